@@ -1,0 +1,1 @@
+"""What the table and graph readers share: opening, decoding and splitting files."""

@@ -1,0 +1,1 @@
+"""Turning files and in-memory graphs into their canonical edge set."""

@@ -1,0 +1,62 @@
+"""When two ids are the same node, and which of two ids comes first.
+
+Every function here looks at one id at a time. Why: the degree projections scan edges in the order of their ids, and
+their bounds hold only if a new node or edge leaves the order of all the others as it was.
+"""
+
+import re
+from collections.abc import Hashable
+from datetime import date
+from decimal import Decimal
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+from typedp.core.errors import InputError
+
+# 12, and what programs make of it in a column of floats: 12.0, or R's 1.2e+01. "012" stays text.
+_WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.0+)?|-?[1-9](\.[0-9]{1,20})?e\+[0-9]{2}")
+
+
+def id_from_text(text: str) -> int | str:
+    """The id that a cell of a file stands for."""
+    if _WHOLE_NUMBER.fullmatch(text):
+        number = Decimal(text)
+        if number == int(number):
+            return int(number)
+    return text
+
+
+def sort_key(node: Hashable) -> tuple[Any, ...]:
+    """A key that orders all supported ids: numbers by value, then text by code point, then the rest.
+
+    Ids that Python holds equal get equal keys, and all others get different ones.
+    """
+    if isinstance(node, str):
+        text = str.__str__(node)
+        number = id_from_text(text)
+        return (1, text) if isinstance(number, str) else (0, number, text)
+    if isinstance(node, int | Integral | np.bool_):
+        return (0, int(node))
+    if isinstance(node, Real | Decimal) and node == node:
+        return (0, float(node) if isinstance(node, np.floating) else node)
+    if isinstance(node, bytes):
+        return (2, bytes(node))
+    if isinstance(node, tuple):
+        return (3, tuple(map(sort_key, node)))
+    if isinstance(node, frozenset):
+        return (4, tuple(sorted(map(sort_key, node))))
+    if isinstance(node, UUID):
+        return (5, node.int)
+    if isinstance(node, date) and node == node and getattr(node, "tzinfo", None) is None:
+        return (6, node.isoformat())
+    if isinstance(node, Enum):
+        return (7, type(node).__module__, type(node).__qualname__, node.name)
+    if node is None or isinstance(node, Real | Decimal):
+        raise InputError(f"An edge has {node} for a node id. Drop the edges that lack an end")
+    raise InputError(
+        f"Node ids of type {type(node).__name__} have no fixed order. Use numbers, text, or tuples of them"
+    )

@@ -1,0 +1,1 @@
+"""Turning files and in-memory tables into validated frames."""
