@@ -1,0 +1,1 @@
+"""Exact amounts, formulas, costs and composition: pure Python, shared by the runtime and the plugin."""

@@ -1,0 +1,69 @@
+"""The value of a formula, given the values of its symbols."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from typedp.algebra.amounts import root_bounds
+from typedp.algebra.conversion import amplified_epsilon_bounds
+from typedp.algebra.formula import Atom, Formula, FormulaError, Power
+
+Interval = tuple[Fraction, Fraction]
+Values = Callable[[str], Fraction]
+
+
+def value_at_least(formula: Formula, values: Values) -> Fraction:
+    """The exact value if it is rational, else a rational just above it."""
+    if formula.constant is not None:
+        return formula.constant
+    total: Fraction | None = None
+    for product, part in formula.terms.items():
+        for atom, power in product:
+            if type(atom) is not str or type(power) is not int:
+                return interval(formula, values)[1]
+            value = values(atom)
+            if power != 1:
+                if power < 0 and not value:
+                    raise FormulaError(f'it divides by "{atom}", which is zero')
+                value **= power
+            part = value if part == 1 else part * value
+        total = part if total is None else total + part
+    assert total is not None
+    return total
+
+
+def interval(formula: Formula, values: Values) -> Interval:
+    """Rationals on both sides of the value."""
+    low = high = Fraction(0)
+    for product, coefficient in formula.terms.items():
+        part = (coefficient, coefficient)
+        for atom, power in product:
+            ends = [a * b for a in part for b in _power(_atom(atom, values), power, atom)]
+            part = (min(ends), max(ends))
+        low, high = low + part[0], high + part[1]
+    return low, high
+
+
+def _atom(atom: Atom, values: Values) -> Interval:
+    if isinstance(atom, str | int):
+        value = values(atom) if isinstance(atom, str) else Fraction(atom)
+        return value, value
+    lows, highs = zip(*(interval(argument, values) for argument in atom.arguments), strict=True)
+    if atom.function == "abs":
+        return max(lows[0], -highs[0], Fraction(0)), max(-lows[0], highs[0])
+    if atom.function == "amplified":
+        return amplified_epsilon_bounds(*lows)[0], amplified_epsilon_bounds(*highs)[1]
+    return max(lows), max(highs)
+
+
+def _power(base: Interval, power: Power, atom: Atom) -> Interval:
+    if power == 1:
+        return base
+    low, high = base
+    if power < 0 and low <= 0 <= high:
+        raise FormulaError(f'it divides by "{atom}", which is zero')
+    if power.denominator != 1:
+        if low < 0:
+            raise FormulaError(f'it takes a root of "{atom}", which is negative')
+        low, high = root_bounds(low, power.denominator)[0], root_bounds(high, power.denominator)[1]
+    ends = [low**power.numerator, high**power.numerator, *[Fraction(0)] * (low < 0 < high)]
+    return min(ends), max(ends)

@@ -1,0 +1,95 @@
+"""From text to formulas. The text is parsed as Python, and never run."""
+
+import ast
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from typedp.algebra.formula import Formula, FormulaError, FormulaTooLarge
+from typedp.algebra.order import EVERY_SYMBOL, Known, absolute, amplified, maximum
+
+MAX_LENGTH = 1000
+_MAX_EXPONENT = 400
+
+
+class Symbol(NamedTuple):
+    """The parts of a symbol: `name`, `len(name)`, `name.fact` or `name.fact(key)`."""
+
+    name: str
+    fact: str | None = None
+    key: str | None = None
+    is_length: bool = False
+
+
+@cache
+def split_symbol(symbol: str) -> Symbol:
+    head, _, key = symbol.removesuffix(")").partition("(")
+    name, _, fact = (key if head == "len" else head).partition(".")
+    return Symbol(name, fact or None, is_length=True) if head == "len" else Symbol(name, fact or None, key or None)
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Formula:
+    """Read a formula whose symbols, outside `abs`, are non-negative."""
+    if len(text) > MAX_LENGTH:
+        raise FormulaTooLarge(f"it is longer than {MAX_LENGTH} characters")
+    text = " ".join(text.split())
+    try:
+        return _convert(ast.parse(text, mode="eval").body, text.encode(), EVERY_SYMBOL)
+    except FormulaError:
+        raise
+    except (RecursionError, MemoryError):
+        raise FormulaTooLarge("it nests too deep") from None
+    except (SyntaxError, ValueError):
+        raise FormulaError("it is not an arithmetic expression") from None
+
+
+def _convert(node: ast.expr, source: bytes, known: Known) -> Formula:
+    def convert(child: ast.expr) -> Formula:
+        return _convert(child, source, known)
+
+    match node:
+        case ast.Constant(value=int() as value) if not isinstance(value, bool):
+            return Formula.of(value)
+        case ast.Constant(value=float()):
+            digits = source[node.col_offset : node.end_col_offset].decode().lower().replace("_", "")
+            if abs(int(digits.partition("e")[2] or 0)) > _MAX_EXPONENT:
+                raise FormulaTooLarge(f"it has an exponent above {_MAX_EXPONENT}")
+            return Formula.of(Fraction(digits))
+        case ast.UnaryOp(ast.USub(), operand):
+            return -convert(operand)
+        case ast.UnaryOp(ast.UAdd(), operand):
+            return convert(operand)
+        case ast.BinOp(left, ast.Add(), right):
+            return convert(left) + convert(right)
+        case ast.BinOp(left, ast.Sub(), right):
+            return convert(left) - convert(right)
+        case ast.BinOp(left, ast.Mult(), right):
+            return convert(left) * convert(right)
+        case ast.BinOp(left, ast.Div(), right):
+            return convert(left) / convert(right)
+        case ast.BinOp(left, ast.Pow(), right):
+            if (power := convert(right).constant) is None:
+                raise FormulaError("a power must be a number")
+            return convert(left) ** power
+        case ast.Call(ast.Name("sqrt"), [argument], []):
+            return convert(argument) ** Fraction(1, 2)
+        case ast.Call(ast.Name("max"), [_, _, *_] as arguments, []):
+            return maximum(map(convert, arguments), known)
+        case ast.Call(ast.Name("abs"), [argument], []):
+            if any(isinstance(part, ast.Pow | ast.Call) for part in ast.walk(argument)):
+                raise FormulaError("abs takes only sums and products")
+            return absolute(_convert(argument, source, ()), ())
+        case ast.Call(ast.Name("amplified"), [rate, epsilon], []):
+            return amplified(convert(rate), convert(epsilon))
+        case ast.Call(ast.Name("len"), [argument], []) if _is_dotted_name(argument):
+            return Formula.atom(ast.unparse(node))
+        case ast.Call(ast.Attribute(ast.Name()), [ast.Name()], []):
+            return Formula.atom(ast.unparse(node))
+        case _ if _is_dotted_name(node):
+            return Formula.atom(ast.unparse(node))
+    raise FormulaError(f'"{ast.unparse(node)}" is not allowed; use numbers, names, + - * / **, len, max and sqrt')
+
+
+def _is_dotted_name(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) or (isinstance(node, ast.Attribute) and _is_dotted_name(node.value))

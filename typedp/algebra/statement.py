@@ -1,0 +1,77 @@
+"""The text in a `Literal`: a formula, then clauses after semicolons.
+
+    4; l2 = 8**(1/2)                 a fact: here, a tighter bound in another norm
+    6; by = key; parts = 2           facts that hold for one key column only
+    k * eps; default eps = 0.1       a default argument, kept where mypy caches it
+    k; position k = -1               a positional-only parameter, counted from the last such
+    0.5; unverified                  the checker did not see the function's body
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from typedp.algebra.formula import Formula, FormulaError, FormulaTooLarge
+from typedp.algebra.order import unsigned_symbols
+from typedp.algebra.parsing import MAX_LENGTH, parse
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    main: Formula | None
+    facts: Mapping[str, Formula] = field(default_factory=dict)
+    by: str | None = None
+    defaults: Mapping[str, Formula] = field(default_factory=dict)
+    positions: Mapping[str, int] = field(default_factory=dict)
+    unverified: bool = False
+
+    def formulas(self) -> Iterator[Formula]:
+        if self.main is not None:
+            yield self.main
+        yield from self.facts.values()
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        return frozenset().union(*(formula.symbols for formula in self.formulas()))
+
+    @cached_property
+    def unsigned(self) -> frozenset[str]:
+        """The symbols that must not be negative."""
+        return frozenset().union(*map(unsigned_symbols, self.formulas()))
+
+    def __str__(self) -> str:
+        clauses = [] if self.main is None else [str(self.main)]
+        clauses += [] if self.by is None else [f"by = {self.by}"]
+        for prefix, entries in (("", self.facts), ("default ", self.defaults), ("position ", self.positions)):
+            clauses += [f"{prefix}{name} = {entries[name]}" for name in sorted(entries)]
+        return "; ".join(clauses + ["unverified"] * self.unverified)
+
+
+@lru_cache(maxsize=4096)
+def read_statement(text: str) -> Statement:
+    if len(text) > 4 * MAX_LENGTH:
+        raise FormulaTooLarge(f"it is longer than {MAX_LENGTH} characters")
+    main, by, unverified = None, None, False
+    facts: dict[str, Formula] = {}
+    defaults: dict[str, Formula] = {}
+    positions: dict[str, int] = {}
+    for index, clause in enumerate(text.split(";")):
+        name, equals, value = clause.partition("=")
+        match name.split() if equals else None:
+            case None if index == 0:
+                main = parse(clause)
+            case None if clause.strip() == "unverified":
+                unverified = True
+            case ["by"]:
+                by = value.strip()
+            case ["default", symbol]:
+                defaults[symbol] = parse(value)
+            case ["position", parameter] if value.strip().removeprefix("-").isdecimal():
+                positions[parameter] = int(value)
+            case [fact] if fact.isidentifier():
+                facts[fact] = parse(value)
+            case _:
+                raise FormulaError(f'"{clause.strip()}" is not of the form name = formula')
+    return Statement(main, facts, by, defaults, positions, unverified)
