@@ -1,0 +1,52 @@
+"""The one door to randomness: the operating system's generator.
+
+Nothing is buffered, so a forked child never repeats its parent's bits, and there is no state to seed.
+"""
+
+import os
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class _Source(NamedTuple):
+    read: Callable[[int], bytes]
+    noiseless: bool = False
+
+
+_SYSTEM = _Source(os.urandom)
+# Only typedp.testing sets this, for the length of a run on test data.
+_source: ContextVar[_Source] = ContextVar("typedp.noise.source", default=_SYSTEM)
+
+
+def noiseless() -> bool:
+    """Whether a test run asks each noise distribution for its most likely value."""
+    return _source.get().noiseless
+
+
+def words(count: int) -> NDArray[np.uint64]:
+    """`count` independent uniform 64-bit words, read-only."""
+    return np.frombuffer(_source.get().read(8 * count), dtype="<u8")
+
+
+def half_words(count: int) -> NDArray[np.uint32]:
+    """`count` independent uniform 32-bit words, read-only."""
+    return np.frombuffer(_source.get().read(4 * count), dtype="<u4")
+
+
+def randbits(bits: int) -> int:
+    """A uniform integer in [0, 2**bits)."""
+    return int.from_bytes(_source.get().read((bits + 7) // 8), "little") >> (-bits % 8)
+
+
+def randbelow(limit: int) -> int:
+    """A uniform integer in [0, limit)."""
+    if limit < 1:
+        raise ValueError(f"the limit must be at least 1, not {limit}")
+    bits = (limit - 1).bit_length()
+    while (draw := randbits(bits)) >= limit:
+        pass
+    return draw
