@@ -50,10 +50,7 @@ def _choose(levels: Integers, rate: Fraction, counts: Integers | None, most_in_a
     gaps = (levels if span < 2**63 else levels.astype(object)) - least
     deepest = most_in_all.bit_length() + 4
     halvings = _halvings(gaps, span, rate, deepest)
-    if most_in_all << deepest < 2**63:
-        weights = 1 << (deepest - halvings)
-    else:
-        weights = 1 << (deepest - halvings).astype(object)
+    weights = 1 << (deepest - halvings).astype(np.int64 if most_in_all << deepest < 2**63 else object, copy=False)
     ends = np.cumsum(weights if counts is None else weights * counts)
     while True:
         index = int(ends.searchsorted(randbelow(int(ends[-1])), side="right"))

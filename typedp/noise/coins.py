@@ -67,7 +67,7 @@ def bernoulli_exp(exponent: Rational, size: int | None = None) -> bool | NDArray
     exact = non_negative("the exponent", exponent)
     if size is None:
         return flip_exp(exact.numerator, exact.denominator)
-    return flip_exp_all(np.full(checked_size(size), float(min(exact, _FAR))), lambda _: exact)
+    return flip_exp_all(np.full(checked_size(size), float(min(exact, Fraction(_FAR)))), lambda _: exact)
 
 
 def flip_exp(numerator: int, denominator: int, doublings: int = 0) -> bool:

@@ -1,0 +1,68 @@
+"""A released number that carries its error bar."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+Interval = Callable[[float], tuple[float, float] | None]
+
+# A pickle cannot carry a closure, so it carries the intervals at these levels.
+_PICKLED_CONFIDENCES = (*(percent / 100 for percent in range(1, 100)), 0.995, 0.999, 0.9999, 0.999999)
+
+
+def check_confidence(confidence: float) -> None:
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence}")
+
+
+class Estimate(float):
+    """A float, with an `interval` for its noise and the `bound` that was chosen privately, if any."""
+
+    bound: float | None
+    _interval: Interval | None
+
+    def __new__(cls, value: float, *, bound: float | None = None, interval: Interval | None = None) -> Self:
+        self = super().__new__(cls, value)
+        self.bound = bound
+        self._interval = interval
+        return self
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float] | None:
+        """From released and public values only; None where the noise's scale is itself private.
+
+        After pickling, a confidence that is no whole percentage gets the next wider interval that was kept.
+        """
+        check_confidence(confidence)
+        ends = self._interval(confidence) if self._interval else None
+        return None if ends is None else (float(ends[0]), float(ends[1]))
+
+    def __str__(self) -> str:
+        return float.__repr__(self)
+
+    def __repr__(self) -> str:
+        parts = [f"{self:.6g}" if abs(self) < 1e6 else f"{self:.15g}"]
+        if ends := self.interval():
+            digits = 6 if abs(self) < 1e5 else 10
+            parts.append(f"95% interval {ends[0]:.{digits}g} to {ends[1]:.{digits}g}")
+        if self.bound is not None:
+            parts.append(f"bound {self.bound:g}")
+        return f"Estimate({', '.join(parts)})"
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = self._interval
+        if kept is not None and not isinstance(kept, _KeptIntervals):
+            kept = _KeptIntervals({level: self.interval(level) for level in _PICKLED_CONFIDENCES})
+        return type(self), (float(self),), {"bound": self.bound, "_interval": kept}
+
+
+class _KeptIntervals:
+    def __init__(self, intervals: dict[float, tuple[float, float] | None]) -> None:
+        self._intervals = intervals
+
+    def __call__(self, confidence: float) -> tuple[float, float] | None:
+        return next((ends for level, ends in self._intervals.items() if level >= confidence), None)
