@@ -11,6 +11,8 @@ from typedp.noise.student import rounded_student_t
 
 # Noise this far under one grid cell changes next to nothing. The floor keeps the smooth bound positive.
 _FLOOR = Decimal("1e-30")
+# The search takes about beta**-0.5 steps. Under this beta the constant ceiling is the smooth bound instead.
+_LEAST_BETA = Fraction(1, 10**7)
 _SQRT_15_DOWN = Fraction(3_872_983, 10**6)
 _SQRT_3_DOWN = Fraction(1_732_050, 10**6)
 
@@ -47,6 +49,8 @@ def smooth_bound(bound_at: Callable[[int], int], *, ceiling: int, beta: Fraction
     b = 0.999 * beta. We find it within a factor of exp(beta / 10**4) either way, which the rest of beta pays for.
     The search halves ranges of t, and drops a range when its first decay times its last bound is no improvement.
     """
+    if beta < _LEAST_BETA:
+        return Fraction(ceiling)
     decay = beta * 999 / 1000
     # The horizon is where ceiling * exp(-decay * t) is under the floor, which is above 2**-100.
     depth = ceiling.bit_length() + 100
