@@ -1,0 +1,1 @@
+"""Private tables: schemas, row expressions, operators and the engines that run them."""

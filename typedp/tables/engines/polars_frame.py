@@ -1,0 +1,139 @@
+"""The default engine: polars, streaming over rows in memory or in a Parquet file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Final
+
+import polars as pl
+
+from typedp.noise import bernoulli
+from typedp.tables.engines.frame import POSITION, SIZE, Frame, Row
+from typedp.tables.engines.polars_expressions import REPEATING, STORAGE, translate
+from typedp.tables.engines.stages import compile_in_stages
+from typedp.tables.kinds import CALENDAR_RANGE, Kind
+from typedp.tables.schema import Field
+from typedp.tables.tree import Node
+
+_AGGREGATES: Final = {
+    "count": lambda column: column.count().cast(pl.Int64),
+    "count_distinct": lambda column: column.drop_nulls().n_unique().cast(pl.Int64),
+    "min": pl.Expr.min,
+    "max": pl.Expr.max,
+    "sum": lambda column: column.cast(pl.Int128).sum().cast(pl.Int64, strict=False),
+    "sum_as_float": lambda column: column.cast(pl.Int128).sum().cast(pl.Float64),
+}
+
+
+def adopt(data: pl.DataFrame | pl.LazyFrame, fields: Sequence[Field]) -> Frame:
+    """Take over a frame whose columns already have the schema's names and types."""
+    stored = data.lazy().select(_stored(field) for field in fields)
+    return PolarsFrame(stored, in_memory=False) if isinstance(data, pl.LazyFrame) else _held(stored.collect())
+
+
+def _stored(field: Field) -> pl.Expr:
+    column = pl.col(field.name)
+    if field.kind in CALENDAR_RANGE:
+        column = column.to_physical().cast(pl.Int64)
+        return pl.when(column.is_between(*CALENDAR_RANGE[field.kind])).then(column)
+    return column.fill_nan(None) if field.kind == "float" else column
+
+
+def _held(rows: pl.DataFrame) -> PolarsFrame:
+    return PolarsFrame(rows.lazy(), in_memory=True)
+
+
+def _collect(plan: pl.LazyFrame) -> pl.DataFrame:
+    return plan.collect(engine="streaming")
+
+
+class PolarsFrame:
+    engine: Final = "polars"
+
+    def __init__(self, plan: pl.LazyFrame, *, in_memory: bool) -> None:
+        self._plan = plan
+        self._in_memory = in_memory
+
+    def _then(self, plan: pl.LazyFrame, other: PolarsFrame | None = None) -> PolarsFrame:
+        return PolarsFrame(plan, in_memory=self._in_memory and (other is None or other._in_memory))
+
+    def _compile(self, nodes: Sequence[Node]) -> tuple[pl.LazyFrame, list[pl.Expr]]:
+        stages, expressions = compile_in_stages(nodes, translate, REPEATING)
+        plan = self._plan
+        for stage in stages:
+            plan = plan.with_columns(**stage)
+        return plan, expressions
+
+    def _select(self, columns: Mapping[str, Node]) -> pl.LazyFrame:
+        plan, expressions = self._compile(list(columns.values()))
+        # with_columns, since a selection of constants alone would have one row.
+        return plan.with_columns(e.alias(name) for name, e in zip(columns, expressions, strict=True)).select(*columns)
+
+    def filter(self, condition: Node) -> Frame:
+        plan, (test,) = self._compile([condition])
+        return self._then(plan.filter(test) if plan is self._plan else plan.filter(test).drop("^_shared.*$"))
+
+    def project(self, columns: Mapping[str, Node]) -> Frame:
+        return self._then(self._select(columns))
+
+    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> Frame:
+        lists = self._select({**columns, name: items}).with_columns(pl.col(name).list.head(limit))
+        return self._then(lists.explode(name, empty_as_null=False, keep_nulls=False))
+
+    def concat(self, other: PolarsFrame) -> Frame:
+        return self._then(pl.concat([self._plan, other._plan], how="diagonal"), other)
+
+    def join(self, other: PolarsFrame, on: Sequence[str], *, keep_unmatched: bool) -> Frame:
+        return self._then(self._plan.join(other._plan, on=on, how="left" if keep_unmatched else "inner"), other)
+
+    def group(self, keys: Sequence[str], aggregates: Mapping[str, tuple[str, str]]) -> Frame:
+        columns = [_AGGREGATES[function](pl.col(source)).alias(name) for name, (function, source) in aggregates.items()]
+        return self._then(self._plan.group_by(keys).agg(columns))
+
+    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> Frame:
+        names = list(dict.fromkeys([*within, *order]))
+        rows = _collect(self._plan).sort(names)
+        step = pl.struct(names).rle_id() if dense else pl.int_range(pl.len())
+        rows = rows.with_columns(step.cast(pl.Int64).alias(POSITION), _group=pl.struct(within).rle_id())
+        first, last = pl.col(POSITION).first().over("_group"), pl.col(POSITION).last().over("_group")
+        return _held(rows.with_columns(pl.col(POSITION) - first, (last - first + 1).alias(SIZE)).drop("_group"))
+
+    def split(self, index: Node, parts: int) -> Iterator[Frame]:
+        plan, (expression,) = self._compile([index])
+        indexed = plan.with_columns(_part=expression).drop("^_shared.*$")
+        if not self._in_memory:
+            return (self._then(indexed.filter(pl.col("_part") == part).drop("_part")) for part in range(parts))
+        rows = _collect(indexed.drop_nulls("_part"))
+        found = rows.partition_by("_part", as_dict=True, include_key=False)
+        empty = rows.clear().drop("_part")
+        return (_held(found.get((part,), empty)) for part in range(parts))
+
+    def sample(self, rate: Fraction) -> Frame:
+        batches = [_collect(self._plan)] if self._in_memory else self._plan.collect_batches(engine="streaming")
+        kept = [batch.filter(pl.Series(bernoulli(rate, batch.height), dtype=pl.Boolean)) for batch in batches]
+        return _held(pl.concat([self._plan.clear().collect(), *kept]))
+
+    def keep(self) -> Frame:
+        return _held(_collect(self._plan))
+
+    def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> Frame:
+        return _held(pl.DataFrame(rows, {name: STORAGE[kind] for name, kind in kinds.items()}, orient="row"))
+
+    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+        key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
+        value_columns = {f"_value{i}": value for i, value in enumerate(values)}
+        plan = self._select(key_columns | value_columns) if keys or values else self._plan
+        sums = [pl.len(), *(pl.col(name).cast(pl.Int128).sum() for name in value_columns)]
+        if not keys:
+            return _collect(plan.select(sums)).rows()
+        tests = [
+            pl.col(name).is_in(pl.Series(known, dtype=STORAGE[key.kind]).implode(), nulls_equal=True)
+            for (name, key), known in zip(key_columns.items(), wanted or (), strict=False)
+        ]
+        # Filtering first bounds the memory for a file. Filtering last is faster.
+        groups = _collect((plan if self._in_memory else plan.filter(True, *tests)).group_by(*key_columns).agg(sums))
+        return groups.filter(True, *tests).rows()
+
+    def rows(self, names: Sequence[str]) -> list[Row]:
+        return _collect(self._plan.select(names)).rows()
