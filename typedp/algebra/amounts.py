@@ -31,6 +31,13 @@ def exact(amount: object, name: str = "An amount") -> Fraction:
     return Fraction(amount) if isinstance(amount, Decimal) else _printed_decimal(float(amount))
 
 
+def read_amount(amount: object, name: str) -> Fraction:
+    """An exact amount that must not be negative."""
+    if (value := exact(amount, name)) < 0:
+        raise ValueError(f"{name} must not be negative, but is {show(value)}")
+    return value
+
+
 @lru_cache(maxsize=1024)
 def _printed_decimal(number: float) -> Fraction:
     return Fraction(repr(number))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Generic, Literal, TypeAlias, TypeVar
 
 from typedp.algebra.formula import ZERO, Formula, FormulaError
@@ -43,6 +44,7 @@ class Step(Generic[N]):
         return self.epsilon
 
 
+@lru_cache(maxsize=1024)
 def stated_step(statement: Statement) -> Step[Formula]:
     """The cost in a `Costs[...]` text: a bare formula is epsilon."""
     if unknown := set(statement.facts) - {"epsilon", "rho", "delta"}:

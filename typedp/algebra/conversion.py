@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
-from typedp.algebra.amounts import Amount, exact, float_at_least, float_at_most, show
+from typedp.algebra.amounts import Amount, exact, float_at_least, float_at_most, read_amount, show
 
 _PRECISION = 200
 _LARGEST_EXPONENT = 10**6
@@ -21,7 +21,7 @@ def to_epsilon(rho: Amount, delta: Amount) -> float:
     Why: for every order a > 1, epsilon = a·rho + (ln(1/delta) + (a − 1)·ln(1 − 1/a) − ln a) / (a − 1)
     is valid (Canonne, Kamath and Steinke 2020). Floats only look for a good order; intervals evaluate it.
     """
-    amount, failure = _checked(rho, "rho"), _checked_delta(delta)
+    amount, failure = read_amount(rho, "rho"), _checked_delta(delta)
     if not amount:
         return 0.0
     excess = _best_excess(lambda excess: (1 + excess) * float(amount) + _rough_penalty(excess, failure))
@@ -30,7 +30,7 @@ def to_epsilon(rho: Amount, delta: Amount) -> float:
 
 def to_rho(epsilon: Amount, delta: Amount) -> float:
     """The largest rho that `to_epsilon` turns into (epsilon, delta)-DP, rounded down."""
-    return _to_rho(_checked(epsilon, "epsilon"), _checked_delta(delta))
+    return _to_rho(read_amount(epsilon, "epsilon"), _checked_delta(delta))
 
 
 @lru_cache(maxsize=256)
@@ -57,12 +57,6 @@ def amplified_epsilon_bounds(rate: Fraction, epsilon: Fraction) -> tuple[Fractio
         iv = _intervals()
         low, high = _ends(iv.log(1 + _enclose(rate) * (iv.exp(_enclose(epsilon)) - 1)))
     return max(low, Fraction(0)), min(high, epsilon)
-
-
-def _checked(amount: Amount, name: str) -> Fraction:
-    if (value := exact(amount, name)) < 0:
-        raise ValueError(f"{name} must not be negative, but is {show(value)}")
-    return value
 
 
 def _checked_delta(delta: Amount) -> Fraction:

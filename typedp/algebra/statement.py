@@ -1,10 +1,10 @@
 """The text in a `Literal`: a formula, then clauses after semicolons.
 
-    4; l2 = 8**(1/2)                 a fact: here, a tighter bound in another norm
-    6; by = key; parts = 2           facts that hold for one key column only
-    k * eps; default eps = 0.1       a default argument, kept where mypy caches it
-    k; position k = -1               a positional-only parameter, counted from the last such
-    0.5; unverified                  the checker did not see the function's body
+4; l2 = 8**(1/2)                 a fact: here, a tighter bound in another norm
+6; by = key; parts = 2           facts that hold for one key column only
+k * eps; default eps = 0.1       a default argument, kept where mypy caches it
+k; position k = -1               a positional-only parameter, counted from the last such
+0.5; unverified                  the checker did not see the function's body
 """
 
 from __future__ import annotations

@@ -1,0 +1,1 @@
+"""Private values, checked functions and their scopes, budgets, the ledger and receipts."""

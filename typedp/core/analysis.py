@@ -1,0 +1,158 @@
+"""`@analysis`: a function with a declared cost, which runs in a scope of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, Unpack, cast, overload
+
+from typedp.algebra.amounts import Amount, exact, show
+from typedp.algebra.composition import Currency, Step
+from typedp.algebra.conversion import advanced_rho
+from typedp.algebra.declaration import Declaration
+from typedp.algebra.formula import ZERO, Formula, FormulaError
+from typedp.algebra.parsing import parse
+from typedp.core.account import WHOLE, Account, Amounts, Trim
+from typedp.core.call import Call, bind
+from typedp.core.checked import Checked, NeedsPlugin
+from typedp.core.costs import ZCDP, Approx, Cost, Pure, PureOrZCDP
+from typedp.core.errors import PrivacyError
+from typedp.core.receipt import Release
+from typedp.core.scope import Frame, Scope, require_scope, spending_frame
+from typedp.core.shapes import holds_private
+
+MYPY = False
+
+P = ParamSpec("P")
+Q = ParamSpec("Q")
+V = TypeVar("V")
+T = TypeVar("T", covariant=True)
+C = TypeVar("C", bound=Cost, covariant=True)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A call whose arguments are valid and whose cost is known, before anything is charged."""
+
+    call: Call
+    currency: Currency
+    cost: Amounts
+    step_delta: Fraction | None
+
+    @property
+    def step(self) -> Step[Fraction]:
+        return Step.of(self.currency, *self.cost)
+
+    def run(self, trim: Trim, releases: list[Release] | None) -> Any:
+        """Run the body, once its cost has been paid."""
+        name = self.call.name
+        currency: Currency = self.currency if self.step_delta is None else "rho"
+        granted = None if trim is WHOLE else self._spendable(trim)
+        scope = Scope(name)
+        self.call.tie(scope)
+        with Frame("analysis", scope, Account(currency, self._spendable(WHOLE), f' in "{name}"', granted), releases):
+            result = self.call.apply(self.call.signature.function)
+        if holds_private(result):
+            raise PrivacyError(f'"{name}" returned an un-noised value. Release it with a mechanism first')
+        return result
+
+    def _spendable(self, trim: Trim) -> Amounts:
+        cost = trim.of(self.cost)
+        if self.step_delta is None:
+            return cost
+        step_delta = self.step_delta * trim.delta
+        return Amounts(advanced_rho(*cost, step_delta), step_delta)
+
+
+class Analysis(Checked, Generic[P, T, C]):
+    """A function that turns private data into released values, at a declared cost. Made by `@analysis`."""
+
+    _declaration: Declaration
+
+    @overload
+    def __get__(self, instance: None, owner: type, /) -> Analysis[P, T, C]: ...
+    @overload
+    def __get__(
+        self: Analysis[Concatenate[Any, Q], V, C], instance: object, owner: type | None = None, /
+    ) -> Analysis[Q, V, C]: ...
+    def __get__(self, instance: object, owner: type | None = None, /) -> Any:
+        return self._bind(instance)
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        frame = spending_frame(self.__name__)
+        prepared = self._prepare(args, kwargs)
+        require_scope(prepared.call.private, frame.scope, self.__name__)
+        trim = frame.trim if frame.account is None else frame.account.charge(self.__name__, prepared.step)
+        return cast(T, prepared.run(trim, frame.releases))
+
+    def _prepare(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Prepared:
+        call = bind(self._signature, (*self._receiver, *args), kwargs)
+        call.check_bounds()
+        declared = self._declaration
+        epsilon, rho = (None if part is None else call.evaluate(part) for part in (declared.epsilon, declared.rho))
+        if (delta := call.evaluate(declared.delta or ZERO)) >= 1:
+            raise ValueError(f'The delta of "{self.__name__}" must be below 1, not {show(delta)}')
+        if epsilon is not None and rho is not None and bool(epsilon) == bool(rho):
+            raise ValueError(f'"{self.__name__}" takes either {declared.epsilon} or {declared.rho}, above 0')
+        if rho is not None and not epsilon:
+            return Prepared(call, "rho", Amounts(rho, delta), None)
+        assert epsilon is not None
+        return Prepared(call, "epsilon", Amounts(epsilon, delta), declared.step_delta)
+
+
+class _Declared(Protocol[C]):
+    if MYPY:
+
+        def __call__(self, function: Callable[P, V], /, **plugin: Unpack[NeedsPlugin]) -> Analysis[P, V, C]: ...
+
+    else:
+
+        def __call__(self, function: Callable[P, V], /) -> Analysis[P, V, C]: ...
+
+
+@overload
+def analysis(*, epsilon: Amount | str) -> _Declared[Pure[Any]]: ...
+@overload
+def analysis(*, epsilon: Amount | str, delta: Amount | str) -> _Declared[Approx[Any, Any]]: ...
+@overload
+def analysis(
+    *, epsilon: Amount, delta: Amount, composition: Literal["advanced"], step_delta: Amount = 0
+) -> _Declared[Approx[Any, Any]]: ...
+@overload
+def analysis(*, rho: Amount | str, delta: Amount | str = 0) -> _Declared[ZCDP[Any, Any]]: ...
+@overload
+def analysis(*, epsilon: str, rho: str, delta: Amount | str = 0) -> _Declared[PureOrZCDP[Any, Any, Any]]: ...
+def analysis(
+    *,
+    epsilon: Amount | str | None = None,
+    delta: Amount | str | None = None,
+    rho: Amount | str | None = None,
+    composition: Literal["advanced"] | None = None,
+    step_delta: Amount | None = None,
+) -> Any:
+    """Declare the most that a function spends, as numbers or as formulas over its parameters.
+
+    `epsilon`, `epsilon` with `delta`, and `rho` each add up the body's steps in that measure. With
+    `composition="advanced"` the body adds up rho, to the most that converts to (epsilon, delta − step_delta).
+    With both `epsilon` and `rho`, each names a parameter, and the caller gives one of the two.
+    """
+    if composition not in (None, "advanced"):
+        raise ValueError(f'composition is "advanced" or left out, not {composition!r}')
+    given = {"epsilon": epsilon, "delta": delta, "rho": rho, "step_delta": step_delta}
+    try:
+        amounts = {
+            name: parse(amount) if isinstance(amount, str) else Formula.of(exact(amount, name))
+            for name, amount in given.items()
+            if amount is not None
+        }
+        declaration = Declaration.of(amounts, advanced=composition is not None)
+    except FormulaError as error:
+        raise ValueError(f"Cannot use this declared cost: {error}") from None
+
+    def declare(function: Callable[..., Any]) -> Analysis[..., Any, Cost]:
+        declared: Analysis[..., Any, Cost] = Analysis(function)
+        declared._declaration = declaration
+        return declared
+
+    return declare

@@ -1,0 +1,150 @@
+"""`Budget`: the data owner's limit, and the only way to start an analysis."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any, Generic, ParamSpec, Self, TypeAlias, TypeVar, cast, overload
+
+from typedp.algebra.amounts import Amount, exact
+from typedp.core.account import Amounts, read_limit
+from typedp.core.analysis import Analysis
+from typedp.core.book import Book, MemoryBook
+from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
+from typedp.core.errors import PrivacyError
+from typedp.core.receipt import Receipt, Run
+from typedp.core.scope import refuse_inside_analysis, require_scope
+from typedp.core.sensitive import Sensitive
+
+P = ParamSpec("P")
+V = TypeVar("V")
+C = TypeVar("C", bound=Cost, covariant=True)
+
+Path: TypeAlias = str | PathLike[str]
+
+
+class Budget(Generic[C]):
+    """A limit on the total cost of all runs.
+
+    With `ledger`, the total lives in that SQLite file and is shared by every thread and process that
+    opens it. With `pad_to`, each run takes that many seconds, or on an overrun the next multiple.
+    """
+
+    @overload
+    def __init__(
+        self: Budget[Pure[Any]], *, epsilon: Amount, ledger: Path | None = None, pad_to: float | None = None
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Budget[Approx[Any, Any]],
+        *,
+        epsilon: Amount,
+        delta: Amount,
+        ledger: Path | None = None,
+        pad_to: float | None = None,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Budget[ZCDP[Any, Any]],
+        *,
+        rho: Amount,
+        delta: Amount = 0,
+        ledger: Path | None = None,
+        pad_to: float | None = None,
+    ) -> None: ...
+    def __init__(
+        self,
+        *,
+        epsilon: Amount | None = None,
+        delta: Amount | None = None,
+        rho: Amount | None = None,
+        ledger: Path | None = None,
+        pad_to: float | None = None,
+    ) -> None:
+        refuse_inside_analysis("Making a budget")
+        self._currency, self._limit = read_limit("Budget", epsilon, 0 if delta is None else delta, rho)
+        if pad_to is not None and exact(pad_to, "pad_to") <= 0:
+            raise ValueError(f"pad_to must be above 0 seconds, not {pad_to}")
+        self._with_delta = delta is not None
+        self._pad_to = pad_to
+        self._runs: list[Run] = []
+        self._book: Book
+        if ledger is None:
+            self._book = MemoryBook(self._currency, self._limit)
+        else:
+            from typedp.core.ledger import Ledger  # sqlite3 loads only for those who use it
+
+            self._book = Ledger.open(ledger, self._currency, self._limit)
+
+    def run(self, analysis: Callable[P, V], /, *args: P.args, **kwargs: P.kwargs) -> V:
+        """Charge an Analysis its declared cost, then run it. A failure in its body refunds nothing."""
+        refuse_inside_analysis("Budget.run")
+        if not isinstance(analysis, Analysis):
+            name = getattr(analysis, "__name__", type(analysis).__name__)
+            raise PrivacyError(f'Budget.run takes only an @analysis, and "{name}" is none')
+        prepared = analysis._prepare(args, kwargs)
+        call = prepared.call
+        if any(isinstance(value, Sensitive) for value in call.private):
+            raise PrivacyError(f'"{call.name}" got a Sensitive from outside any analysis. Pass the table or graph')
+        require_scope(call.private, None, call.name)
+        arguments = call.public_text()
+        trim = self._book.charge(call.name, prepared.step, frozenset(u for v in call.private for u in v._units))
+        price = prepared.step.price(self._currency)
+        assert price is not None
+        run = Run(call.name, self._cost(trim.of(Amounts(price, prepared.cost.delta))), arguments)
+        self._runs.append(run)
+        with _padded(self._pad_to):
+            return cast(V, prepared.run(trim, run.releases))
+
+    @property
+    def limit(self) -> C:
+        return self._cost(self._limit)
+
+    @property
+    def spent(self) -> C:
+        """The total of all charges, with those that others made to the same ledger."""
+        return cast(C, self.receipt.spent)
+
+    @property
+    def remaining(self) -> C:
+        return self._cost(self._book.balance().left)
+
+    @property
+    def receipt(self) -> Receipt:
+        left, units = self._book.balance()
+        spent = Amounts(self._limit.amount - left.amount, self._limit.delta - left.delta)
+        return Receipt(self.limit, self._cost(spent), self._cost(left), tuple(sorted(units)), tuple(self._runs))
+
+    def _cost(self, amounts: Amounts) -> C:
+        return cast(C, cost_of(self._currency, *amounts, with_delta=self._with_delta))
+
+    def __repr__(self) -> str:
+        return f"<Budget of {self.limit}; left: {self.remaining}>"
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A budget with a ledger travels as its path, so the copy draws on the same total."""
+        if isinstance(self._book, MemoryBook):
+            raise PrivacyError(
+                "A pickled in-memory budget would be a second budget. Share a ledger: Budget(ledger=path)"
+            )
+        return {**self.__dict__, "_runs": []}
+
+
+@contextmanager
+def _padded(seconds: float | None) -> Iterator[None]:
+    start = time.monotonic()
+    try:
+        yield
+    finally:
+        if seconds is not None:
+            end = start + ((time.monotonic() - start) // seconds + 1) * seconds
+            while (wait := end - time.monotonic()) > 0:
+                time.sleep(wait)

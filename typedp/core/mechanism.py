@@ -1,0 +1,71 @@
+"""`@mechanism`: a primitive that a user writes. It is trusted, unchecked, and listed in reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, Generic, ParamSpec, TypeVar, Unpack, cast
+
+from typedp.core.checked import Checked, NeedsPlugin
+from typedp.core.costs import Cost
+from typedp.core.errors import PrivacyError
+from typedp.core.norms import L1, NAME_OF_NORM, LInf
+from typedp.core.primitive import Primitive
+from typedp.core.scope import current_frame, require_scope
+from typedp.core.sensitive import Sensitive
+
+MYPY = False
+
+P = ParamSpec("P")
+V = TypeVar("V")
+T = TypeVar("T", covariant=True)
+C = TypeVar("C", bound=Cost, covariant=True)
+
+
+class Mechanism(Checked, Generic[P, T, C]):
+    """A user-written release with a cost that is taken on trust. Made by `@mechanism`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._primitive = Primitive(function, user_written=True)
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return cast(T, self._primitive(args, kwargs))
+
+
+if MYPY:
+
+    def mechanism(function: Callable[P, V], /, **plugin: Unpack[NeedsPlugin]) -> Mechanism[P, V, Any]: ...
+
+else:
+
+    def mechanism(function: Callable[P, V], /) -> Mechanism[P, V, Any]:
+        """Add a primitive whose result is annotated `Costs[result, Literal["formula"]]`.
+
+        The formula is charged before the body runs. In the body, `raw` and `bound_of` open private
+        values and other mechanisms cost nothing, so the privacy argument is the author's alone.
+        """
+        return Mechanism(function)
+
+
+def raw(value: object) -> Any:
+    """The exact un-noised value: an int or a Fraction, or a list or dict of them. Only inside a `@mechanism`."""
+    return _opened(value, "raw")._exact_value()
+
+
+def bound_of(value: object, norm: type[LInf] = L1) -> Fraction:
+    """The true bound of an un-noised value in a norm. Only inside a `@mechanism`."""
+    bounds = _opened(value, "bound_of")._bound.facts
+    if NAME_OF_NORM[norm] not in bounds:
+        raise PrivacyError(f"The value has no bound in the {norm.__name__} norm")
+    return bounds[NAME_OF_NORM[norm]]
+
+
+def _opened(value: object, name: str) -> Sensitive[object, str, LInf]:
+    frame = current_frame()
+    if frame is None or frame.kind != "mechanism" or frame.finished:
+        raise PrivacyError(f'"{name}" works only in the body of a @mechanism')
+    if not isinstance(value, Sensitive):
+        raise TypeError(f'"{name}" takes a Sensitive, not {type(value).__name__}')
+    require_scope([value], frame.scope, name)
+    return value

@@ -1,0 +1,97 @@
+"""`@primitive`: holds a trusted function to the bound or cost in its own signature."""
+
+from __future__ import annotations
+
+import functools
+import typing
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast, overload
+
+from typedp.core.call import Call, explain
+from typedp.core.errors import PrivacyError
+from typedp.core.scope import require_scope
+from typedp.core.shapes import Mismatch
+from typedp.core.signature import Signature
+from typedp.core.spending import spend
+from typedp.core.stamping import stamped
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Primitive:
+    def __init__(
+        self, function: Callable[..., Any], validate: Callable[..., object] | None = None, *, user_written: bool = False
+    ) -> None:
+        self._function = function
+        self._validate = validate
+        self._user_written = user_written
+        self._fitting: dict[tuple[int, tuple[str, ...]], list[Signature]] = {}
+
+    @functools.cached_property
+    def _signatures(self) -> list[Signature]:
+        # Read at the first call, when every class that the annotations name exists.
+        return [Signature(item) for item in typing.get_overloads(self._function) or [self._function]]
+
+    def __call__(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        call = self._choose(args, kwargs)
+        if call.signature.refusal is not None:
+            raise PrivacyError(call.signature.refusal)
+        call.check_bounds()
+        if call.signature.cost is not None:
+            return spend(call, self._function, self._validate, self._user_written)
+        if self._user_written:
+            raise TypeError(f'The mechanism "{call.name}" must state its cost: -> dp.Costs[result, Literal["formula"]]')
+        if len(call.private) > 1:
+            scopes = (value._scope for value in call.private if value._scope is not None)
+            require_scope(call.private, next(scopes, None), call.name)
+        if self._validate is not None:
+            call.apply(self._validate)
+        return stamped(call, call.apply(self._function))
+
+    def _choose(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
+        """The first overload that takes these arguments."""
+        form = (len(args), tuple(kwargs))
+        if form not in self._fitting:
+            self._fitting[form] = self._overloads_for(*form)
+        failure = None
+        for signature in self._fitting[form]:
+            try:
+                return Call(signature, args, kwargs)
+            except Mismatch as mismatch:
+                failure = failure or explain(signature, mismatch)
+        assert failure is not None
+        raise failure
+
+    def _overloads_for(self, count: int, keywords: tuple[str, ...]) -> list[Signature]:
+        fitting = []
+        for signature in self._signatures:
+            try:
+                signature.layout(count, keywords)
+                fitting.append(signature)
+            except TypeError:
+                if len(self._signatures) == 1:
+                    raise
+        if not fitting:
+            forms = (", ".join(name for name in item.parameters if name != "self") for item in self._signatures)
+            choices = " or ".join(f"({form})" for form in dict.fromkeys(forms))
+            raise TypeError(f'"{self._function.__name__}" takes {choices}')
+        return fitting
+
+
+@overload
+def primitive(function: F, /) -> F: ...
+@overload
+def primitive(*, validate: Callable[..., object]) -> Callable[[F], F]: ...
+def primitive(function: F | None = None, /, *, validate: Callable[..., object] | None = None) -> F | Callable[[F], F]:
+    """Mark one of the library's own primitives. `validate` takes the same arguments, and runs before any charge."""
+
+    def wrap(function: F) -> F:
+        run = Primitive(function, validate)
+
+        @functools.wraps(function)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            return run(args, kwargs)
+
+        return cast(F, wrapper)
+
+    return wrap if function is None else wrap(function)

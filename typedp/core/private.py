@@ -1,0 +1,126 @@
+"""What all private values share: a bound, a unit, a scope, and the refusal to show anything."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from typedp.core.errors import PrivacyError
+from typedp.core.units import Unit
+
+if TYPE_CHECKING:
+    from typedp.core.scope import Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """The true bound of a value, with the extra facts of its formula. It never depends on the data.
+
+    A Sensitive has a fact "l1", "l2" or "linf" for each norm in which it is bounded.
+    """
+
+    value: Fraction
+    facts: Mapping[str, Fraction] = field(default_factory=dict)
+    by: Hashable = None
+    """The key column that the facts are about, if they are about one."""
+
+
+class HasBound:
+    """A value that a formula can name. `@primitive` sets the bound, from the signature."""
+
+    _bound: Bound = Bound(Fraction(1))
+
+
+class Private(HasBound):
+    """Immutable private data. Its public members are primitives; every other way to look at it is refused."""
+
+    _scope: Scope | None = None
+    """The running analysis that it belongs to; None while the data owner holds it."""
+    _units: frozenset[Unit] = frozenset()
+    _for_testing: bool = False
+    _schema: Any = None
+    """For tables: the schema, which is compared with the one in a parameter's annotation."""
+
+    __array_ufunc__: ClassVar[None] = None  # makes numpy leave `2.0 * value` to our own operators
+
+    def __repr__(self) -> str:
+        return f"<private {type(self).__name__}>"
+
+    def _refusal(self, action: str) -> PrivacyError:
+        return PrivacyError(
+            f"Cannot {action} a private {type(self).__name__}. "
+            "Release a statistic with a mechanism such as dp.laplace, and use the result"
+        )
+
+    def __bool__(self) -> bool:
+        raise self._refusal("test the truth of")
+
+    def __eq__(self, other: object) -> bool:
+        raise self._refusal("compare")
+
+    def __lt__(self, other: object) -> bool:
+        raise self._refusal("compare")
+
+    __ne__ = __eq__
+    __le__ = __gt__ = __ge__ = __lt__
+
+    def __hash__(self) -> int:
+        raise self._refusal("hash")
+
+    def __int__(self) -> int:
+        raise self._refusal("make a number of")
+
+    def __float__(self) -> float:
+        raise self._refusal("make a number of")
+
+    def __round__(self, digits: int | None = None) -> int:
+        raise self._refusal("round")
+
+    def __len__(self) -> int:
+        raise self._refusal("take the length of")
+
+    def __iter__(self) -> Iterator[Any]:
+        raise self._refusal("iterate over")
+
+    def __contains__(self, item: object) -> bool:
+        raise self._refusal("search")
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Any:
+        raise self._refusal("make an array of")
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        raise self._refusal("pickle or copy")
+
+    def __getstate__(self) -> Any:
+        raise self._refusal("pickle or copy")
+
+    if not TYPE_CHECKING:  # so that a private value is no valid index to a type checker
+        __index__ = __int__
+        __complex__ = __float__
+
+
+Held = TypeVar("Held", bound=Private)
+
+
+def loaded(value: Held, unit: Unit) -> Held:
+    """Mark a new value as freshly loaded data, with bound 1 and no scope."""
+    value._units = frozenset([unit])
+    return value
+
+
+def inherit(value: Held, sources: Iterable[Private]) -> Held:
+    """Give a new value the scope, units and test mark of what it was computed from."""
+    for index, source in enumerate(sources):
+        value._scope = source._scope
+        value._units = value._units | source._units if index else source._units
+        value._for_testing = source._for_testing and (value._for_testing or not index)
+    return value
+
+
+def twin(value: Held) -> Held:
+    """A shallow copy, whose scope or bound can be set without touching the original."""
+    copy = object.__new__(type(value))
+    copy.__dict__.update(value.__dict__)
+    return copy

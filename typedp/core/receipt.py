@@ -1,0 +1,71 @@
+"""What a budget paid for. A receipt holds released and public values only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from typedp.core.costs import Cost
+
+
+@dataclass(eq=False)
+class Release:
+    """One call of a mechanism."""
+
+    mechanism: str
+    file: str
+    line: int
+    cost: Cost
+    bound: Fraction | None = None
+    """The bound of the un-noised value."""
+    noise: str | None = None
+    """The name of the noise's distribution."""
+    scale: Fraction | float | None = None
+    """The noise's scale; None where it has none, or where it is private."""
+    value: object = None
+    user_written: bool = False
+    """Whether the mechanism is a `@dp.mechanism`, whose cost is taken on trust."""
+    parts: list[Release] = field(default_factory=list)
+    """For a step that runs an analysis on parts or samples: the releases inside, which `cost` covers."""
+    _margin: Callable[[float], float] | None = field(default=None, repr=False)
+
+    def margin(self, confidence: float = 0.95) -> float | None:
+        """Half the width of the interval that holds each cell's noise, if that is public."""
+        return None if self._margin is None else self._margin(confidence)
+
+
+@dataclass(eq=False)
+class Run:
+    """One call of `Budget.run`."""
+
+    analysis: str
+    cost: Cost
+    """What was charged: the declared cost, whether or not all of it was used."""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """The public arguments that are numbers or text, as text."""
+    releases: list[Release] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A budget's state, and the runs made through this `Budget` object. Iterating gives their releases."""
+
+    limit: Cost
+    spent: Cost
+    remaining: Cost
+    units: tuple[str, ...]
+    runs: tuple[Run, ...]
+
+    @property
+    def releases(self) -> list[Release]:
+        return [release for run in self.runs for release in run.releases]
+
+    def __iter__(self) -> Iterator[Release]:
+        return iter(self.releases)
+
+    def __len__(self) -> int:
+        return len(self.releases)
+
+    def __getitem__(self, index: int) -> Release:
+        return self.releases[index]

@@ -1,0 +1,86 @@
+"""Where the program stands: in which analysis, paying from which account."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextvars import ContextVar, Token
+from dataclasses import dataclass, field
+from typing import Literal
+
+from typedp.core.account import WHOLE, Account, Trim
+from typedp.core.errors import PrivacyError
+from typedp.core.private import Private
+from typedp.core.receipt import Release
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    """One call of an analysis. Private values are tied to it, and are useless outside it."""
+
+    name: str
+    process: int = field(default_factory=os.getpid)
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """A stretch of code with one rule for spending, entered with `with`."""
+
+    kind: Literal["analysis", "transform", "mechanism"]
+    """An analysis pays from `account`, a transform cannot spend, and a mechanism has paid already."""
+    scope: Scope | None
+    account: Account | None = None
+    releases: list[Release] | None = None
+    """Where releases are recorded. None inside a mechanism, whose inner steps may be private."""
+    trim: Trim = WHOLE
+    """In a mechanism that runs analyses: the share of their costs that was paid for."""
+    release: Release | None = None
+    """In a mechanism: its receipt line, if it has described its noise."""
+    finished: bool = False
+    _token: Token[Frame | None] | None = None
+
+    def __enter__(self) -> Frame:
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.finished = True
+        assert self._token is not None
+        _current.reset(self._token)
+
+
+_current: ContextVar[Frame | None] = ContextVar("typedp.frame", default=None)
+current_frame = _current.get
+
+
+def spending_frame(name: str) -> Frame:
+    """The frame that pays for the step called `name`."""
+    frame = _current.get()
+    if frame is None:
+        raise PrivacyError(f'"{name}" spends privacy, so it works only inside an @analysis that Budget.run started')
+    if frame.kind == "transform":
+        raise PrivacyError(f'"{name}" spends privacy, which a @transform cannot do. Call it from an @analysis')
+    assert frame.scope is not None
+    if frame.finished:
+        raise PrivacyError(f'"{name}" was called after its part of "{frame.scope.name}" had finished')
+    if frame.scope.process != os.getpid():
+        raise PrivacyError(f'"{name}" was called in a forked child of the process that runs "{frame.scope.name}"')
+    return frame
+
+
+def require_scope(values: Iterable[Private], scope: Scope | None, name: str) -> None:
+    for value in values:
+        if value._scope is not scope:
+            if scope is None:
+                assert value._scope is not None
+                raise PrivacyError(f'"{name}" got a private value that belongs to a run of "{value._scope.name}"')
+            raise PrivacyError(
+                f'"{name}" got a private value that is no argument of this run of "{scope.name}". '
+                "Pass all private data in through parameters"
+            )
+
+
+def refuse_inside_analysis(action: str) -> None:
+    """For what only the data owner may do."""
+    if _current.get() is not None:
+        raise PrivacyError(f"{action} is not allowed inside an @analysis or a @transform")

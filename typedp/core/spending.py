@@ -1,0 +1,185 @@
+"""Calling a mechanism: validate, charge, draw, record. Always in that order."""
+
+from __future__ import annotations
+
+import copy
+import os
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from typedp.algebra.amounts import exact, float_at_least, float_at_most, show
+from typedp.algebra.composition import Step, stated_step
+from typedp.algebra.evaluation import value_at_least
+from typedp.algebra.formula import Formula
+from typedp.algebra.parsing import split_symbol
+from typedp.core.account import WHOLE, Account
+from typedp.core.analysis import Analysis
+from typedp.core.call import Call
+from typedp.core.costs import cost_of_step
+from typedp.core.errors import BudgetExceeded, PrivacyError
+from typedp.core.private import Private, inherit
+from typedp.core.receipt import Release
+from typedp.core.scope import Frame, Scope, current_frame, require_scope, spending_frame
+from typedp.core.shapes import holds_private
+from typedp.core.signature import Parameter
+from typedp.core.stamping import result_bound
+
+interceptor: ContextVar[Callable[[Call, Callable[[], Any]], Any] | None] = ContextVar("typedp.intercept", default=None)
+"""For typedp.testing: gets each paid call on test data, with a function that runs it, and gives the result."""
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_POSITIVE = ("epsilon", "rho", "scale", "sigma", "delta")
+
+
+def spend(call: Call, body: Callable[..., Any], validate: Callable[..., object] | None, user_written: bool) -> Any:
+    statement = call.signature.cost
+    assert statement is not None
+    if not user_written and not any(statement.formulas()):  # it reads only public facts, such as a bound
+        if validate is not None:
+            call.apply(validate)
+        return call.apply(body)
+    frame = spending_frame(call.name)
+    require_scope(call.private, frame.scope, call.name)
+    _check_amounts(call)
+    if validate is not None:
+        call.apply(validate)
+    runner = next((parameter for parameter in call.signature.parameters.values() if parameter.part), None)
+    if runner is not None:
+        return _run_analyses(call, body, runner, frame)
+    step = _step(call) if frame.account is None else _charge(call, frame.account)
+    inside = Frame("mechanism", frame.scope, release=_receipt_line(call, step, frame, user_written))
+    with inside:
+        intercept = interceptor.get() if frame.account is not None else None
+        if intercept is not None and all(value._for_testing for value in call.private):
+            result = intercept(call, lambda: call.apply(body))
+        else:
+            result = call.apply(body)
+    if user_written and holds_private(result):
+        raise PrivacyError(f'The mechanism "{call.name}" returned an un-noised value')
+    if inside.release is not None:
+        inside.release.value = copy.copy(result) if isinstance(result, dict | list | np.ndarray) else result
+    return result
+
+
+def describe_noise(
+    name: str, *, scale: Fraction | float | None = None, margin: Callable[[float], float] | None = None
+) -> None:
+    """From a mechanism's body: complete its receipt line. Pass only what does not depend on the data."""
+    frame = current_frame()
+    if frame is not None and frame.release is not None:
+        frame.release.noise, frame.release.scale, frame.release._margin = name, scale, margin
+
+
+def _check_amounts(call: Call) -> None:
+    assert call.signature.cost is not None
+    for name in _POSITIVE:
+        if name in call and name in call.signature.cost.symbols:
+            amount = exact(call[name], name)
+            if amount.numerator <= 0 or (name == "delta" and amount >= 1):
+                limits = "above 0 and below 1" if name == "delta" else "above 0"
+                raise ValueError(f'{name} of "{call.name}" must be {limits}, not {show(amount)}')
+
+
+def _step(call: Call) -> Step[Fraction]:
+    assert call.signature.cost is not None
+    stated = stated_step(call.signature.cost)
+    epsilon, rho = (None if formula is None else call.evaluate(formula) for formula in (stated.epsilon, stated.rho))
+    return Step(epsilon, rho, call.evaluate(stated.delta))
+
+
+def _charge(call: Call, account: Account) -> Step[Fraction]:
+    step = _step(call)
+    trim = account.charge(call.name, step)
+    if trim is WHOLE:
+        return step
+    paid = trim.of(account.price(call.name, step))
+    for part, share in enumerate(trim):
+        if share < 1 and not _nudge(call, share, lambda: account.price(call.name, _step(call)), paid, part):
+            raise BudgetExceeded(f'"{call.name}" needs a hair more than is left, and has no amount to trim')
+    step = _step(call)
+    if any(needed > left for needed, left in zip(account.price(call.name, step), paid, strict=True)):
+        raise BudgetExceeded(f'"{call.name}" needs a hair more than is left')
+    return step
+
+
+def _nudge(call: Call, share: Fraction, price: Callable[[], Any], paid: tuple[Fraction, ...], part: int) -> bool:
+    """Move one public amount toward more noise, until one part of the cost fits what was paid."""
+    assert call.signature.cost is not None
+    for name in sorted(call.signature.cost.symbols & call.signature.parameters.keys() - call.bounded.keys()):
+        given = call[name]
+        if call.signature.annotation(name) is int:
+            continue
+        for power in (1, -1, 4, -4):
+            moved = exact(given) * share**power
+            rounded = float_at_most if power > 0 else float_at_least
+            call[name] = moved if isinstance(given, Fraction) else rounded(moved)
+            if price()[part] <= paid[part]:
+                return True
+        call[name] = given
+    return False
+
+
+def _run_analyses(call: Call, body: Callable[..., Any], runner: Parameter, frame: Frame) -> Any:
+    """Pay once for a primitive that runs an analysis on parts or samples of its data."""
+    step = _cost_of_runs(call, runner)
+    trim = frame.trim if frame.account is None else frame.account.charge(call.name, step)
+    release = _receipt_line(call, step, frame, user_written=False)
+    # In a scope of their own, the runs cannot use any other private value.
+    scope = Scope(call.name)
+    call.tie(scope)
+    # The stated costs are convex in the analysis's own and 0 at 0, so trimming each run trims the total as much.
+    with Frame("mechanism", scope, releases=None if release is None else release.parts, trim=trim):
+        return call.apply(body)
+
+
+def _cost_of_runs(call: Call, runner: Parameter) -> Step[Fraction]:
+    assert call.signature.cost is not None and runner.part is not None
+    analysis = call[runner.name]
+    if not isinstance(analysis, Analysis):
+        raise PrivacyError(f'"{call.name}" takes only an @analysis, since nothing else has a known cost')
+    args, kwargs = call.forwarded()
+    if holds_private((args, kwargs)):
+        raise PrivacyError(f'The other arguments of "{call.name}" go to every run, so they must be public')
+    part = object.__new__(runner.part.kind)
+    assert isinstance(part, Private)
+    inherit(part, call.private)._bound = result_bound(call, runner.part)
+    part._schema = call.private[0]._schema
+    each = analysis._prepare((part, *args), kwargs).step
+    own = {"epsilon": each.epsilon, "rho": each.price("rho"), "delta": each.delta}
+
+    def value(formula: Formula | None) -> Fraction | None:
+        amounts: dict[str, Fraction] = {}
+        for symbol in formula.symbols if formula is not None else ():
+            name, fact, *_ = split_symbol(symbol)
+            amount = own[fact or "epsilon"] if name == runner.name else call.evaluate(Formula.atom(symbol))
+            if amount is None:
+                return None
+            amounts[symbol] = amount
+        return None if formula is None else value_at_least(formula, amounts.__getitem__)
+
+    stated = stated_step(call.signature.cost)
+    step = Step(value(stated.epsilon), value(stated.rho), value(stated.delta) or Fraction(0))
+    if step.epsilon is None and step.rho is None:
+        raise BudgetExceeded(f'"{call.name}" takes only an analysis that declares an epsilon')
+    return step
+
+
+def _receipt_line(call: Call, step: Step[Fraction], frame: Frame, user_written: bool) -> Release | None:
+    if frame.releases is None:
+        return None
+    caller = sys._getframe(1)
+    while caller.f_back is not None and caller.f_code.co_filename.startswith(_PACKAGE):
+        caller = caller.f_back
+    name = next(iter(call.bounded), None)
+    bound = call._symbol(name, True) if name is not None and name not in call.signature.variadic else None
+    if step.rho is not None and frame.account is not None and frame.account.currency == "rho":
+        step = Step(None, step.rho, step.delta)
+    release = Release(call.name, caller.f_code.co_filename, caller.f_lineno, cost_of_step(step), bound)
+    release.user_written = user_written
+    frame.releases.append(release)
+    return release
