@@ -17,30 +17,61 @@ __all__ = [
     "Approx",
     "Budget",
     "BudgetExceeded",
+    "Clipped",
+    "Col",
     "Cost",
     "Costs",
     "Edge",
+    "Estimate",
+    "Groups",
     "InputError",
     "LInf",
     "LedgerError",
     "Mechanism",
     "Node",
+    "Partition",
+    "Plan",
     "PrivacyError",
+    "PublicTable",
     "Pure",
     "PureOrZCDP",
     "Receipt",
     "Release",
     "Run",
+    "Sample",
+    "Schema",
     "Sensitive",
+    "Table",
     "Transform",
+    "UserTable",
+    "above_threshold",
     "analysis",
+    "argmax",
+    "argmin",
     "at_most",
     "bound_of",
+    "column",
+    "dot",
+    "estimate_shares",
+    "exponential",
+    "gaussian",
+    "generalized_exponential",
+    "laplace",
+    "margin",
     "mechanism",
+    "plan_cost",
+    "plan_margin",
+    "ptr_median",
+    "randomized_response",
     "raw",
+    "release",
+    "select",
+    "smooth_median",
+    "sparse_vector",
     "stack",
     "to_epsilon",
     "to_rho",
+    "top_k",
     "transform",
 ]
 
@@ -61,6 +92,24 @@ _HOMES = {
     "core.stack": "stack",
     "core.transform": "Transform transform",
     "core.units": "Edge Node",
+    "mechanisms.above_threshold": "above_threshold sparse_vector",
+    "mechanisms.estimate": "Estimate",
+    "mechanisms.exponential": "exponential top_k",
+    "mechanisms.gaussian": "gaussian",
+    "mechanisms.generalized_exponential": "generalized_exponential",
+    "mechanisms.laplace": "laplace",
+    "mechanisms.margin": "margin",
+    "mechanisms.median": "ptr_median smooth_median",
+    "mechanisms.planning": "Plan plan_cost plan_margin",
+    "mechanisms.randomized_response": "estimate_shares randomized_response",
+    "mechanisms.release": "release select",
+    "tables.columns": "Clipped Col",
+    "tables.groups": "Groups",
+    "tables.public_table": "PublicTable",
+    "tables.schema": "Schema column",
+    "tables.table": "Partition Sample Table",
+    "tables.user_table": "UserTable",
+    "tables.vectors": "argmax argmin dot",
 }
 
 if TYPE_CHECKING:
@@ -79,6 +128,24 @@ if TYPE_CHECKING:
     from typedp.core.stack import stack
     from typedp.core.transform import Transform, transform
     from typedp.core.units import Edge, Node
+    from typedp.mechanisms.above_threshold import above_threshold, sparse_vector
+    from typedp.mechanisms.estimate import Estimate
+    from typedp.mechanisms.exponential import exponential, top_k
+    from typedp.mechanisms.gaussian import gaussian
+    from typedp.mechanisms.generalized_exponential import generalized_exponential
+    from typedp.mechanisms.laplace import laplace
+    from typedp.mechanisms.margin import margin
+    from typedp.mechanisms.median import ptr_median, smooth_median
+    from typedp.mechanisms.planning import Plan, plan_cost, plan_margin
+    from typedp.mechanisms.randomized_response import estimate_shares, randomized_response
+    from typedp.mechanisms.release import release, select
+    from typedp.tables.columns import Clipped, Col
+    from typedp.tables.groups import Groups
+    from typedp.tables.public_table import PublicTable
+    from typedp.tables.schema import Schema, column
+    from typedp.tables.table import Partition, Sample, Table
+    from typedp.tables.user_table import UserTable
+    from typedp.tables.vectors import argmax, argmin, dot
 else:
 
     def __getattr__(name: str) -> object:

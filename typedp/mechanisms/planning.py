@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from typedp.algebra.amounts import Amount, exact, show
 from typedp.mechanisms.estimate import check_confidence
-from typedp.mechanisms.tails import gaussian_reach, laplace_reach, normal_reach
+from typedp.mechanisms.tails import gaussian_margin, gaussian_reach, laplace_margin, laplace_reach, normal_reach
 
 _REAL_CELLS = 2**40  # a real statistic's bound spans about this many cells of its grid
 
@@ -25,11 +25,11 @@ def plan_margin(bound: Amount, *, epsilon: Amount = 0, rho: Amount = 0, confiden
 
     An `int` bound stands for a statistic in whole numbers. Any other stands for a real one.
     """
-    check_confidence(confidence)
     cells, grid = _in_cells(bound)
     amount = one_amount(epsilon, rho)
-    reach = gaussian_reach(cells**2 / (2 * amount), confidence) if rho else laplace_reach(cells / amount, confidence)
-    return float(reach * grid)
+    if rho:
+        return gaussian_margin((cells * grid) ** 2 / (2 * amount), grid, confidence)
+    return laplace_margin(cells * grid / amount, grid, confidence)
 
 
 def plan_cost(bound: Amount, *, margin: Amount, confidence: float = 0.95) -> Plan:

@@ -7,8 +7,20 @@ from statistics import NormalDist
 import numpy as np
 
 from typedp.algebra.amounts import root_bounds
+from typedp.mechanisms.estimate import check_confidence
+from typedp.mechanisms.released import to_float
 
 _SUMMED_SIGMA = 1000  # above this, the normal law with half a cell of correction is good to 1e-7
+
+
+def laplace_margin(scale: Fraction, grid: Fraction | None, confidence: float) -> float:
+    check_confidence(confidence)
+    return to_float(laplace_reach(scale / (grid or 1), confidence), grid)
+
+
+def gaussian_margin(variance: Fraction, grid: Fraction | None, confidence: float) -> float:
+    check_confidence(confidence)
+    return to_float(gaussian_reach(variance / (grid or 1) ** 2, confidence), grid)
 
 
 def laplace_reach(scale: Fraction, confidence: float) -> int:
