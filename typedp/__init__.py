@@ -23,6 +23,7 @@ __all__ = [
     "Costs",
     "Edge",
     "Estimate",
+    "Graph",
     "Groups",
     "InputError",
     "LInf",
@@ -56,6 +57,7 @@ __all__ = [
     "exponential",
     "gaussian",
     "generalized_exponential",
+    "graphs",
     "laplace",
     "margin",
     "mechanism",
@@ -92,6 +94,7 @@ _HOMES = {
     "core.stack": "stack",
     "core.transform": "Transform transform",
     "core.units": "Edge Node",
+    "graphs.graph": "Graph",
     "mechanisms.above_threshold": "above_threshold sparse_vector",
     "mechanisms.estimate": "Estimate",
     "mechanisms.exponential": "exponential top_k",
@@ -113,6 +116,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from typedp import graphs
     from typedp.algebra.amounts import Amount
     from typedp.algebra.conversion import to_epsilon, to_rho
     from typedp.core.allowance import Allowance, at_most
@@ -128,6 +132,7 @@ if TYPE_CHECKING:
     from typedp.core.stack import stack
     from typedp.core.transform import Transform, transform
     from typedp.core.units import Edge, Node
+    from typedp.graphs.graph import Graph
     from typedp.mechanisms.above_threshold import above_threshold, sparse_vector
     from typedp.mechanisms.estimate import Estimate
     from typedp.mechanisms.exponential import exponential, top_k

@@ -60,6 +60,9 @@ class Frame(Protocol):
     def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> "Frame":
         """Public rows, on the same engine as this frame."""
 
+    def sum(self, values: Node) -> int:
+        """The exact sum of an int expression."""
+
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
         """For each group: its keys, its number of rows, and the exact sum of each int value. One pass.
 

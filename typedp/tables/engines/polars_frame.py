@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Final
 
@@ -16,7 +16,7 @@ from typedp.tables.kinds import CALENDAR_RANGE, Kind
 from typedp.tables.schema import Field
 from typedp.tables.tree import Node
 
-_AGGREGATES: Final = {
+_AGGREGATES: Final[dict[str, Callable[[pl.Expr], pl.Expr]]] = {
     "count": lambda column: column.count().cast(pl.Int64),
     "count_distinct": lambda column: column.drop_nulls().n_unique().cast(pl.Int64),
     "min": pl.Expr.min,
@@ -119,6 +119,9 @@ class PolarsFrame:
 
     def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> Frame:
         return _held(pl.DataFrame(rows, {name: STORAGE[kind] for name, kind in kinds.items()}, orient="row"))
+
+    def sum(self, values: Node) -> int:
+        return int(self.totals([], [values], None)[0][1])
 
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}

@@ -110,6 +110,9 @@ class SparkFrame:
         parsed = functions.from_json(functions.lit(text), f"ARRAY<STRUCT<{layout}>>")
         return SparkFrame(self._plan.sparkSession.range(1, numPartitions=1).select(functions.inline(parsed)))
 
+    def sum(self, values: Node) -> int:
+        return int(self.totals([], [values], None)[0][1])
+
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
         value_columns = {f"_value{i}": value for i, value in enumerate(values)}
