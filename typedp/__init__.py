@@ -57,6 +57,7 @@ __all__ = [
     "exponential",
     "gaussian",
     "generalized_exponential",
+    "graph",
     "graphs",
     "laplace",
     "margin",
@@ -66,11 +67,14 @@ __all__ = [
     "ptr_median",
     "randomized_response",
     "raw",
+    "read_graph",
+    "read_table",
     "release",
     "select",
     "smooth_median",
     "sparse_vector",
     "stack",
+    "table",
     "to_epsilon",
     "to_rho",
     "top_k",
@@ -95,6 +99,7 @@ _HOMES = {
     "core.transform": "Transform transform",
     "core.units": "Edge Node",
     "graphs.graph": "Graph",
+    "graphs.readers.load": "graph read_graph",
     "mechanisms.above_threshold": "above_threshold sparse_vector",
     "mechanisms.estimate": "Estimate",
     "mechanisms.exponential": "exponential top_k",
@@ -109,6 +114,7 @@ _HOMES = {
     "tables.columns": "Clipped Col",
     "tables.groups": "Groups",
     "tables.public_table": "PublicTable",
+    "tables.readers.load": "read_table table",
     "tables.schema": "Schema column",
     "tables.table": "Partition Sample Table",
     "tables.user_table": "UserTable",
@@ -133,6 +139,7 @@ if TYPE_CHECKING:
     from typedp.core.transform import Transform, transform
     from typedp.core.units import Edge, Node
     from typedp.graphs.graph import Graph
+    from typedp.graphs.readers.load import graph, read_graph
     from typedp.mechanisms.above_threshold import above_threshold, sparse_vector
     from typedp.mechanisms.estimate import Estimate
     from typedp.mechanisms.exponential import exponential, top_k
@@ -147,6 +154,7 @@ if TYPE_CHECKING:
     from typedp.tables.columns import Clipped, Col
     from typedp.tables.groups import Groups
     from typedp.tables.public_table import PublicTable
+    from typedp.tables.readers.load import read_table, table
     from typedp.tables.schema import Schema, column
     from typedp.tables.table import Partition, Sample, Table
     from typedp.tables.user_table import UserTable

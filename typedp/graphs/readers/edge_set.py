@@ -51,13 +51,14 @@ class EdgeSet:
                 pass
             else:
                 return cls.from_integers(numbers[0::2], numbers[1::2])
-        try:
-            ids = sorted(set(ends), key=sort_key)
-        except TypeError as error:
-            raise InputError(f"Node ids must be numbers, text, or tuples of them ({error})") from None
-        rank = {node: position for position, node in enumerate(ids)}
-        ranks = np.fromiter(map(rank.__getitem__, ends), np.int32, len(ends))
-        return cls.from_ranks(object_array(ids), ranks[0::2], ranks[1::2])
+        ids, ranks = _ranked(ends)
+        return cls.from_ranks(ids, ranks[0::2], ranks[1::2])
+
+    @classmethod
+    def from_codes(cls, nodes: Sequence[Hashable], first: NDArray[Any], second: NDArray[Any]) -> Self:
+        """From ids in any order, repeated or not, and the positions among them of each edge's ends."""
+        ids, ranks = _ranked(nodes)
+        return cls.from_ranks(ids, ranks[first], ranks[second])
 
     @classmethod
     def from_integers(cls, first: NDArray[np.int64], second: NDArray[np.int64]) -> Self:
@@ -92,6 +93,16 @@ class EdgeSet:
             rank = np.cumsum(has_edge, dtype=np.int32) - 1
             low, high = rank[low], rank[high]
         return cls(ids[has_edge], low, high)
+
+
+def _ranked(nodes: Sequence[Hashable]) -> tuple[NDArray[np.object_], NDArray[np.int32]]:
+    """The distinct ids in order, and the position of each of `nodes` among them."""
+    try:
+        ids = sorted(set(nodes), key=sort_key)
+    except TypeError as error:
+        raise InputError(f"Node ids must be numbers, text, or tuples of them ({error})") from None
+    rank = {node: position for position, node in enumerate(ids)}
+    return object_array(ids), np.fromiter(map(rank.__getitem__, nodes), np.int32, len(nodes))
 
 
 def object_array(items: Sequence[object]) -> NDArray[np.object_]:
