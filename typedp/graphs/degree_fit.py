@@ -1,0 +1,65 @@
+"""From noisy counts of the nodes of at least each degree to a degree distribution. All of it is post-processing."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class DegreeDistribution:
+    """`counts[d]` estimates the number of nodes of degree d. Cell 0 is 0, and the last cell takes all higher degrees.
+
+    `bound` is the degree that the graph was cut down to under node privacy, and None under edge privacy.
+    """
+
+    counts: Floats
+    bound: int | None = None
+
+
+def fit_tail(tail: NDArray[Any]) -> DegreeDistribution:
+    """From a noisy count for every degree."""
+    return DegreeDistribution(_differences(_falling(tail.astype(np.float64), None)))
+
+
+def band_starts(bound: int, epsilon: float) -> tuple[int, ...]:
+    """The first degree of each band. Bands widen with the degree, and faster where there is more noise to average."""
+    growth = min(2.0, 1 + 0.75 / epsilon**0.25)
+    starts = [1]
+    while (start := max(starts[-1] + 1, round(starts[-1] * growth))) <= bound:
+        starts.append(start)
+    if len(starts) > 2 and bound + 1 - starts[-1] < starts[-1] - starts[-2]:
+        starts.pop()  # a narrow last band would be mostly noise
+    return tuple(starts)
+
+
+def fit_bands(sums: NDArray[Any], starts: Sequence[int], *, bound: int, max_degree: int) -> DegreeDistribution:
+    """From a noisy sum of those counts over each band, in a graph that was cut down to `bound`.
+
+    The band means are made to fall, and joined by a monotone curve on log-log axes. The projection piles all larger
+    nodes up at `bound`, so past the last band they are spread out as a power law.
+    """
+    widths = np.diff([*starts, bound + 1]).astype(np.float64)
+    centres = starts + (widths - 1) / 2
+    means = _falling(sums.astype(np.float64) / widths, widths**2)
+    degrees = np.arange(1, max_degree + 1)
+    tail = np.full(max_degree, means[0])
+    if len(starts) > 1:
+        curve = importlib.import_module("scipy.interpolate").PchipInterpolator(np.log(centres), np.log1p(means))
+        tail = np.expm1(curve(np.log(np.clip(degrees, centres[0], centres[-1]))))
+    return DegreeDistribution(_differences(tail * np.minimum(1, centres[-1] / degrees) ** 2), bound)
+
+
+def _falling(values: Floats, weights: Floats | None) -> Floats:
+    fit = importlib.import_module("scipy.optimize").isotonic_regression(values, weights=weights, increasing=False)
+    falling: Floats = np.maximum(fit.x, 0)
+    return falling
+
+
+def _differences(tail: Floats) -> Floats:
+    return np.append(0.0, np.maximum(tail - np.append(tail[1:], 0), 0))

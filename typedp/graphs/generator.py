@@ -1,0 +1,85 @@
+"""A random graph with given degrees and about a given number of triangles. All of it is post-processing."""
+
+import importlib
+import math
+from typing import Any
+
+import numpy as np
+
+from typedp.graphs.degree_fit import DegreeDistribution, Floats
+from typedp.graphs.kernels.adjacency import Integers, Oriented, count_degrees
+from typedp.graphs.kernels.triangles import count_triangles
+from typedp.graphs.readers.edge_set import EdgeSet
+from typedp.noise.source import randbits
+
+# networkx needs about 2 GB for this many. Noise alone can ask for more at a tiny epsilon.
+MAX_EDGES = 10_000_000
+DENSITY_STEPS = 7
+PAIRING_ROUNDS = 5
+
+
+def generate(degrees: DegreeDistribution, triangles: float = 0) -> Any:
+    """A random `networkx.Graph` from released statistics. It costs nothing, so draw as many as you like.
+
+    Nodes of similar degree form dense blocks, and what is left of each degree is wired at random (the BTER model of
+    Seshadhri, Kolda and Pinar 2012). The blocks' density is searched to come near `triangles`. Nodes are numbered
+    from 0 and stand for no real person. A graph of more than 10 million edges is scaled down to that size.
+    """
+    counts = np.asarray(degrees.counts, np.float64)
+    if counts.ndim != 1 or not np.isfinite(counts).all() or (counts < 0).any() or not math.isfinite(triangles):
+        raise ValueError("The counts must be a list of finite numbers of at least 0, and triangles must be finite")
+    scale = min(1.0, 2 * MAX_EDGES / max(1.0, float(counts @ np.arange(len(counts)))))
+    wanted, goal = _degree_sequence(counts * scale), triangles * scale
+    random = np.random.default_rng(randbits(128))
+    best = _draw(wanted, 0.0, random)
+    error, low, high = _triangles_in(best) - goal, 0.0, 1.0
+    for _ in range(DENSITY_STEPS if error < 0 else 0):
+        density = (low + high) / 2
+        edges = _draw(wanted, density, random)
+        excess = _triangles_in(edges) - goal
+        low, high = (density, high) if excess < 0 else (low, density)
+        if abs(excess) < abs(error):
+            best, error = edges, excess
+    graph = importlib.import_module("networkx").Graph()
+    graph.add_nodes_from(range(len(best.ids)))
+    graph.add_edges_from(zip(best.low.tolist(), best.high.tolist(), strict=True))
+    return graph
+
+
+def _degree_sequence(counts: Floats) -> Integers:
+    """Whole nodes by rising degree. Rounding the running total keeps the hubs, whose cells are each well under 1."""
+    at_least = np.rint(counts[:0:-1].cumsum()[::-1]).astype(np.int64)
+    sequence = np.arange(1, len(at_least) + 1).repeat(at_least - np.append(at_least[1:], 0)[: len(at_least)])
+    return np.minimum(sequence, max(0, len(sequence) - 1))
+
+
+def _draw(wanted: Integers, density: float, random: np.random.Generator) -> EdgeSet:
+    nodes = np.arange(len(wanted))
+    first, second = _blocks(wanted, density, random)
+    edges = EdgeSet.from_ranks(nodes, first, second)
+    # Random pairs include loops and repeats, which are dropped. Later rounds pair the ends that this frees.
+    for _ in range(PAIRING_ROUNDS):
+        first, second = edges.ids[edges.low], edges.ids[edges.high]
+        ends = random.permutation(nodes.repeat(np.maximum(wanted - count_degrees(first, second, len(nodes)), 0)))
+        half = len(ends) // 2
+        edges = EdgeSet.from_ranks(nodes, np.append(first, ends[:half]), np.append(second, ends[half : 2 * half]))
+    return edges
+
+
+def _blocks(wanted: Integers, density: float, random: np.random.Generator) -> tuple[Integers, Integers]:
+    """Edges within runs of d + 1 nodes, where d is the least degree in the run."""
+    pairs = [np.empty((2, 0), np.int64)]
+    start = int(np.searchsorted(wanted, 2))
+    while density and start < len(wanted):
+        size = min(int(wanted[start]) + 1, len(wanted) - start)
+        runs = max(1, (int(np.searchsorted(wanted, wanted[start], side="right")) - start) // size)
+        within = np.stack(np.triu_indices(size, 1))
+        run, pair = np.nonzero(random.random((runs, within.shape[1])) < density)
+        pairs.append(start + run * size + within[:, pair])
+        start += runs * size
+    first, second = np.concatenate(pairs, axis=1)
+    return first, second
+
+
+def _triangles_in(edges: EdgeSet) -> int:
+    return count_triangles(Oriented.of(edges))
