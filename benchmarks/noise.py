@@ -1,0 +1,72 @@
+"""Samplers and mechanisms beside OpenDP. Run with `python -m benchmarks.noise`."""
+
+import numpy as np
+import opendp.prelude as opendp
+
+import typedp as dp
+from benchmarks.harness import best_of, header, row
+from typedp import noise, testing
+from typedp.core.account import WHOLE
+from typedp.testing.running import prepare
+
+SAMPLES = 1_000_000
+CANDIDATES = 100_000
+RELEASES = 2000
+
+
+@dp.analysis(epsilon="times / 10")
+def count_often(graph: dp.Graph[dp.Edge], times: int) -> None:
+    edges = graph.edge_count()
+    for _ in range(times):
+        dp.laplace(edges, epsilon=0.1)
+
+
+@dp.analysis(epsilon=1)
+def choose(scores: dp.Sensitive[dict[int, int], str, dp.LInf]) -> int:
+    return dp.exponential(scores, epsilon=1)
+
+
+def bulk() -> None:
+    zeros = np.zeros(SAMPLES, dtype=np.int32)
+    vectors = opendp.vector_domain(opendp.atom_domain(T=int))
+    laplace = opendp.m.make_laplace(vectors, opendp.l1_distance(T=int), scale=10.0)
+    gaussian = opendp.m.make_gaussian(vectors, opendp.l2_distance(T=int), scale=10.0)
+    ours = best_of(lambda: noise.discrete_laplace(10, SAMPLES))
+    row("1M discrete Laplace samples, scale 10", ours, best_of(lambda: laplace(zeros), repeats=1), faster=100)
+    ours = best_of(lambda: noise.discrete_gaussian(variance=100, size=SAMPLES))
+    row("1M discrete Gaussian samples, sigma 10", ours, best_of(lambda: gaussian(zeros), repeats=1), faster=50)
+
+
+def selection() -> None:
+    counts = np.random.default_rng(0).integers(0, 100, CANDIDATES, dtype=np.int32)
+    counts[CANDIDATES // 3] = 1000
+    scores = testing.sensitive(dict(enumerate(counts.tolist())), norm=dp.LInf)
+    # Made-up scores keep a table's work out of the figure. The noise still comes from the operating system.
+    ours = best_of(lambda: prepare(choose, (scores,), {}).run(WHOLE, []))
+    space = opendp.vector_domain(opendp.atom_domain(T=int)), opendp.linf_distance(T=int)
+    peers = [
+        opendp.m.make_noisy_max(*space, measure, scale=2.0)
+        for measure in (opendp.max_divergence(), opendp.zero_concentrated_divergence())
+    ]
+    peer = min(best_of(lambda noisy_max=noisy_max: noisy_max(counts), repeats=2) for noisy_max in peers)
+    row("exponential over 100,000 candidates (OpenDP's faster noisy max)", ours, peer, faster=20)
+
+
+def scalars() -> None:
+    graph = dp.graph([(1, 2)], dp.Edge)
+    ours = best_of(lambda: dp.Budget(epsilon=RELEASES).run(count_often, graph, RELEASES))
+    laplace = opendp.m.make_laplace(opendp.atom_domain(T=int), opendp.absolute_distance(T=int), scale=10.0)
+    peer = best_of(lambda: [laplace(1) for _ in range(RELEASES)])
+    row("One scalar release inside an analysis", ours / RELEASES, peer / RELEASES, slower=1)
+
+
+def main() -> None:
+    opendp.enable_features("contrib")
+    header("Noise and selection, beside OpenDP")
+    bulk()
+    selection()
+    scalars()
+
+
+if __name__ == "__main__":
+    main()
