@@ -72,8 +72,11 @@ def draw_bound(statistic: Truncated, epsilon: Fraction) -> int:
     exact_from = len(CANDIDATES)
 
     def least_penalty(index: int) -> Fraction:
-        known = range(max(index + 1, exact_from), len(CANDIDATES))
-        shortfall = max([Fraction(0), *(Fraction(values[other] - values[index], CANDIDATES[other]) for other in known)])
+        shortfall, best = Fraction(0), values[index]
+        for other in range(max(index + 1, exact_from), len(CANDIDATES)):
+            if values[other] > best:  # a larger bound that gains no more cannot raise the shortfall
+                best = values[other]
+                shortfall = max(shortfall, Fraction(best - values[index], CANDIDATES[other]))
         return PRICE_OF_DOUBLING * index + rate * shortfall
 
     while True:

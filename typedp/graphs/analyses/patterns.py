@@ -28,7 +28,7 @@ def triangles(
 ) -> Estimate:
     """The number of triangles.
 
-    Edge privacy uses `method`, which is unbiased but has no interval, as the scale of its noise is private. With
+    Edge privacy uses `method`, whose noise is symmetric but has no interval, as its scale is private. With
     `max_degree` it counts among each node's first edges instead. Node privacy counts at most `max_triangles` at each
     node, or spends 2/5 of epsilon to choose that number. Counts with a bound are too low where nodes exceed it.
     """

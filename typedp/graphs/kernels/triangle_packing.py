@@ -104,8 +104,8 @@ def _solve(triangles: Integers, loads: Integers, limit: int) -> Iterator[tuple[F
     """
     program = _Program(triangles, loads, limit)
     matrix, transposed, capacity = program.matrix, program.matrix.T, program.capacity.astype(np.float64)
-    # These step sizes keep the norm of the scaled matrix at most 1 (Pock and Chambolle 2011).
-    weight_steps, price_steps = capacity / program.widths, 1 / (transposed @ capacity)
+    # These step sizes keep the norm of the scaled matrix under 1 (Pock and Chambolle 2011).
+    weight_steps, price_steps = capacity / program.widths, 0.99 / (transposed @ capacity)
     weights, prices, balance = np.zeros(len(capacity)), np.zeros(program.size), 1.0
     steps_taken = 0
     while True:

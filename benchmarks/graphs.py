@@ -1,0 +1,90 @@
+"""Speed and memory of private graph statistics, beside non-private networkx and igraph.
+
+Every time includes building the graph from an array of edges, except networkx's, which is the count alone.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import igraph  # type: ignore[import-untyped]
+import networkx as nx
+import numpy as np
+from harness import best_of, duration, header, row
+from numpy.typing import NDArray
+
+import typedp as dp
+
+EDGES = 1_000_000
+MEMORY_LIMIT_GB = 4
+
+
+def chung_lu(edges: int, exponent: float) -> NDArray[np.int64]:
+    """Each end of each edge is drawn with a power-law weight. Loops and repeats are dropped on loading."""
+    random, nodes = np.random.default_rng(0), edges // 5
+    weights = (np.arange(nodes) + 10.0) ** (-1 / (exponent - 1))
+    return random.permutation(nodes)[random.choice(nodes, (edges, 2), p=weights / weights.sum())]
+
+
+def preferential_attachment(edges: int) -> NDArray[np.int64]:
+    return np.array(nx.barabasi_albert_graph(edges // 10, 10, seed=0).edges)
+
+
+def star(leaves: int) -> NDArray[np.int64]:
+    return np.column_stack([np.zeros(leaves, np.int64), np.arange(1, leaves + 1)])
+
+
+def release(analysis: Any, pairs: NDArray[np.int64], unit: Any) -> object:
+    return dp.Budget(epsilon=1).run(analysis, dp.graph(pairs, unit), epsilon=1)
+
+
+def igraph_triangles(pairs: NDArray[np.int64]) -> float:
+    """Transitivity counts triangles without listing them, which is igraph's fastest way."""
+    graph = igraph.Graph(n=int(pairs.max()) + 1)
+    graph.add_edges(pairs)
+    return float(graph.transitivity_undirected())
+
+
+def compare(title: str, pairs: NDArray[np.int64]) -> None:
+    pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0)  # so that igraph need not simplify
+    np.random.default_rng(0).shuffle(pairs)
+    header(f"{title}, {len(pairs):,} edges")
+    built = nx.Graph(pairs.tolist())
+    networkx = best_of(lambda: nx.triangles(built), repeats=1)
+    built.clear()
+    ours = best_of(lambda: release(dp.graphs.triangles, pairs, dp.Edge), repeats=4)
+    row("Edge-private triangles, against networkx", ours, networkx, faster=4)
+    row("Edge-private triangles, against igraph", ours, best_of(lambda: igraph_triangles(pairs), repeats=4), slower=1.5)
+    ours = best_of(lambda: release(dp.graphs.edges, pairs, dp.Node), repeats=3)
+    row("Node-private edges with a chosen bound, against networkx's triangles", ours, networkx, slower=1)
+
+
+def at_scale(shape: str) -> tuple[float, float]:
+    """Seconds and peak gigabytes of one process that releases the main statistics under both units."""
+    pairs = star(EDGES) if shape == "star" else chung_lu(10 * EDGES, 2.5)
+    start = time.perf_counter()
+    for analysis in (dp.graphs.clustering, dp.graphs.degeneracy):
+        release(analysis, pairs, dp.Edge)
+    for either in (dp.graphs.edges, dp.graphs.triangles):
+        release(either, pairs, dp.Node)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return time.perf_counter() - start, peak / 1e9
+
+
+def main() -> None:
+    # First, since a child's peak memory starts from its parent's.
+    print("\n## Graphs at scale\n\n| graph | time | peak memory | target | met |\n|---|---|---|---|---|")
+    for shape, title in (("star", "A star with 1M leaves"), ("power law", "A power law with 10M edges")):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            seconds, peak = process.submit(at_scale, shape).result()
+        met = "yes" if peak <= MEMORY_LIMIT_GB else "NO"
+        print(f"| {title} | {duration(seconds)} | {peak:.2f} GB | at most {MEMORY_LIMIT_GB} GB | {met} |", flush=True)
+    compare("Chung-Lu graph with exponent 2.1", chung_lu(EDGES, 2.1))
+    compare("Preferential attachment", preferential_attachment(EDGES))
+
+
+if __name__ == "__main__":
+    main()
