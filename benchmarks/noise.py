@@ -10,6 +10,7 @@ from typedp.core.account import WHOLE
 from typedp.testing.running import prepare
 
 SAMPLES = 1_000_000
+PEER_SHARE = 10  # OpenDP draws one sample at a time, so it is timed on a tenth of them and scaled up
 CANDIDATES = 100_000
 RELEASES = 2000
 
@@ -27,14 +28,16 @@ def choose(scores: dp.Sensitive[dict[int, int], str, dp.LInf]) -> int:
 
 
 def bulk() -> None:
-    zeros = np.zeros(SAMPLES, dtype=np.int32)
+    zeros = np.zeros(SAMPLES // PEER_SHARE, dtype=np.int32)
     vectors = opendp.vector_domain(opendp.atom_domain(T=int))
     laplace = opendp.m.make_laplace(vectors, opendp.l1_distance(T=int), scale=10.0)
     gaussian = opendp.m.make_gaussian(vectors, opendp.l2_distance(T=int), scale=10.0)
     ours = best_of(lambda: noise.discrete_laplace(10, SAMPLES))
-    row("1M discrete Laplace samples, scale 10", ours, best_of(lambda: laplace(zeros), repeats=1), faster=100)
+    peer = PEER_SHARE * best_of(lambda: laplace(zeros), repeats=2)
+    row("1M discrete Laplace samples, scale 10 (OpenDP: 10 x 100,000)", ours, peer, faster=100)
     ours = best_of(lambda: noise.discrete_gaussian(variance=100, size=SAMPLES))
-    row("1M discrete Gaussian samples, sigma 10", ours, best_of(lambda: gaussian(zeros), repeats=1), faster=50)
+    peer = PEER_SHARE * best_of(lambda: gaussian(zeros), repeats=2)
+    row("1M discrete Gaussian samples, sigma 10 (OpenDP: 10 x 100,000)", ours, peer, faster=50)
 
 
 def selection() -> None:

@@ -105,14 +105,15 @@ def test_regrets_move_by_at_most_one(candidates):
 
 
 def test_generalized_exponential_weights():
-    values, bounds = np.array([40, 0, 0, 0, 0, 60]), np.array([1, 4, 4, 4, 4, 8])
-    taxed = values - (1 + 2 * math.log(12)) * bounds
+    values, bounds = np.array([0, 0, 0, 60]), np.array([1, 1, 1, 6])
+    taxed = values - (1 + 2 * math.log(8)) * bounds
     regrets = ((taxed - taxed[:, None]) / (bounds + bounds[:, None])).max(axis=1)
+    candidates = {i: sensitive(int(values[i]), bound=int(bounds[i])) for i in range(4)}
 
-    candidates = {i: sensitive(int(values[i]), bound=int(bounds[i])) for i in range(6)}
-    with seeded():
-        shares = np.bincount(repeat(1500, dp.generalized_exponential, candidates, epsilon=1, penalty=1)) / 1500
-    assert shares == pytest.approx(np.exp(-regrets / 2) / np.exp(-regrets / 2).sum(), abs=0.025)
+    def draw(factor):
+        return repeat(600, dp.generalized_exponential, candidates, epsilon=factor, penalty=1)
+
+    assert_fits(draw, choice_cdf(np.exp(-regrets / 2)), [2])
 
 
 def test_a_huge_bound_elsewhere_does_not_blur_the_choice():

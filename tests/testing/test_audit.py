@@ -78,7 +78,7 @@ def audit(mechanism, inputs, runs=1000, **cost):
         (inverted_histogram, HISTOGRAM, {"epsilon": 0.5}, 500),
         (noisy_max_value, ALL_UP, {"epsilon": 2}, 3000),
         (no_query_noise, QUERIES, {"epsilon": 1}, 500),
-        (no_cap, (QUERIES[0] * 5, QUERIES[1] * 5), {"epsilon": 2}, 500),
+        (no_cap, (QUERIES[0] * 5, QUERIES[1] * 5), {"epsilon": 2}, 1000),
     ],
 )
 def test_broken_algorithms_are_caught(mechanism, inputs, cost, runs):

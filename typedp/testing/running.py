@@ -26,7 +26,7 @@ def run_seeded(seed: int, analysis: Callable[P, V], /, *args: P.args, **kwargs: 
 
 
 def run_noiseless(analysis: Callable[P, V], /, *args: P.args, **kwargs: P.kwargs) -> V:
-    """Run an analysis on test data with zero noise, choosing the best candidate each time. Samples use a fixed seed."""
+    """Run an analysis on test data with zero noise, choosing the best candidates. Plain coin flips are seeded."""
     prepared = prepare(analysis, args, kwargs)
     with drawing_from(seeded(0)._replace(noiseless=True)):
         return cast(V, prepared.run(WHOLE, None))
