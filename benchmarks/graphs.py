@@ -1,6 +1,6 @@
 """Speed and memory of private graph statistics, beside non-private networkx and igraph.
 
-Every time includes building the graph from an array of edges, except networkx's, which is the count alone.
+Every time includes building the graph from a list of pairs, except networkx's, which is the count alone.
 """
 
 import multiprocessing
@@ -37,27 +37,29 @@ def star(leaves: int) -> NDArray[np.int64]:
     return np.column_stack([np.zeros(leaves, np.int64), np.arange(1, leaves + 1)])
 
 
-def release(analysis: Any, pairs: NDArray[np.int64], unit: Any) -> object:
+def release(analysis: Any, pairs: object, unit: Any) -> object:
     return dp.Budget(epsilon=1).run(analysis, dp.graph(pairs, unit), epsilon=1)
 
 
-def igraph_triangles(pairs: NDArray[np.int64]) -> float:
-    """Transitivity counts triangles without listing them, which is igraph's fastest way."""
-    graph = igraph.Graph(n=int(pairs.max()) + 1)
-    graph.add_edges(pairs)
-    return float(graph.transitivity_undirected())
+def igraph_triangles(pairs: list[tuple[int, ...]]) -> float:
+    """igraph's fastest way: it builds faster from a list than from an array, and transitivity lists no triangles."""
+    return float(igraph.Graph(edges=pairs).transitivity_undirected())
 
 
-def compare(title: str, pairs: NDArray[np.int64]) -> None:
-    pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0)  # so that igraph need not simplify
-    np.random.default_rng(0).shuffle(pairs)
+def compare(title: str, array: NDArray[np.int64]) -> None:
+    array = np.unique(np.sort(array[array[:, 0] != array[:, 1]]), axis=0)  # so that igraph need not simplify
+    np.random.default_rng(0).shuffle(array)
+    pairs = list(map(tuple, array.tolist()))
     header(f"{title}, {len(pairs):,} edges")
-    built = nx.Graph(pairs.tolist())
+    built = nx.Graph(pairs)
     networkx = best_of(lambda: nx.triangles(built), repeats=1)
     built.clear()
-    ours = best_of(lambda: release(dp.graphs.triangles, pairs, dp.Edge), repeats=4)
+    peer = best_of(lambda: igraph_triangles(pairs), repeats=3)
+    ours = best_of(lambda: release(dp.graphs.triangles, pairs, dp.Edge), repeats=3)
     row("Edge-private triangles, against networkx", ours, networkx, faster=4)
-    row("Edge-private triangles, against igraph", ours, best_of(lambda: igraph_triangles(pairs), repeats=4), slower=1.5)
+    row("Edge-private triangles, against igraph", ours, peer, slower=1.5)
+    ours = best_of(lambda: release(dp.graphs.triangles, array, dp.Edge), repeats=3)
+    row("The same from an array", ours, peer, slower=1.5)
     ours = best_of(lambda: release(dp.graphs.edges, pairs, dp.Node), repeats=3)
     row("Node-private edges with a chosen bound, against networkx's triangles", ours, networkx, slower=1)
 

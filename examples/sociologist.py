@@ -69,7 +69,7 @@ def describe(found: Findings) -> str:
     lines = [
         f"- People with a friend: {with_interval(found.people, ',.0f')}",
         f"- Friendships: {with_interval(found.friendships, ',.0f')}",
-        f"- The average person has {2 * found.friendships / found.people:.1f} friends, and the median one has {median}.",
+        f"- The average person has {2 * found.friendships / found.people:.1f} friends; the median is {median}.",
         f"- The best-connected tenth have {top} friends or more.",
         f"- Chance that two friends of a person are friends: {with_interval(found.clustering, '.0%')}",
         f"- Of the friendships among groups {GROUPS}, {within / max(1, overall):.0%} stay within one group.",

@@ -117,7 +117,7 @@ def test_packing_is_within_its_tolerance(name, limit):
 
 def test_certificates_hold_whatever_the_floats_propose():
     packing, optimum = packing_and_optimum(GRAPHS["clustered"], 4)
-    program = triangle_packing._Program(packing._triangles, packing._loads, 4)
+    program = triangle_packing._Program.of(packing._triangles, packing._loads, 4)
     choose = np.random.default_rng(0)
     for values in ([0.0], [1e300], [0.1, 0.3, 1.0], [np.nan, np.inf, -np.inf, -1.0, 0.5]):
         low = program.lower_bound(choose.choice(values, len(program.capacity)))

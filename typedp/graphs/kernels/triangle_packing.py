@@ -9,21 +9,21 @@ That holds at the optimum only, so floats just propose solutions. Each primal an
 and the search ends when they prove each other to be within the tolerance.
 """
 
-import math
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from typedp.graphs.kernels.adjacency import Integers, pack, sparse_rows
-
-Floats: TypeAlias = NDArray[np.float64]
+from typedp.graphs.kernels.adjacency import Integers, Mask, pack, sparse_rows
+from typedp.graphs.kernels.primal_dual import Floats, approach_optimum
 
 TOLERANCE = Fraction(1, 20)  # of τ
 GRID = Fraction(1, 1024)
-STEPS_PER_CHECK = 16
+# The search starts with about this many times τ of the triangles at each node.
+FIRST_SHARE = 4
 
 
 class Packing:
@@ -56,31 +56,49 @@ class Packing:
         return int(np.maximum(self._loads - min(limit, self._triangles.shape[1]), 0).sum())
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class _Program:
     """The program on the nodes with more than τ triangles. Triangles that share those nodes are one variable."""
 
-    def __init__(self, triangles: Integers, loads: Integers, limit: int) -> None:
+    limit: int
+    size: int
+    corners: Integers  # (3, variables): heavy nodes, counted from 1, and 0 for a light node
+    capacity: Integers
+    unconstrained: int  # the triangles with no heavy node
+    unit: int  # the finest unit in which no sum of the certificates overflows
+
+    @classmethod
+    def of(cls, triangles: Integers, loads: Integers, limit: int) -> Self:
         is_heavy = loads > limit
-        self.limit, self.size = limit, int(is_heavy.sum())
-        corners = np.where(is_heavy, is_heavy.cumsum(), 0).astype(np.int32).take(triangles)  # 0 for a light node
+        corners = np.where(is_heavy, is_heavy.cumsum(), 0).astype(np.int32).take(triangles)
         heavy_corners = np.count_nonzero(corners, axis=0)
-        self.unconstrained = int(np.count_nonzero(heavy_corners == 0))
         whole, partial = corners[:, heavy_corners == 3], corners[:, (heavy_corners == 1) | (heavy_corners == 2)]
         last = partial.max(axis=0)
         pairs, repeats = np.unique(pack(partial.sum(axis=0) - last, last), return_counts=True)
         merged = np.stack([np.zeros_like(pairs), pairs >> 32, pairs & 0xFFFFFFFF]).astype(np.int32)
-        self.corners = np.concatenate([whole, merged], axis=1)
-        self.capacity = np.concatenate([np.ones(whole.shape[1], np.int64), np.minimum(repeats, limit + 1)])
+        return cls(
+            limit,
+            size=int(is_heavy.sum()),
+            corners=np.ascontiguousarray(np.concatenate([whole, merged], axis=1)),
+            capacity=np.concatenate([np.ones(whole.shape[1], np.int64), np.minimum(repeats, limit)]),
+            unconstrained=int(np.count_nonzero(heavy_corners == 0)),
+            unit=1 << min(48, 62 - triangles.shape[1].bit_length()),
+        )
+
+    def restricted(self, variables: Mask) -> Self:
+        return replace(self, corners=self.corners.compress(variables, axis=1), capacity=self.capacity[variables])
+
+    @cached_property
+    def matrix(self) -> Any:
+        """A row for each variable, and a column for each heavy node."""
         members = self.corners.T[self.corners.T > 0] - 1
-        self.widths = np.count_nonzero(self.corners, axis=0)
-        self.matrix = sparse_rows(np.ones(len(members)), members, np.append(0, self.widths.cumsum()), self.size)
-        # The finest unit in which no sum of the certificates overflows.
-        self.unit = 1 << min(48, 62 - triangles.shape[1].bit_length())
+        offsets = np.append(0, np.count_nonzero(self.corners, axis=0).cumsum())
+        return sparse_rows(np.ones(len(members)), members, offsets, self.size)
 
     def lower_bound(self, weights: Floats) -> Fraction:
         """The value of `weights`, scaled down at each node that they overload."""
         weights = np.clip(np.nan_to_num(weights), 0, self.capacity)
-        shrink = np.append(1, self.limit / np.maximum(weights @ self.matrix, self.limit))
+        shrink = np.append(1, self.limit / np.maximum(self.matrix.T @ weights, self.limit))
         scale = shrink.take(self.corners).min(axis=0) * (self.unit * (1 - 2.0**-40))
         units = np.minimum((weights * scale).astype(np.int64), self.capacity * self.unit)
         loads = np.zeros(self.size + 1, np.int64)
@@ -91,67 +109,42 @@ class _Program:
 
     def upper_bound(self, prices: Floats) -> Fraction:
         """Weak duality: for any prices y ≥ 0, the optimum is at most τ Σ y(v) + Σ max(0, 1 − y(T))."""
-        units = np.append(0, (np.clip(np.nan_to_num(prices), 0, 1) * self.unit).astype(np.int64))
-        uncovered = np.maximum(self.unit - units.take(self.corners).sum(axis=0), 0)
-        total = self.limit * sum(units.tolist()) + int(uncovered @ self.capacity)
+        total = self.limit * sum(self._units(prices).tolist()) + int(self.profits(prices) @ self.capacity)
         return self.unconstrained + Fraction(total, self.unit)
+
+    def profits(self, prices: Floats) -> Integers:
+        """max(0, 1 − y(T)) for each variable, in units."""
+        profits: Integers = np.maximum(self.unit - self._units(prices).take(self.corners).sum(axis=0), 0)
+        return profits
+
+    def _units(self, prices: Floats) -> Integers:
+        return np.append(0, (np.clip(np.nan_to_num(prices), 0, 1) * self.unit).astype(np.int64))
 
 
 def _solve(triangles: Integers, loads: Integers, limit: int) -> Iterator[tuple[Fraction, Fraction]]:
-    """Proven bounds from the primal-dual hybrid gradient method, with restarted Halpern steps (Lu and Yang 2024).
+    """Ever closer proven bounds on the optimum.
 
-    It converges on every feasible, bounded program, divides by nothing that can be 0, and has no way to fail.
+    Most triangles of a dense graph get no weight, so the search runs on a sample of the variables. Whenever the others
+    account for most of the gap, the more profitable half of them joins. The sample only grows, so that comes to an end.
     """
-    program = _Program(triangles, loads, limit)
-    matrix, transposed, capacity = program.matrix, program.matrix.T, program.capacity.astype(np.float64)
-    # These step sizes keep the norm of the scaled matrix under 1 (Pock and Chambolle 2011).
-    weight_steps, price_steps = capacity / program.widths, 0.99 / (transposed @ capacity)
-    weights, prices, balance = np.zeros(len(capacity)), np.zeros(program.size), 1.0
-    steps_taken = 0
+    program = _Program.of(triangles, loads, limit)
+    least_load = np.append(0, loads[loads > limit]).take(program.corners).min(axis=0)
+    spread_evenly = np.arange(len(least_load)) * 0.6180339887498949 % 1
+    active = spread_evenly * least_load < FIRST_SHARE * limit
+    weights, prices = np.zeros(len(active)), np.zeros(program.size)
     while True:
-        first_weights, first_prices = weights, prices
-        steps = weight_steps * balance
-        first_residual = math.inf
-        for step in range(max(STEPS_PER_CHECK, steps_taken // 2 // STEPS_PER_CHECK * STEPS_PER_CHECK)):
-            new_weights = matrix @ prices
-            np.subtract(1, new_weights, out=new_weights)
-            new_weights *= steps
-            new_weights += weights
-            np.minimum(np.maximum(new_weights, 0, out=new_weights), capacity, out=new_weights)
-            reflected = 2 * new_weights
-            reflected -= weights
-            new_prices = np.maximum(prices + price_steps / balance * (transposed @ reflected - limit), 0)
-            steps_taken += 1
-            if step == 0 or steps_taken % STEPS_PER_CHECK == 0:
-                residual = math.hypot(
-                    _norm(new_weights - weights, steps), _norm(new_prices - prices, price_steps / balance)
-                )
-                if step == 0:
-                    first_residual = residual
-                else:
-                    yield program.lower_bound(new_weights), program.upper_bound(new_prices)
-                    if residual <= first_residual / 5:
-                        break
-            weights, prices = (
-                _toward(reflected, first_weights, step),
-                _toward(2 * new_prices - prices, first_prices, step),
-            )
-        weights, prices = new_weights, new_prices
-        weights_moved, prices_moved = (
-            _norm(weights - first_weights, weight_steps),
-            _norm(prices - first_prices, price_steps),
-        )
-        if min(weights_moved, prices_moved) > 1e-9:
-            balance = min(max(math.sqrt(balance * weights_moved / prices_moved), 1e-4), 1e4)
-
-
-def _toward(point: Any, anchor: Floats, step: int) -> Any:
-    """Halpern's step, in place: move 1 / (step + 2) of the way to the anchor."""
-    point *= step + 1
-    point += anchor
-    point *= 1 / (step + 2)
-    return point
-
-
-def _norm(change: Floats, steps: Floats) -> float:
-    return math.sqrt((change * change / steps).sum())
+        part = program.restricted(active)
+        next_review: Fraction | None = None
+        solutions = approach_optimum(part.matrix, part.capacity, limit, weights[active], prices)
+        for proposed, prices in solutions:
+            low, part_high = part.lower_bound(proposed), part.upper_bound(prices)
+            if next_review is not None and part_high - low > next_review:
+                continue
+            high = part_high if active.all() else program.upper_bound(prices)
+            yield low, high
+            next_review = max((part_high - low) / 2, TOLERANCE * limit / 2)
+            if high - part_high > 2 * (part_high - low):
+                break
+        weights[active] = proposed
+        profits = np.where(active, 0, program.profits(prices))
+        active |= profits >= np.median(profits[profits > 0])
