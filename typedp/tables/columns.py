@@ -7,7 +7,7 @@ import operator
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Self, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, cast, overload
 
 from typing_extensions import TypeVar
 
@@ -35,6 +35,12 @@ Bound = TypeVar("Bound", bound=str, covariant=True, default=str)
 Of = TypeVar("Of", contravariant=True, default=Any)
 
 
+class ThisTablesSchema(Protocol[R]):
+    """The class R itself. Given `type[R]`, mypy widens R to `Schema` until any column fits any table."""
+
+    def _exactly(self, row: R, /) -> R: ...
+
+
 class Col(Generic[T, Of]):
     """A row-wise expression that cannot fail. Any column may hold nulls; NaN is null.
 
@@ -50,12 +56,8 @@ class Col(Generic[T, Of]):
         self._node = node
         self._schema = schema
 
-    @overload
-    def __get__(self, instance: None, owner: type[R]) -> Col[T, R]: ...
-    @overload
-    def __get__(self, instance: object, owner: type) -> Self: ...
-    def __get__(self, instance: object, owner: type) -> Any:
-        return self
+    def __get__(self, instance: None, owner: ThisTablesSchema[R]) -> Col[T, R]:
+        return cast("Col[T, R]", self)
 
     @property
     def _identity(self) -> str:
@@ -204,7 +206,11 @@ class Col(Generic[T, Of]):
     def is_not_null(self) -> Col[bool, Of]:
         return ~self.is_null()
 
-    def fill_null(self: Col[Value, Of], value: Value | Col[Value, Of]) -> Col[Value, Of]:
+    @overload
+    def fill_null(self: Col[Value, Of], value: Value | Col[Value, Of]) -> Col[Value, Of]: ...
+    @overload
+    def fill_null(self: Col[float, Of], value: Amount | Col[float, Of]) -> Col[float, Of]: ...
+    def fill_null(self: Col[Any, Of], value: Any) -> Any:
         return Col(operations.fill_null(self._node, self._operand(value)), common_schema((self, value)))
 
     @overload
@@ -315,11 +321,19 @@ class Col(Generic[T, Of]):
     def __abs__(self: Col[Num, Of]) -> Col[Num, Of]:
         return Col(operations.absolute(self._node), self._schema)
 
-    def minimum(self: Col[Value, Of], other: Value | Col[Value, Of]) -> Col[Value, Of]:
+    @overload
+    def minimum(self: Col[Value, Of], other: Value | Col[Value, Of]) -> Col[Value, Of]: ...
+    @overload
+    def minimum(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
+    def minimum(self: Col[Any, Of], other: Any) -> Any:
         """The smaller of the two, row by row."""
         return self._compare("less", other, self).if_else(other, self)
 
-    def maximum(self: Col[Value, Of], other: Value | Col[Value, Of]) -> Col[Value, Of]:
+    @overload
+    def maximum(self: Col[Value, Of], other: Value | Col[Value, Of]) -> Col[Value, Of]: ...
+    @overload
+    def maximum(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
+    def maximum(self: Col[Any, Of], other: Any) -> Any:
         """The larger of the two, row by row."""
         return self._compare("less", self, other).if_else(other, self)
 

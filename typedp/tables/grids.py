@@ -34,7 +34,7 @@ def cells_of(clipped: Node, bound: Fraction) -> tuple[Node, Fraction | None]:
     grid = grid_for(bound)
     limit = float(math.floor(bound / grid) * grid)
     low, high = (min(max(end, -limit), limit) for end in clipped.settings)
-    return _scaled(Node("clip", "float", *clipped.operands, settings=(low, high)), float(1 / grid)), grid
+    return Node("steps", "int", *clipped.operands, settings=(low, high, float(1 / grid))), grid
 
 
 def bin_of(clipped: Node, bins: int) -> Node:
@@ -44,7 +44,8 @@ def bin_of(clipped: Node, bins: int) -> Node:
     half = operations.real("multiply", clipped, constant(0.5, "float"))
     offset = operations.real("subtract", half, constant(float(low / 2), "float"))
     stretch = min(2 * bins / (high - low), Fraction(2) ** 1000) if high > low else 0
-    return Node("clip", "int", _scaled(offset, float(stretch)), settings=(0, bins - 1))
+    steps = Node("to_int", "int", _float("multiply", offset, constant(float(stretch), "float")))
+    return Node("clip", "int", steps, settings=(0, bins - 1))
 
 
 def vector_cells(values: Sequence[Node], max_norm: Fraction, norm: int) -> tuple[list[Node], Fraction]:
@@ -85,10 +86,6 @@ def _in_steps(value: Node, grid: Fraction) -> Node:
     return Node(
         "clip", "float", _float("multiply", known, constant(float(1 / grid), "float")), settings=(-_HUGE, _HUGE)
     )
-
-
-def _scaled(value: Node, factor: float) -> Node:
-    return Node("to_int", "int", _float("multiply", value, constant(factor, "float")))
 
 
 def _float(op: str, *operands: Node) -> Node:

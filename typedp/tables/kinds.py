@@ -10,6 +10,8 @@ from typing import Any, Final, Literal, TypeAlias
 
 import numpy as np
 
+from typedp.core.private import Private
+
 Kind: TypeAlias = Literal["int", "float", "str", "bool", "date", "datetime"]
 Stored: TypeAlias = int | float | str | bool | None
 
@@ -58,6 +60,8 @@ def kind_of(value: object) -> Kind:
         return "str"
     if isinstance(value, date):
         return "datetime" if isinstance(value, datetime) else "date"
+    if isinstance(value, Private):
+        raise value._refusal("build a column or a key from")
     raise TypeError(f"A column holds numbers, text, booleans, dates or datetimes, not {type(value).__name__}")
 
 

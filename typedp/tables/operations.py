@@ -34,7 +34,7 @@ def widen(node: Node, kind: Kind) -> Node:
 def unify(first: Node, second: Node) -> tuple[Node, Node]:
     kind = common_kind(first.kind, second.kind)
     if kind is None:
-        raise TypeError(f"A column of {first.kind} cannot be compared or combined with {second.kind}")
+        raise TypeError("Cannot compare or combine {} with {}".format(*sorted((first.kind, second.kind))))
     return widen(first, kind), widen(second, kind)
 
 

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from dataclasses import dataclass
-from typing import Any, ClassVar, get_args, get_origin
+from typing import Any, ClassVar, Self, get_args, get_origin
 
 from typedp.tables.columns import Col
 from typedp.tables.kinds import KIND_OF_TYPE, Kind
@@ -35,6 +35,11 @@ class Schema:
     """
 
     _fields: ClassVar[tuple[Field, ...]] = ()
+
+    @classmethod
+    def _exactly(cls, row: Self, /) -> Self:
+        """For type checkers: see `ThisTablesSchema`."""
+        return row
 
     def __init_subclass__(cls) -> None:
         found: dict[str, Field] = {}

@@ -10,6 +10,7 @@ Unless noted, a null operand gives null. Operands have equal kinds: the builders
   small_add small_multiply        ints that the builder has shown cannot overflow; likewise magnitude
   floor exp log sqrt              floats; log and sqrt are null outside their domains
   clip(low, high)  bins(edges)
+  steps(low, high, factor)        a float clipped, multiplied and rounded toward zero, to at most 2**40
   equal less less_or_equal  not  and or (three-valued)  is_null (never null)  fill_null
   if                              null where the condition is null
   is_in(values)  lookup(keys, values)
@@ -29,7 +30,7 @@ from typing import Any, Final
 
 from typedp.tables.kinds import Kind, Stored
 
-MAX_DEPTH: Final = 150
+MAX_DEPTH: Final = 256
 
 WHITESPACE: Final = " \t\n\r\x0b\x0c\xa0"
 INT_PATTERN: Final = r"\A[+-]?[0-9]{1,19}\z"

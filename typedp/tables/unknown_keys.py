@@ -9,12 +9,14 @@ delta-approximate rho-zCDP.
 
 import math
 from fractions import Fraction
+from functools import partial
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from typedp.algebra.amounts import root_bounds
 from typedp.core.private import Bound
 from typedp.core.spending import describe_noise
+from typedp.mechanisms.tails import gaussian_margin, laplace_margin
 from typedp.noise import discrete_gaussian, discrete_laplace
 from typedp.noise.lazy import log_bounds
 from typedp.tables.keys import KeyColumns
@@ -44,12 +46,18 @@ def release_counts(
     if rho:
         variance = spread.l2**2 / (2 * rho)
         threshold = math.ceil(spread.linf) + gaussian_tail(variance, delta / spread.parts)
-        describe_noise(f"discrete Gaussian, threshold {threshold}", scale=root_bounds(variance, 2)[1])
+        describe_noise(
+            f"discrete Gaussian, threshold {threshold}",
+            scale=root_bounds(variance, 2)[1],
+            margin=partial(gaussian_margin, variance, None),
+        )
         noise = discrete_gaussian(variance=variance, size=len(groups))
     else:
         scale = spread.l1 / epsilon
         threshold = math.ceil(spread.linf) + laplace_tail(scale, delta / spread.parts)
-        describe_noise(f"discrete Laplace, threshold {threshold}", scale=scale)
+        describe_noise(
+            f"discrete Laplace, threshold {threshold}", scale=scale, margin=partial(laplace_margin, scale, None)
+        )
         noise = discrete_laplace(scale, len(groups))
     noisy = ((group[:-1], group[-1] + error) for group, error in zip(groups, noise.tolist(), strict=True))
     return {key.restore(row): count for row, count in noisy if count >= threshold}

@@ -67,7 +67,7 @@ class Frame(Protocol):
         """For each group: its keys, its number of rows, and the exact sum of each int value. One pass.
 
         Without keys there is exactly one group. `wanted` lists the values that matter for each key, and
-        groups with other values may be left out.
+        groups with other values may be left out. With `wanted`, a group may also be empty.
         """
 
     def rows(self, names: Sequence[str]) -> list[Row]:

@@ -39,6 +39,7 @@ _DIRECT: Final[dict[str, Callable[..., pl.Expr]]] = {
     # Polars divides by a scalar through its reciprocal, unless the batch has one row. A row's result would then
     # depend on the other rows, so the divisor is made a full column.
     "divide": lambda x, y: pl.when(y != 0).then(x / (y + x.clip(0.0, 0.0))),
+    "steps": lambda x, low, high, factor: (x.clip(low, high) * factor).cast(pl.Int64, wrap_numerical=True),
     "floor": pl.Expr.floor,
     "exp": pl.Expr.exp,
     "log": lambda x: pl.when(x > 0).then(x.log()),

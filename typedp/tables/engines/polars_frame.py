@@ -9,6 +9,7 @@ from typing import Any, Final
 import polars as pl
 
 from typedp.noise import bernoulli
+from typedp.tables.engines import kernels
 from typedp.tables.engines.frame import POSITION, SIZE, Frame, Row
 from typedp.tables.engines.polars_expressions import REPEATING, STORAGE, translate
 from typedp.tables.engines.stages import compile_in_stages
@@ -29,7 +30,11 @@ _AGGREGATES: Final[dict[str, Callable[[pl.Expr], pl.Expr]]] = {
 def adopt(data: pl.DataFrame | pl.LazyFrame, fields: Sequence[Field]) -> Frame:
     """Take over a frame whose columns already have the schema's names and types."""
     stored = data.lazy().select(_stored(field) for field in fields)
-    return PolarsFrame(stored, in_memory=False) if isinstance(data, pl.LazyFrame) else _held(stored.collect())
+    return (
+        PolarsFrame(stored, in_memory=False)
+        if isinstance(data, pl.LazyFrame)
+        else _held(stored.collect(engine="in-memory"))
+    )
 
 
 def _stored(field: Field) -> pl.Expr:
@@ -41,19 +46,26 @@ def _stored(field: Field) -> pl.Expr:
 
 
 def _held(rows: pl.DataFrame) -> PolarsFrame:
-    return PolarsFrame(rows.lazy(), in_memory=True)
+    return PolarsFrame(rows.lazy(), in_memory=True, computed=rows)
 
 
 def _collect(plan: pl.LazyFrame) -> pl.DataFrame:
     return plan.collect(engine="streaming")
 
 
+def _is_narrow(key: Node, wanted: Sequence[Any]) -> bool:
+    """Whether the wanted keys are ints that lie close together."""
+    is_int = STORAGE[key.kind] is pl.Int64 and bool(wanted) and None not in wanted
+    return is_int and max(wanted) - min(wanted) < kernels.WIDEST_RANGE
+
+
 class PolarsFrame:
     engine: Final = "polars"
 
-    def __init__(self, plan: pl.LazyFrame, *, in_memory: bool) -> None:
+    def __init__(self, plan: pl.LazyFrame, *, in_memory: bool, computed: pl.DataFrame | None = None) -> None:
         self._plan = plan
         self._in_memory = in_memory
+        self._computed = computed
 
     def _then(self, plan: pl.LazyFrame, other: PolarsFrame | None = None) -> PolarsFrame:
         return PolarsFrame(plan, in_memory=self._in_memory and (other is None or other._in_memory))
@@ -121,9 +133,25 @@ class PolarsFrame:
         return _held(pl.DataFrame(rows, {name: STORAGE[kind] for name, kind in kinds.items()}, orient="row"))
 
     def sum(self, values: Node) -> int:
-        return int(self.totals([], [values], None)[0][1])
+        small_ints = values.op == "clip" and max(map(abs, values.settings)) <= kernels.LARGEST_CELL
+        if not (self._in_memory and (small_ints or values.op == "steps")):
+            return int(self.totals([], [values], None)[0][1])
+        low, high, *factor = values.settings
+        chunks = self._present_values(values.operands[0])
+        return kernels.clipped_sum(chunks, low, high, factor[0] if factor else None, pl.thread_pool_size())
+
+    def _present_values(self, values: Node) -> kernels.Chunks:
+        if self._computed is not None and values.op == "column":
+            column = self._computed[values.settings[0]]
+        else:
+            column = _collect(self._select({"_value": values})).to_series()
+        return [chunk.drop_nulls().to_numpy() for chunk in column.get_chunks()]
 
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+        if self._in_memory and len(keys) == 1 and not values and wanted and _is_narrow(keys[0], wanted[0]):
+            low, high = min(wanted[0]), max(wanted[0])
+            counts = kernels.count_range(self._present_values(keys[0]), low, high, pl.thread_pool_size())
+            return list(enumerate(counts, start=low))
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
         value_columns = {f"_value{i}": value for i, value in enumerate(values)}
         plan = self._select(key_columns | value_columns) if keys or values else self._plan

@@ -19,7 +19,7 @@ STORAGE: Final[dict[Kind, str]] = {
 }
 
 REPEATING: Final = frozenset(
-    {"floor_divide", "modulo", "floor", "clip", "bins", "if", "to_int", "parse_int", "parse_float"}
+    {"floor_divide", "modulo", "floor", "clip", "steps", "bins", "if", "to_int", "parse_int", "parse_float"}
 )
 
 
@@ -44,6 +44,8 @@ def literal(value: Stored) -> str:
 
 # Spark's remainder takes the sign of the dividend, and Python's that of the divisor.
 _SIGNS_DIFFER: Final = "try_mod({0}, {1}) <> 0 AND ({0} < 0) <> ({1} < 0)"
+
+_CLIP: Final = "(CASE WHEN {0} < {1} THEN {1} WHEN {0} > {2} THEN {2} ELSE {0} END)"
 
 _ON_INTS: Final = {
     "add": "try_add({0}, {1})",
@@ -72,7 +74,8 @@ _TEMPLATES: Final = {
     "exp": "exp({0})",
     "log": "ln({0})",
     "sqrt": "sqrt({0})",
-    "clip": "(CASE WHEN {0} < {1} THEN {1} WHEN {0} > {2} THEN {2} ELSE {0} END)",
+    "clip": _CLIP,
+    "steps": f"try_cast({_CLIP} * {{3}} AS BIGINT)",
     "equal": "({0} = {1})",
     "less": "({0} < {1})",
     "less_or_equal": "({0} <= {1})",

@@ -1,6 +1,5 @@
 """Taking over a Spark frame: matching its columns, casting without errors, and fixing its rows."""
 
-import re
 from collections.abc import Sequence
 from typing import Final
 
@@ -12,6 +11,7 @@ from typedp.tables.engines.frame import Frame
 from typedp.tables.engines.spark_expressions import identifier
 from typedp.tables.engines.spark_frame import SparkFrame
 from typedp.tables.kinds import CALENDAR_RANGE, MICROSECONDS_PER_DAY, Kind
+from typedp.tables.readers.names import positions
 from typedp.tables.schema import Field
 
 _TEXT: Final = (types.StringType, types.CharType, types.VarcharType)
@@ -34,8 +34,7 @@ def adopt(data: DataFrame, fields: Sequence[Field]) -> Frame:
         raise InputError("A table needs a Spark DataFrame that is not a stream")
     layout = data.schema.fields
     columns = []
-    for field in fields:
-        position = _position(field, [column.name for column in layout])
+    for field, position in positions([column.name for column in layout], fields, "The Spark frame").items():
         stored = _stored(f"source{position}", layout[position].dataType, field)
         columns.append(f"{stored} AS {identifier(field.name)}")
     numbered = data.toDF(*(f"source{position}" for position in range(len(layout))))
@@ -43,20 +42,6 @@ def adopt(data: DataFrame, fields: Sequence[Field]) -> Frame:
         return SparkFrame(numbered.selectExpr(*columns).localCheckpoint(eager=True))
     except PySparkException as error:
         raise InputError(f"Spark could not compute the frame: {str(error).splitlines()[0]}") from error
-
-
-def _position(field: Field, names: Sequence[str]) -> int:
-    for spelling in (str, _loosely):
-        found = [position for position, name in enumerate(names) if spelling(name) == spelling(field.source)]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(f'Several columns of the frame match "{field.source}". Rename or drop all but one')
-    raise InputError(f'The frame has no column "{field.source}". Its columns are {", ".join(names)}')
-
-
-def _loosely(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def _stored(column: str, given: types.DataType, field: Field) -> str:

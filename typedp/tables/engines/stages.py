@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
-from typing import TypeVar
+from typing import Final, TypeVar
 
 from typedp.tables.tree import Node, count_uses, named
 
 Expression = TypeVar("Expression")
+
+# Spark's parser runs out of stack on deeply nested text.
+_LONGEST_CHAIN: Final = 32
 
 
 def compile_in_stages(
@@ -21,18 +24,12 @@ def compile_in_stages(
     shared.update(operand for node in uses if node.op in repeating for operand in node.operands)
     stages: defaultdict[int, dict[str, Expression]] = defaultdict(dict)
     compiled: dict[Node, tuple[Expression, int]] = {}
-
-    def visit(node: Node) -> tuple[Expression, int]:
-        if node not in compiled:
-            operands = [visit(operand) for operand in node.operands]
-            expression = translate(node, *(operand for operand, _ in operands))
-            stage = max((stage for _, stage in operands), default=0)
-            if node in shared and node.operands:
-                name = f"_shared{len(compiled)}"
-                stages[stage][name] = expression
-                expression, stage = translate(named(name, node.kind)), stage + 1
-            compiled[node] = expression, stage
-        return compiled[node]
-
-    results = [visit(root)[0] for root in roots]
-    return [stages[stage] for stage in sorted(stages)], results
+    for node in sorted(uses, key=lambda node: node.depth):
+        expression = translate(node, *(compiled[operand][0] for operand in node.operands))
+        stage = max((compiled[operand][1] for operand in node.operands), default=0)
+        if node.operands and (node in shared or node.depth % _LONGEST_CHAIN == 0):
+            name = f"_shared{len(compiled)}"
+            stages[stage][name] = expression
+            expression, stage = translate(named(name, node.kind)), stage + 1
+        compiled[node] = expression, stage
+    return [stages[stage] for stage in sorted(stages)], [compiled[root][0] for root in roots]

@@ -1,0 +1,202 @@
+"""The Spark engine on a real local Spark. Its un-noised values must equal those of polars."""
+
+import math
+import os
+import shutil
+from collections import Counter
+from datetime import date, datetime
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import typedp as dp
+from tests.tables.expressions import COLUMNS, mismatches
+from tests.tables.pipelines import PAGES, TABLES, VALUES
+from tests.tables.samples import (
+    Mixed,
+    Visit,
+    evaluate,
+    every_pair,
+    frame_of,
+    hostile_rows,
+    make,
+    rows_of,
+    seeded,
+    value_of,
+)
+from typedp.tables.schema import fields
+
+pytestmark = [
+    pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Spark needs Java"),
+    pytest.mark.xdist_group("spark"),
+]
+
+TYPES = {"int": "long", "float": "double", "str": "string", "bool": "boolean", "date": "date"}
+TYPES["datetime"] = "timestamp_ntz"
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.ansi.enabled": "true",
+        "spark.sql.session.timeZone": "America/Los_Angeles",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        # The rest only make tiny jobs quicker.
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+def on_spark(spark, rows, schema=Visit, user=None):
+    layout = ", ".join(f"{field.name} {TYPES[field.kind]}" for field in fields(schema))
+    arrow = frame_of(rows, schema).to_arrow()
+    frame = spark.createDataFrame(arrow, layout)
+    return dp.table(frame, schema) if user is None else dp.table(frame, schema, user=user)
+
+
+def test_every_operation_on_every_pair_of_hostile_values(spark):
+    rows = every_pair()
+    assert mismatches(rows, evaluate(on_spark(spark, rows, Mixed), COLUMNS)) == {}
+
+
+@seeded(3)
+@given(st.lists(hostile_rows, min_size=30, max_size=60))
+def test_both_engines_agree_on_hostile_rows(spark, rows):
+    def values(table):
+        limited = table.limit_rows(3)
+        clipped = [Mixed.i.clip(-(2**63), 2**63), (Mixed.x / Mixed.y).clip(-1e308, 0.1), (Mixed.i % Mixed.j).clip(0, 9)]
+        groups = limited.group_by((Mixed.b, Mixed.d.weekday() > 3), [(True, True), (False, None)], clipped)
+        vectors = limited.sum_vectors([Mixed.x, Mixed.y, Mixed.i], max_norm=0.3)
+        return [value_of(value) for value in (groups.count(), *map(groups.sum, clipped), vectors)]
+
+    in_cluster, local = on_spark(spark, rows, Mixed, Mixed.s.fill_null("")), make(rows, Mixed, Mixed.s.fill_null(""))
+    assert values(in_cluster) == values(local)
+    assert mismatches(rows, evaluate(in_cluster, COLUMNS)) == {}
+
+
+@pytest.mark.parametrize("user", [Mixed.s, Mixed.x])
+def test_both_engines_keep_the_same_rows_of_a_user(spark, user):
+    rows = every_pair()
+    assert rows_of(on_spark(spark, rows, Mixed, user).limit_rows(2)) == rows_of(make(rows, Mixed, user).limit_rows(2))
+
+
+@pytest.fixture(scope="module")
+def both(spark):
+    seconds = [None, -1.0, 0.1, -0.0, 0.0, 1e308, math.nan]
+    first = [(n * n % 11 if n % 13 else None, PAGES[n % 4], seconds[n % 7]) for n in range(60)]
+    first += [*first[:9], (20, "c", 1.0)]
+    second = [*first[::7], (21, "c", 2.0)]
+    return [
+        [load(rows, Visit, Visit.user) for rows in (first, second)] for load in (lambda *a: on_spark(spark, *a), make)
+    ]
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_both_engines_give_the_same_rows(both, name):
+    in_cluster, local = (rows_of(TABLES[name](*tables)) for tables in both)
+    assert in_cluster == local
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_both_engines_give_the_same_values(both, name):
+    in_cluster, local = (value_of(VALUES[name](*tables)) for tables in both)
+    assert in_cluster == local
+
+
+@dp.analysis(epsilon=1e6)
+def size(table: dp.Table[Visit]) -> int:
+    return dp.laplace(table.count(), epsilon=1e6)
+
+
+def test_an_analysis_runs_unchanged(spark):
+    @dp.analysis(epsilon=2e6, delta=1e-6)
+    def pages(table: dp.Table[Visit]):
+        parts = table.partition(Visit.page, ["b", "absent", None]).map(size)
+        return parts, table.release_counts_by(Visit.page, epsilon=1e6, delta=1e-6)
+
+    table = on_spark(spark, [(1, "a", 0.0)] * 5 + [(1, "b", 0.0)] * 3 + [(1, None, 0.0), (2, "rare", 0.0)])
+    assert dp.Budget(epsilon=2e6, delta=1e-6).run(pages, table) == ({"b": 3, "absent": 0, None: 1}, {"a": 5, "b": 3})
+
+
+def test_a_sample_is_fresh_but_fixed_and_treats_equal_rows_apart(spark):
+    frame = on_spark(spark, [(n % 2, "a", None) for n in range(4000)])._rows.frame
+    first, second = frame.sample(Fraction(1, 4)), frame.sample(Fraction(1, 4))
+    kept = Counter(first.rows(["user"]))
+    assert all(380 < kept[user,] < 620 for user in (0, 1))  # 6 standard deviations
+    assert Counter(first.rows(["user"])) == kept
+    assert first._plan.semanticHash() != second._plan.semanticHash()
+
+
+def test_an_empty_frame_takes_the_usual_path(spark):
+    table = on_spark(spark, [])
+    assert value_of(table.sum(Visit.seconds.clip(5, 10))) == 0
+    assert value_of(table.count_by(Visit.page, ["a"])) == {"a": 0}
+
+
+def test_the_deepest_expression_runs(spark):
+    column = sum([Visit.user] * 250, Visit.user)
+    assert value_of(on_spark(spark, [(1, "a", 0.0)]).sum(column.clip(0, 1000))) == 251
+
+
+def test_casts_never_fail(spark):
+    class Loose(dp.Schema):
+        from_text: dp.Col[int] = dp.column("a.b")
+        from_real: dp.Col[int] = dp.column("Real Value")
+        real: dp.Col[float] = dp.column("a.b")
+        flag: dp.Col[bool] = dp.column("a.b")
+        moment: dp.Col[datetime]
+        day: dp.Col[date] = dp.column("moment")
+        written: dp.Col[datetime] = dp.column("a.b")
+        text: dp.Col[str]
+        Text: dp.Col[str] = dp.column("a.b")
+
+    frame = spark.sql("""
+        SELECT t AS `a.b`, CAST(r AS DOUBLE) AS real_value, timestamp_micros(m) AS moment,
+               CAST(unhex(h) AS STRING) COLLATE UTF8_LCASE AS text
+        FROM VALUES ('1e+05', '2', -1L, '41'), ('oops', '2.5', 9000000000000000000L, 'FF'),
+                    ('NaN', 'NaN', NULL, '61'), ('2024-01-02 03:04:05', '1e30', NULL, NULL) AS rows(t, r, m, h)
+    """)
+    table = dp.table(frame, Loose)
+    assert Counter(rows_of(table)) == Counter(
+        [
+            (100_000, 2, 1e5, None, datetime(1969, 12, 31, 23, 59, 59, 999999), date(1969, 12, 31), None, "A", "1e+05"),
+            (None, None, None, None, None, None, None, "\ufffd", "oops"),
+            (None, None, None, None, None, None, None, "a", "NaN"),
+            (None, None, None, None, None, None, datetime(2024, 1, 2, 3, 4, 5), None, "2024-01-02 03:04:05"),
+        ]
+    )
+    assert value_of(table.count_by(Loose.text, ["a", "A"])) == {"a": 1, "A": 1}
+
+
+def test_the_owners_query_runs_once_on_loading(spark):
+    class One(dp.Schema):
+        n: dp.Col[int]
+
+    with pytest.raises(dp.InputError, match="could not compute"):
+        dp.table(spark.sql("SELECT 10 div id AS n FROM range(3)"), One)
+    table = dp.table(spark.sql("SELECT unix_micros(now()) AS n FROM range(1)"), One)
+    assert rows_of(table) == rows_of(table)
+
+
+def test_a_frame_that_does_not_fit_is_refused(spark, both):
+    with pytest.raises(dp.InputError, match="no column 'page'"):
+        dp.table(spark.sql("SELECT 1 AS user, 2 AS seconds"), Visit)
+    with pytest.raises(dp.InputError, match="holds array<int>, not float"):
+        dp.table(spark.sql("SELECT 1 AS user, 'a' AS page, array(2) AS seconds"), Visit)
+    with pytest.raises(TypeError, match="on Spark and the other on polars"):
+        both[0][0].concat(both[1][0])
