@@ -16,7 +16,7 @@ from typedp.graphs.readers.node_ids import id_from_text
 from typedp.graphs.readers.parsed import Options
 
 _SET_HEADER = "Set header=True or header=False"
-_MISSING = ["NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>"]
+_MISSING = ["NA", "N/A", "n/a", "inf", "?", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>"]
 
 
 def raise_doubts(text: Text, layout: Layout, options: Options, cells: pl.DataFrame) -> None:
@@ -49,6 +49,8 @@ def _names_columns(options: Options) -> bool:
 def _check_hashtags(text: Text, cells: pl.DataFrame) -> None:
     if b"#" not in text.data or not (glued := re.search(rb"(?m)^#[^\s#].*", text.data)):
         return
+    if broken := re.search(rb"(?m)^#(N/A|[A-Z]{3,5}(/0)?[!?])[,;\t].*", text.data):
+        raise text.error(text.line_at(broken.start()), f"{shown(broken[0].decode())} starts with a spreadsheet error")
     both = re.search(rb"(?m)^#[^\s#,;|]++[ \t,;|]++#[^\s#].*", text.data)
     if both or cells["second"].str.starts_with("#").any():
         line = both or glued

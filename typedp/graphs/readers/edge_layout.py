@@ -79,11 +79,13 @@ def find_layout(text: Text, options: Options, comments: tuple[str, ...]) -> Layo
     row, names = lines[first], cells_of(lines[first].content, usual[0])
     _refuse_matrix(text, [cells_of(line.content, usual[0]) for line in lines[first:]])
     # pandas and R write row numbers under an empty name.
-    has_index = len(names) > 2 and not names[0] and options.header is not False
+    has_index = (
+        len(names) > 2 and not names[0] and (options.header or (options.header is None and names[1:3] == ["0", "1"]))
+    )
     ends = (1, 2) if has_index else (0, 1)
     if options.columns is not None:
         ends = (int(options.columns[0]), int(options.columns[1]))
-    if options.header or (has_index and names[1:3] == ["0", "1"]):
+    if options.header or has_index:
         return Layout(text.after_line(row.offset), usual[0], True, ends, row)
     return Layout(row.offset, usual[0], separator is not None, ends, None, lines[:first])
 

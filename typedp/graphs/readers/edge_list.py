@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from typedp.files.delimited import is_blank, records
+from typedp.files.quotes import regular_quotes
 from typedp.files.text import Text, shown
 from typedp.graphs.readers.doubts import raise_doubts
 from typedp.graphs.readers.edge_layout import BLANKS, Layout, cells_of, find_layout, own_separator
@@ -49,33 +50,40 @@ def _split_plain_block(block: bytes, layout: Layout, comments: tuple[str, ...]) 
     separator = layout.separator
     if separator == BLANKS:
         separator = "\t" if b"\t" in block else " "
-    others = {'"', *comments} | (set() if layout.is_settled else set(",;|\t") - {separator})
-    if separator == " ":
-        others.add("\t")
-    if not block or any(mark.encode() in block for mark in others):
+    others = "" if layout.is_settled else ",;|\t".replace(separator, "")
+    if not block or any(mark.encode() in block for mark in others + "\t" * (separator == " ")):
+        return None
+    if _has_comment(block, comments) or regular_quotes(block, separator) is None:
         return None
     try:
         cells = pl.read_csv(
             block,
             has_header=False,
             separator=separator,
-            quote_char=None,
             infer_schema=False,
             columns=list(range(max(layout.ends) + 1)),
             truncate_ragged_lines=True,
         )
     except pl.exceptions.PolarsError:
         return None
+    # An empty cell is an error, or one of a run of blanks.
     if any(column.has_nulls() for column in cells):
+        return None
+    if b'"' in block and (cells.height != block.count(b"\n") + 1 or any((column == "").any() for column in cells)):
         return None
     cells = cells.select(first=pl.nth(layout.ends[0]), second=pl.nth(layout.ends[1]))
     # Blanks of every kind take part in splitting and trimming.
     blanks = b" \t\x0b\x0c\x1c\x1d\x1e\x1f".replace(separator.encode(), b"")
-    if not block.isascii() or any(bytes([blank]) in block for blank in blanks):
+    if not block.isascii() or b'"' in block or any(bytes([blank]) in block for blank in blanks):
         odd = r"[\s\x1c-\x1f]" if separator == " " else r"^[\s\x1c-\x1f]|[\s\x1c-\x1f]$|^-?\d+\s+-?\d+"
         if cells.select(pl.any_horizontal(pl.all().str.contains(odd)).any()).item():
             return None
     return cells
+
+
+def _has_comment(block: bytes, comments: tuple[str, ...]) -> bool:
+    marks = [mark.encode() for mark in comments if mark.encode() in block]
+    return any(block.startswith(mark) or blank + mark in block for mark in marks for blank in (b"\n", b" ", b"\t"))
 
 
 def _split_lines(

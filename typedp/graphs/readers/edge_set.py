@@ -1,15 +1,16 @@
 """The canonical form of an undirected simple graph."""
 
+from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
-from typedp.graphs.readers.node_ids import sort_key
+from typedp.graphs.readers.node_ids import in_order
 
 # Twice this fits in an int32, so ranks and the offsets of an adjacency matrix do too.
 MAX_EDGES = 200_000_000
@@ -32,8 +33,8 @@ class EdgeSet:
     high: NDArray[np.int32]
 
     def __post_init__(self) -> None:
-        for array in (self.ids, self.low, self.high):
-            array.flags.writeable = False
+        for part in (self.ids, self.low, self.high):
+            part.flags.writeable = False
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[Sequence[Hashable]]) -> Self:
@@ -44,13 +45,13 @@ class EdgeSet:
     def from_ends(cls, ends: Sequence[Hashable]) -> Self:
         """From the ids of both ends of the first edge, then of the second, and so on."""
         check_edge_count(len(ends) // 2)
-        if all(kind is int or issubclass(kind, np.signedinteger) for kind in set(map(type, ends))):
-            try:
-                numbers = np.fromiter(ends, np.int64, len(ends))
-            except OverflowError:
-                pass
-            else:
-                return cls.from_integers(numbers[0::2], numbers[1::2])
+        try:
+            # Unlike numpy, this takes nothing but integers.
+            numbers = np.frombuffer(array("q", cast("Sequence[int]", ends)), np.int64)
+        except (TypeError, OverflowError):
+            pass
+        else:
+            return cls.from_integers(numbers[0::2], numbers[1::2])
         ids, ranks = _ranked(ends)
         return cls.from_ranks(ids, ranks[0::2], ranks[1::2])
 
@@ -66,11 +67,16 @@ class EdgeSet:
         check_edge_count(len(first))
         if len(first) == 0:
             return cls(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
+        first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
         least = int(min(first.min(), second.min()))
         span = int(max(first.max(), second.max())) - least + 1
         if span <= 4 * len(first):
             # Ids this dense serve as ranks, which saves sorting them.
-            return cls.from_ranks(np.arange(span) + least, first - least, second - least)
+            first_rank, second_rank = (
+                np.subtract(ends, least, out=np.empty(len(ends), np.int32), casting="unsafe")
+                for ends in (first, second)
+            )
+            return cls.from_ranks(np.arange(span) + least, first_rank, second_rank)
         ids, ranks = np.unique(np.concatenate([first, second]), return_inverse=True)
         return cls.from_ranks(ids, ranks[: len(first)], ranks[len(first) :])
 
@@ -81,24 +87,27 @@ class EdgeSet:
         pairs = np.minimum(first, second, dtype=np.int64)
         pairs <<= 32
         pairs |= np.maximum(first, second)
-        pairs = pairs[first != second]
+        # Self-loops sort to the front as 0, and are dropped there with the repeats.
+        pairs[first == second] = 0
         pairs.sort()
-        is_new = np.ones(len(pairs), np.bool_)
-        np.not_equal(pairs[1:], pairs[:-1], out=is_new[1:])
-        pairs = pairs[is_new]
-        low, high = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+        is_new = pairs != 0
+        is_new[1:] &= pairs[1:] != pairs[:-1]
+        pairs = pairs if is_new.all() else pairs[is_new]
+        high = pairs.astype(np.int32)
+        pairs >>= 32
+        low = pairs.astype(np.int32)
         has_edge = np.zeros(len(ids), np.bool_)
-        has_edge[low] = has_edge[high] = True
+        has_edge[pairs] = has_edge[high] = True
         if not has_edge.all():
             rank = np.cumsum(has_edge, dtype=np.int32) - 1
-            low, high = rank[low], rank[high]
+            low, high = rank.take(pairs), rank.take(high)
         return cls(ids[has_edge], low, high)
 
 
 def _ranked(nodes: Sequence[Hashable]) -> tuple[NDArray[np.object_], NDArray[np.int32]]:
     """The distinct ids in order, and the position of each of `nodes` among them."""
     try:
-        ids = sorted(set(nodes), key=sort_key)
+        ids = in_order(set(nodes))
     except TypeError as error:
         raise InputError(f"Node ids must be numbers, text, or tuples of them ({error})") from None
     rank = {node: position for position, node in enumerate(ids)}

@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
@@ -45,7 +45,8 @@ def _edges_from(data: Any, columns: Columns | None) -> EdgeSet:
         return _from_columns(*(data.column(end) for end in frame_ends(data.column_names, columns)))
     if isinstance(data, np.ndarray):
         return _from_array(data, columns)
-    if isinstance(data, Mapping):
+    # networkx's view of the edges is a set and a mapping at once.
+    if isinstance(data, Mapping) and not isinstance(data, Set):
         names = list(map(str, data))
         if columns is None and named_ends(names) is None:
             raise InputError("A dict may hold columns or neighbours. Set columns=, or pass networkx.Graph(neighbours)")

@@ -17,8 +17,9 @@ import numpy as np
 
 from typedp.core.errors import InputError
 
-# 12, and what programs make of it in a column of floats: 12.0, or R's 1.2e+01. "012" stays text.
-_WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.0+)?|-?[1-9](\.[0-9]{1,20})?e\+[0-9]{2}")
+# 12, and what programs make of it in a column of floats: 12.0 or 1.2e+01. "012" stays text, and so does "12.000",
+# which may be twelve thousand.
+_WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.(0{1,2}|0{4,}))?|-?[0-9](\.[0-9]{1,20})?[eE]\+[0-9]{2}")
 
 
 def id_from_text(text: str) -> int | str:
@@ -28,6 +29,15 @@ def id_from_text(text: str) -> int | str:
         if number == int(number):
             return int(number)
     return text
+
+
+def in_order(nodes: set[Hashable]) -> list[Hashable]:
+    """The ids sorted by `sort_key`. Integers and plain text, the usual ids, are sorted without computing it."""
+    texts = {node for node in nodes if type(node) is str and not _WHOLE_NUMBER.fullmatch(node)}
+    integers = [node for node in nodes if type(node) is int]
+    if len(integers) + len(texts) < len(nodes):
+        return sorted(nodes, key=sort_key)
+    return [*sorted(integers), *sorted(texts)]
 
 
 def sort_key(node: Hashable) -> tuple[Any, ...]:
@@ -41,8 +51,10 @@ def sort_key(node: Hashable) -> tuple[Any, ...]:
         return (1, text) if isinstance(number, str) else (0, number, text)
     if isinstance(node, int | Integral | np.bool_):
         return (0, int(node))
+    if isinstance(node, np.floating):
+        return sort_key(float(node))
     if isinstance(node, Real | Decimal) and node == node:
-        return (0, float(node) if isinstance(node, np.floating) else node)
+        return (0, node)
     if isinstance(node, bytes):
         return (2, bytes(node))
     if isinstance(node, tuple):
@@ -55,7 +67,7 @@ def sort_key(node: Hashable) -> tuple[Any, ...]:
         return (6, node.isoformat())
     if isinstance(node, Enum):
         return (7, type(node).__module__, type(node).__qualname__, node.name)
-    if node is None or isinstance(node, Real | Decimal):
+    if node is None or isinstance(node, Real | Decimal) or type(node).__name__ in ("NAType", "NaTType"):
         raise InputError(f"An edge has {node} for a node id. Drop the edges that lack an end")
     raise InputError(
         f"Node ids of type {type(node).__name__} have no fixed order. Use numbers, text, or tuples of them"

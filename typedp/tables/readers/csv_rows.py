@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from typedp.files.delimited import records
+from typedp.files.quotes import count_separators, regular_quotes
 from typedp.files.text import Text
 from typedp.tables.readers.csv_layout import Layout
 from typedp.tables.readers.options import Options
 
 BLOCK_BYTES = 1 << 23
-_QUOTE, _NEWLINE = b'"\n'
 
 
 @dataclass(frozen=True)
@@ -68,14 +67,18 @@ def _rows(text: Text, offset: int, layout: Layout, options: Options) -> Iterator
     # Cells under empty names at the end of the header may be left out.
     needed = max((at + 1 for at, name in enumerate(header) if name), default=1) if header else width
     for number, end, cells in records(text, offset, layout.separator, text.line_at(offset)):
-        is_header = header and cells and cells[0].strip() == header[0] and [cell.strip() for cell in cells] == header
-        if is_header or not "".join(cells).strip():
+        is_header = (
+            width > 1 and header and cells and cells[0].strip() == header[0] and list(map(str.strip, cells)) == header
+        )
+        if is_header or not "".join(cells).strip(_filler(layout)):
             yield number, end, None
             continue
         is_long = len(cells) > width and bool("".join(cells[width:]).strip())
         if (is_long or len(cells) < needed) and options.on_bad_cell == "error":
             hint = "Quote cells that hold the separator" if is_long else "Correct it"
-            raise text.error(number, f'the row has {len(cells)} cells, not {width}. {hint}, or set on_bad_cell="null"')
+            raise text.error(
+                number, f'expected {width} cells, but found {len(cells)}. {hint}, or set on_bad_cell="null"'
+            )
         # In a long row, any cell may have slipped into the wrong column.
         yield number, end, [""] * width if is_long else cells + [""] * (width - len(cells))
 
@@ -95,8 +98,8 @@ def _block_end(text: Text, start: int) -> int:
 def _split_regular(block: bytes, layout: Layout, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
     """Split with polars, or return None unless `_rows` is sure to give the same cells."""
     block = block.rstrip(b"\n")
-    quotes = np.flatnonzero(np.frombuffer(block, np.uint8) == _QUOTE) if b'"' in block else np.empty(0, np.int64)
-    if not block or not _is_well_quoted(block, quotes, layout.separator):
+    quotes = regular_quotes(block, layout.separator)
+    if not block or quotes is None:
         return None
     if layout.separator == " " and (b"\t" in block or b"  " in block or b"\n " in block or block.startswith(b" ")):
         return None
@@ -107,41 +110,27 @@ def _split_regular(block: bytes, layout: Layout, schema: dict[str, pl.DataType])
             raise NotPlainError from None
         return None
     # polars refuses long rows, but pads short ones.
-    if cells.to_series(-1).has_nulls() and _separators(block, quotes, layout) != cells.height * (layout.width - 1):
+    expected = cells.height * (layout.width - 1)
+    if cells.to_series(-1).has_nulls() and count_separators(block, layout.separator, quotes) != expected:
         return None
-    if _has_row(cells, [""] * layout.width) or (layout.header and _has_row(cells, layout.header)):
+    if _has_row(cells, [""] * layout.width, _filler(layout)) or _has_row(cells, layout.header or [], None):
         return None
     return cells
 
 
-def _is_well_quoted(block: bytes, quotes: np.ndarray, separator: str) -> bool:
-    """Whether quotes stand only at the edges of cells, or doubled within them."""
-    if len(quotes) % 2:
-        return False
-    if len(quotes) == 0:
-        return True
-    padded = np.frombuffer(b"\n" + block + b"\n", np.uint8)
-    outside = np.concatenate([padded[quotes[0::2]], padded[quotes[1::2] + 2]])
-    return bool(np.all((outside == _QUOTE) | (outside == _NEWLINE) | (outside == ord(separator))))
+def _filler(layout: Layout) -> str:
+    """What a row that is nobody's consists of: blanks, and the dashes of a rule or of a row of units."""
+    return " \t\n-" if layout.width > 1 else " \t\n"
 
 
-def _separators(block: bytes, quotes: np.ndarray, layout: Layout) -> int:
-    is_separator = np.frombuffer(block, np.uint8) == ord(layout.separator)
-    if len(quotes) == 0:
-        return int(np.count_nonzero(is_separator))
-    found = np.flatnonzero(is_separator)
-    before = np.searchsorted(found, quotes)
-    return len(found) - int((before[1::2] - before[0::2]).sum())
-
-
-def _has_row(cells: pl.DataFrame, row: list[str]) -> bool:
+def _has_row(cells: pl.DataFrame, row: list[str], ignored: str | None) -> bool:
     if len(row) != cells.width:
         return False
     # Columns of numbers rule most rows out at no cost.
     for at in sorted(range(cells.width), key=lambda at: cells.to_series(at).dtype == pl.String):
         column = cells.to_series(at)
         if column.dtype == pl.String:
-            same = column.str.strip_chars().fill_null("") == row[at]
+            same = column.str.strip_chars(ignored).fill_null("") == row[at]
         elif row[at]:
             same = column == pl.Series([row[at]]).cast(column.dtype, strict=False)
         else:

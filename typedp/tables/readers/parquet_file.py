@@ -16,6 +16,8 @@ from typedp.tables.readers.options import Options
 from typedp.tables.schema import Field
 
 MAX_CELLS_IN_MEMORY = 30_000_000
+# polars counts rows in 32 bits.
+MAX_ROWS = 4_000_000_000
 _ROW = "_row"
 
 
@@ -35,6 +37,8 @@ def read_parquet(source: Source, wanted: Sequence[Field], options: Options) -> p
 def _read(scan: pl.LazyFrame, path: str, wanted: Sequence[Field], options: Options) -> pl.DataFrame | pl.LazyFrame:
     found = positions(scan.collect_schema().names(), wanted, path)
     rows = scan.select(pl.len()).collect().item()
+    if rows > MAX_ROWS:
+        raise InputError(f"{path} has {rows:,} rows, and the limit is {MAX_ROWS:,}. Load it with Spark")
     scan = scan.select(pl.nth(at).alias(field.name) for field, at in found.items())
 
     def validated(batch: pl.DataFrame, first_row: int, origin: Origin) -> pl.DataFrame:

@@ -1,0 +1,14 @@
+from typedp.tables.readers.formats import read_file
+from typedp.tables.readers.options import Options
+from typedp.tables.schema import Field
+
+
+def fields(text):
+    """Fields from "age:int name:str"."""
+    return [Field(name, name, kind) for name, kind in (item.split(":") for item in text.split())]
+
+
+def read(folder, content, columns_and_kinds, **options):
+    path = folder / "table.csv"
+    path.write_bytes(content.encode())
+    return read_file(path, fields(columns_and_kinds), Options(**options)).rows()

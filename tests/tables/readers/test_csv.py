@@ -1,0 +1,200 @@
+import contextlib
+from datetime import date, datetime
+from unittest import mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.tables.readers.reading import fields, read
+from typedp.core.errors import InputError
+from typedp.tables.readers import csv_rows
+from typedp.tables.readers.formats import read_file
+from typedp.tables.readers.options import Options
+
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+PEOPLE = "name:str full_age:int pay:float"
+FORMS = {
+    "clean": "name,full_age,pay\nNA,30,1234.5\nBo Li,,0.25\n",
+    "tabs": "name\tfull_age\tpay\nNA\t30\t1234.5\nBo Li\t\t0.25",
+    "german": "name;full_age;pay\nNA;30;1.234,5\nBo Li;;0,25\n",
+    "french": "name;full_age;pay\nNA;30,0;1\u202f234,5\nBo Li;;,25\n",
+    "thousands": 'name,full_age,pay\nNA,3e+01,"1,234.5"\nBo Li,NA,2.5E-1\n',
+    "spaced": 'Name, Full Age , PAY\n NA , 30 , 1234.5\n "Bo Li" , ? , 0.25\n',
+    "words": 'name full_age pay\nNA   30 1234.5\n"Bo Li" NA 0.25\n',
+    "quoted": '"name","fullAge","pay"\n"NA","30","1234.5"\n"Bo Li","","0.25"\n',
+    "title": "Pay by name\nExported;today\n,,\nname,full_age,pay\n,-,-\nNA,30,1234.5\n\n  \nBo Li,,0.25\n,,\n",
+    "sep line": "sep=~\nname~full_age~pay\nNA~30~1234.5\nBo Li~~0.25\n",
+    "other columns": 'pay,note,name,full_age,\n1234.5,"a,\nb",NA,30,\n0.25,5" nail,Bo Li,\n',
+    "joined files": "name,full_age,pay\nNA,30,1234.5\nname,full_age,pay\nBo Li,,0.25\n",
+    "no header": "NA, 30, 1234.5\nBo Li, ?, 0.25\n\n",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_table(tmp_path, form):
+    assert read(tmp_path, FORMS[form], PEOPLE) == [("NA", 30, 1234.5), ("Bo Li", None, 0.25)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "spellings"),
+    [
+        ("int", 100000, ["1e+05", "100000.00", "100,000", "100 000", "100'000", "1,00,000", "+100000"]),
+        ("int", 2**63 - 1, [f"{2**63 - 1}.0"]),
+        ("float", -1.5, ["-1.5", "−1.5", "-1,5", "-15e-1"]),
+        ("float", None, ["", "NaN", "n/a", "NULL", "?", "#N/A", "."]),
+        ("float", float("inf"), ["inf", "Infinity"]),
+        ("bool", True, ["TRUE", "yes", "Y", "1", "t"]),
+        ("bool", False, ["False", "no", "0", "FALSCH"]),
+        ("str", None, ["", " ", "?"]),
+        ("str", "None", ["None"]),
+        ("date", date(2024, 1, 31), ["2024-01-31", "2024/1/31", "20240131", "31/01/2024", "1/31/2024", "31.01.2024"]),
+        ("date", date(2024, 2, 1), ["1 Feb 2024", "01-FEB-2024", "Thu, February 1st, 2024", "1.2.2024"]),
+        ("date", date(2024, 2, 1), ["2024-02-01 00:00:00", "2024-02-01T23:30:00-05:00"]),
+        (
+            "datetime",
+            datetime(2024, 1, 31, 13, 5),
+            ["2024-01-31T13:05:00Z", "1/31/2024 1:05 PM", "2024-01-31 14:05+01"],
+        ),
+        ("datetime", datetime(2024, 1, 31, 0, 0, 1, 250000), ["2024-01-31 00:00:01.25", "31 Jan 2024 12:00:01,25 am"]),
+    ],
+)
+def test_spellings(tmp_path, kind, value, spellings):
+    for spelling in spellings:
+        assert read(tmp_path, f'id,x\n1,"{spelling}"\n', f"x:{kind}") == [(value,)], spelling
+
+
+@pytest.mark.parametrize(
+    ("kind", "cell"),
+    [
+        ("int", "1.5"),
+        ("int", str(2**63)),
+        ("int", "1e30"),
+        ("float", "1,2,3"),
+        ("float", "$5"),
+        ("bool", "2"),
+        ("date", "2023-02-29"),
+        ("date", "1/31/24"),
+        ("date", "45322"),
+        ("datetime", "2024-01-31 25:00"),
+    ],
+)
+def test_a_bad_cell_is_reported_or_null(tmp_path, kind, cell):
+    content = f'Title\n\nnote,x\n"two\nlines",\n\nlast,"{cell}"\n'
+    with pytest.raises(InputError, match=r"line 7, column 'x'.*on_bad_cell"):
+        read(tmp_path, content, f"x:{kind}")
+    assert read(tmp_path, content, f"x:{kind}", on_bad_cell="null") == [(None,), (None,)]
+
+
+@pytest.mark.parametrize(
+    ("content", "schema", "message", "options", "expected"),
+    [
+        ("x;y\n1.234;a\n", "x:float", "line 2.*decimal=", {"decimal": ","}, [(1234,)]),
+        ('x,y\n"1,234",a\n', "x:float", "decimal=", {"decimal": "."}, [(1234,)]),
+        ("x\ty\n1.234\ta\n1,5\tb\n", "x:float", "decimal=", {"decimal": ","}, [(1234,), (1.5,)]),
+        ("x\n01/02/2024\n", "x:date", "day_first=", {"day_first": False}, [(date(2024, 1, 2),)]),
+        ("x\n31/01/24\n", "x:date", "date_format=", {"date_format": "%d/%m/%y"}, [(date(2024, 1, 31),)]),
+        ("x\n946684800\n", "x:datetime", '"%s"', {"date_format": "%s"}, [(datetime(2000, 1, 1),)]),
+        ("a,b\n", "x:str y:str", "header=False", {"header": False}, [("a", "b")]),
+        ("1,2,3\n", "y:int", "columns=", {"columns": ["x", "y", "z"]}, [(2,)]),
+        ("a,b\n1,2\n", "x:int y:int", "dp.column", {"columns": ["y", "x"], "header": True}, [(2, 1)]),
+        ("1,2\nx,y\n3,4\n", "x:int y:int", "header=True", {"header": True}, [(3, 4)]),
+        ("n,x\na,1\nTotal,1\n", "x:int", "line 3.*totals_row=", {"totals_row": True}, [(1,)]),
+        ("n,x\nTotal,1\n", "x:int", "totals_row=", {"totals_row": False}, [(1,)]),
+        ("x,y\n1,2,3\n4\n", "x:int", "line 2: expected 2 cells", {"on_bad_cell": "null"}, [(None,), (4,)]),
+        ("x,y\n1,2\n4\n", "x:int", "line 3: expected 2 cells", {"on_bad_cell": "null"}, [(1,), (4,)]),
+        ("", "x:int", "empty", {"header": False}, []),
+    ],
+)
+def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, content, schema, message, options, expected):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, schema)
+    assert read(tmp_path, content, schema, **options) == expected
+
+
+def test_other_cells_settle_a_convention(tmp_path):
+    assert read(tmp_path, "x;y\n1.234;0,5\n", "x:int y:float") == [(1234, 0.5)]
+    assert read(tmp_path, "x\n01/02/2024\n13/02/2024\n", "x:date")[0] == (date(2024, 2, 1),)
+
+
+def test_missing_replaces_the_spellings_for_text(tmp_path):
+    assert read(tmp_path, "a,x\n?,-999\nNA,NA\n", "a:str x:int", missing=["-999", "NA"]) == [("?", None), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,yy\n1,2\n", r"no column 'y'.*dp\.column\('yy'\)"),
+        ("x,y,y\n1,2,3\n", "2 columns that could be 'y'"),
+        ('x,y\n1,"2\n3,4\n', "line 2.*quote"),
+        ('[{"x": 1}]', "not CSV"),
+    ],
+)
+def test_broken_files_are_refused(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, "x:int y:int", on_bad_cell="null")
+
+
+def test_a_header_alone_is_an_empty_table(tmp_path):
+    assert read(tmp_path, "x,y", "x:int y:date") == []
+
+
+numbers = st.sampled_from(["1", " 2 ", "1.5", "1.234", '"1,234"', '"1,5"', "1.000", "1e2", "", "NA", "x", '"3"', "-"])
+texts = st.sampled_from(["a", " a", '"a,b"', '"a""b"', '"a\nb"', 'a"b', ' "a"', "", '""', "é", "-", "a,b"])
+days = st.sampled_from(["01/02/2024", "13/02/2024", "02/13/2024", "2024-02-01", "1.2.2024", "", "2024-2-1"])
+rows = st.tuples(numbers, texts, numbers, days) | st.sampled_from([(), ("1",), ("i", "t", "f", "d")])
+marks = st.sampled_from([",", ";", "\t"])
+
+
+def outcome(folder, lines, mark):
+    content = "".join(mark.join(line) + "\n" for line in ["itfd", *lines])
+    with contextlib.suppress(InputError):
+        return read(folder, content, "i:int t:str f:float d:date", on_bad_cell="null")
+
+
+@SEEDED
+@given(st.lists(rows, max_size=3), marks)
+def test_polars_and_python_split_alike(tmp_path_factory, lines, mark):
+    folder = tmp_path_factory.getbasetemp()
+    quick = outcome(folder, lines, mark)
+    with mock.patch.object(csv_rows, "_split_regular", return_value=None):
+        assert outcome(folder, lines, mark) == quick
+
+
+@SEEDED
+@given(st.lists(rows, min_size=1, max_size=3), rows, marks)
+def test_one_more_row_does_not_change_the_others(tmp_path_factory, lines, row, mark):
+    folder = tmp_path_factory.getbasetemp()
+    before, after = outcome(folder, lines, mark), outcome(folder, [row, *lines], mark)
+    if before is not None and after is not None:
+        assert before in (after, after[1:])
+
+
+def test_blocks_join_without_loss_and_keep_line_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 20)
+    notes = ['"a\nb"', "c", '5"', "d", "e", "f"]
+    content = "x,note\n" + "".join(f"{i},{notes[i % 6]}\n" for i in range(60))
+    assert read(tmp_path, content, "x:int") == [(i,) for i in range(60)]
+    with pytest.raises(InputError, match="line 72, column 'x'"):
+        read(tmp_path, content + "late,g\n", "x:int")
+
+
+def test_a_names_file_gives_the_columns(tmp_path):
+    (tmp_path / "a.names").write_text("| note\nyes, no.\n\nage: continuous.\nhours-per-week: continuous.\n")
+    (tmp_path / "a.data").write_text("30, 40, yes\n")
+    assert read_file(tmp_path / "a.data", fields("class:str hours_per_week:int"), Options()).rows() == [("yes", 40)]
+    assert read_file(tmp_path / "a.data", fields("a:int b:int c:bool"), Options()).rows() == [(30, 40, True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "rows", "nulls"),
+    [
+        ("adult.data", "age:int workclass:str", 32561, 1836),
+        ("PUMS_california_1000.csv", "income:int married:bool", 1000, 0),
+        ("movielens-small-ratings.csv", "user_id:int movie_id:int rating:float", 100836, 0),
+        ("movielens-small-movies.csv", "movieId:int title:str", 9742, 0),
+    ],
+)
+def test_published_tables(shared_data, name, schema, rows, nulls):
+    frame = read_file(shared_data / name, fields(schema), Options())
+    assert (frame.height, sum(frame.null_count().row(0))) == (rows, nulls)
