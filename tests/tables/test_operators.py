@@ -15,6 +15,10 @@ from typedp.tables.loading import wrap
 ROWS = [(1, "a", 1.0), (1, "a", 1.0), (1, "b|c||d", 5.0), (2, "a", None), (3, None, 2.5), (None, "b", 0.5)]
 
 
+class Id(dp.Schema):
+    other_user: dp.Col[int]
+
+
 def users(rows=ROWS):
     return make(rows, user=Visit.user)
 
@@ -119,11 +123,19 @@ def test_joins():
 
 
 def test_a_public_key_must_be_unique_after_widening():
-    class Id(dp.Schema):
-        id: dp.Col[int]
-
+    ids = dp.PublicTable({"other_user": [2**53, 2**53 + 1]}, Id)
     with pytest.raises(ValueError, match="rows_per_key=2"):
-        make(ROWS).join_public(dp.PublicTable({"id": [2**53, 2**53 + 1]}, Id), Visit, on=Visit.seconds, other_on=Id.id)
+        make(ROWS).join_public(ids, Visit, on=Visit.seconds, other_on=Id.other_user)
+
+
+def test_both_zeros_are_one_key_everywhere():
+    rows = [(user, page, zero) for user in range(3) for page in "ab" for zero in (-0.0, 0.0)]
+    assert len(rows_of(make(rows, user=Visit.seconds).limit_by(Visit.page, keys_per_user=2, rows_per_key=1))) == 2
+    assert len(rows_of(users(rows).limit_by((Visit.seconds, Visit.page), keys_per_user=9, rows_per_key=1))) == 6
+    assert value_of(make(rows).count_by(Visit.seconds, [-0.0])) == {0.0: 12}
+    other = renamed(make([(0, "a", 0.0)]))
+    keys = {"on": Visit.seconds, "other_on": Other.other_user}
+    assert len(rows_of(make(rows).join(other, Id, **keys, rows_per_key=1, other_rows_per_key=1))) == 1
 
 
 def test_keys_of_several_columns():

@@ -3,13 +3,15 @@
 from collections import Counter
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import typedp as dp
 from tests.tables.pipelines import BY_PAGE, SUMMARIES, TABLES, VALUES, Pair, Totals, renamed, visits
-from tests.tables.samples import FLOATS, Mixed, Visit, make, rows_of, seeded, value_of
+from tests.tables.samples import FLOATS, Mixed, Visit, every_pair, make, rows_of, seeded, value_of
+from typedp.tables.ball import Ball
 
 data = st.lists(visits, min_size=4, max_size=14)
 
@@ -92,3 +94,13 @@ def test_one_vector_is_never_longer_than_max_norm(x, y, max_norm, power):
 def test_a_vector_that_rounds_to_max_norm_is_repaired_and_not_lost(tiny):
     table = make([(0, 0, 1.0, tiny, "", True, None, None)], Mixed)
     assert 0.999 < sum(cell**2 for cell in value_of(table.sum_vectors([Mixed.x, Mixed.y], max_norm=1))) <= 1
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+@pytest.mark.parametrize("max_norm", [Fraction(1), Fraction(1, 3), Fraction(0)])
+def test_arrays_and_expressions_give_the_same_vectors(norm, max_norm):
+    rows = [*every_pair(), *((0, 0, 1.0, 2.0**-bits, "", True, None, None) for bits in range(20, 45))]
+    frame, ball = make(rows, Mixed)._rows.frame, Ball(2, max_norm, norm)
+    x, y = ball.cells_of_columns([Mixed.x._node, Mixed.y._node])
+    array = np.array([row[2:4] for row in rows], dtype=float).T
+    assert frame.project({"x": x, "y": y}).rows(["x", "y"]) == list(map(tuple, ball.cells_of_array(array).T.tolist()))

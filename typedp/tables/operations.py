@@ -48,8 +48,12 @@ def number(node: Node) -> Node:
 def real(op: str, *operands: Node) -> Node:
     """A float operation that passes NaN on, so that a chain of them needs only one guard."""
     floats = [widen(number(operand), "float") for operand in operands]
-    unguarded = [node.operands[0] if node.op == "nan_to_null" else node for node in floats]
-    return Node("nan_to_null", "float", Node(op, "float", *unguarded))
+    return Node("nan_to_null", "float", Node(op, "float", *map(unguarded, floats)))
+
+
+def unguarded(node: Node) -> Node:
+    """`node`, except that it may give NaN for null."""
+    return node.operands[0] if node.op == "nan_to_null" else node
 
 
 def arithmetic(op: str, *operands: Node) -> Node:

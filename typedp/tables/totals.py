@@ -8,6 +8,7 @@ import numpy as np
 
 from typedp.core.sensitive import Sensitive, mapping, scalar, vector
 from typedp.tables import grids, operations
+from typedp.tables.ball import Ball
 from typedp.tables.columns import Clipped
 from typedp.tables.keys import KeyColumns, PublicKeys
 from typedp.tables.rows import USER, RawRows, all_present, whole_limit
@@ -35,9 +36,9 @@ def add_up(rows: RawRows, values: object) -> Total:
 
 
 def add_vectors(rows: RawRows, values: Sequence[object], max_norm: Fraction, norm: int) -> Total:
-    cells, grid = grids.vector_cells([rows.node(value) for value in values], max_norm, norm)
-    ((_, *sums),) = rows.frame.totals([], cells, None)
-    return vector(sums, grid)
+    ball = Ball(len(values), max_norm, norm)
+    reals = [operations.widen(operations.number(rows.node(value)), "float") for value in values]
+    return vector(rows.frame.sum_vectors(reals, ball), ball.grid)
 
 
 def histogram(rows: RawRows, values: object, bins: int) -> Total:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Final, Protocol, TypeAlias
 
+from typedp.tables.ball import Ball
 from typedp.tables.kinds import Kind
 from typedp.tables.tree import Node
 
@@ -62,6 +63,9 @@ class Frame(Protocol):
 
     def sum(self, values: Node) -> int:
         """The exact sum of an int expression."""
+
+    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+        """The exact sum of the cells that `ball` gives for each row's floats."""
 
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
         """For each group: its keys, its number of rows, and the exact sum of each int value. One pass.

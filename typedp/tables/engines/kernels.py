@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 Chunks = Sequence[NDArray[Any]]
 
 # A block stays in the processor's cache, and its sum fits in 64 bits if no cell is above LARGEST_CELL.
-_BLOCK: Final = 2**16
+BLOCK: Final = 2**16
 _BLOCKS_PER_THREAD: Final = 8
 LARGEST_CELL: Final = 2**46
 WIDEST_RANGE: Final = 2**14
@@ -21,7 +21,7 @@ def clipped_sum(chunks: Chunks, low: float, high: float, factor: float | None, t
     """The sum of clip(x) for ints, or of trunc(clip(x) * factor) where there is a factor."""
 
     def add(blocks: Chunks) -> int:
-        scratch = np.empty(_BLOCK, np.int64 if factor is None else np.float64)
+        scratch: NDArray[Any] = np.empty(BLOCK, np.int64 if factor is None else np.float64)
         total = 0
         # A row that underflows must stay silent, whatever the user has set.
         with np.errstate(all="ignore"):
@@ -40,7 +40,7 @@ def count_range(chunks: Chunks, low: int, high: int, threads: int) -> list[int]:
     width = high - low + 1
 
     def count(blocks: Chunks) -> NDArray[np.int64]:
-        scratch = np.empty(_BLOCK, np.int64)
+        scratch = np.empty(BLOCK, np.int64)
         counts = np.zeros(width + 1, np.int64)
         for block in blocks:
             # Read without sign, every value outside the range is at least `width`, also where this wraps.
@@ -54,7 +54,7 @@ def count_range(chunks: Chunks, low: int, high: int, threads: int) -> list[int]:
 
 
 def _in_blocks(work: Callable[[Chunks], Result], chunks: Chunks, threads: int) -> list[Result]:
-    blocks = [chunk[start : start + _BLOCK] for chunk in chunks for start in range(0, len(chunk), _BLOCK)]
+    blocks = [chunk[start : start + BLOCK] for chunk in chunks for start in range(0, len(chunk), BLOCK)]
     threads = min(threads, len(blocks) // _BLOCKS_PER_THREAD)
     if threads <= 1:
         return [work(blocks)]

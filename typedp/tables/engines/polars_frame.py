@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Final
 
+import numpy as np
 import polars as pl
 
 from typedp.noise import bernoulli
+from typedp.tables import operations
+from typedp.tables.ball import Ball
 from typedp.tables.engines import kernels
 from typedp.tables.engines.frame import POSITION, SIZE, Frame, Row
 from typedp.tables.engines.polars_expressions import REPEATING, STORAGE, translate
@@ -146,6 +149,17 @@ class PolarsFrame:
         else:
             column = _collect(self._select({"_value": values})).to_series()
         return [chunk.drop_nulls().to_numpy() for chunk in column.get_chunks()]
+
+    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+        plan = self._select({f"_value{i}": operations.unguarded(value) for i, value in enumerate(values)})
+        total = np.zeros(len(values), dtype=object)
+        rows = max(kernels.BLOCK // len(values), 2048)
+        for batch in plan.collect_batches(maintain_order=False, engine="streaming"):
+            columns = [column.to_numpy() for column in batch]
+            for start in range(0, batch.height, rows):
+                block = np.array([column[start : start + rows] for column in columns])
+                total += ball.cells_of_array(block).sum(axis=1).astype(object)
+        return list(total)
 
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
         if self._in_memory and len(keys) == 1 and not values and wanted and _is_narrow(keys[0], wanted[0]):

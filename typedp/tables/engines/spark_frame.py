@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame, functions
 
 from typedp.noise import source
 from typedp.tables import operations
+from typedp.tables.ball import Ball
 from typedp.tables.engines.frame import POSITION, SIZE, Frame, Row
 from typedp.tables.engines.spark_expressions import REPEATING, STORAGE, identifier, is_in, translate
 from typedp.tables.engines.stages import compile_in_stages
@@ -112,6 +113,9 @@ class SparkFrame:
 
     def sum(self, values: Node) -> int:
         return int(self.totals([], [values], None)[0][1])
+
+    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+        return list(self.totals([], ball.cells_of_columns(values), None)[0][1:])
 
     def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
