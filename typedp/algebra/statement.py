@@ -42,6 +42,10 @@ class Statement:
         return frozenset().union(*map(unsigned_symbols, self.formulas()))
 
     def __str__(self) -> str:
+        return self.text
+
+    @cached_property
+    def text(self) -> str:
         clauses = [] if self.main is None else [str(self.main)]
         clauses += [] if self.by is None else [f"by = {self.by}"]
         for prefix, entries in (("", self.facts), ("default ", self.defaults), ("position ", self.positions)):

@@ -111,6 +111,8 @@ class Call:
             raise PrivacyError(wrong_norm(subject, slot.norm, next(norm for norm in NORMS if norm in bound.facts)))
         if (limit := self.limit_of(slot)) is not None:
             held = bound.facts[slot.norm if isinstance(slot.norm, str) else "linf"] if slot.norm else bound.value
+            if not slot.norm and bound.by is None:  # such facts, like the parts of a partition, can be the larger
+                held = max([held, *(fact for name, fact in bound.facts.items() if name not in getattr(slot.bound, "facts", ()))])
             if held > limit and held > limit * (1 + TOLERANCE):
                 raise PrivacyError(f"{subject} is declared with bound {show(limit)}, but the value has {show(held)}")
 

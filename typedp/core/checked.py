@@ -5,12 +5,19 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Self, TypedDict
+from typing import Any, Protocol, Self, TypedDict
 
 from typedp.core.signature import Signature
 
 NeedsPlugin = TypedDict("NeedsPlugin", {"plugins = typedp.mypy_plugin, in mypy's settings (or use typedp check)": None})
 """A keyword that only the plugin can waive, so that mypy without it fails instead of passing in silence."""
+
+
+class _Marker(Protocol):
+    """The plugin plants calls to these methods in the bodies that it verifies. They never run."""
+
+    def finish(self) -> None: ...
+    def fit(self, value: Any, /) -> Any: ...
 
 
 class Checked:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, Generic, ParamSpec, TypeVar, Unpack, cast
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, cast
 
 from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import Cost
@@ -35,7 +35,10 @@ class Mechanism(Checked, Generic[P, T, C]):
 
 if MYPY:
 
-    def mechanism(function: Callable[P, V], /, **plugin: Unpack[NeedsPlugin]) -> Mechanism[P, V, Any]: ...
+    class _Marks(Protocol):  # mypy runs a signature hook on a decorator only if that is an object
+        def __call__(self, function: Callable[P, V], /, **plugin: Unpack[NeedsPlugin]) -> Mechanism[P, V, Any]: ...
+
+    mechanism: _Marks
 
 else:
 

@@ -97,7 +97,7 @@ class Signature:
         part = None
         if origin is collections.abc.Callable and arguments and get_origin(arguments[0]) is typing.Concatenate:
             part = first if isinstance(first := shape_of(get_args(arguments[0])[0]), Slot) else None
-        return Parameter(name, shape, origin is collections.abc.Sequence, part)
+        return Parameter(name, shape, origin in (collections.abc.Sequence, tuple), part)
 
 
 class _Unresolved(type):

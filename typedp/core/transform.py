@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, Unpack, cast, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, Unpack, cast, overload
 
 from typedp.core.call import bind
 from typedp.core.checked import Checked, NeedsPlugin
@@ -54,7 +54,10 @@ class Transform(Checked, Generic[P, T]):
 
 if MYPY:
 
-    def transform(function: Callable[P, V], /, **plugin: Unpack[NeedsPlugin]) -> Transform[P, V]: ...
+    class _Marks(Protocol):  # mypy runs a signature hook on a decorator only if that is an object
+        def __call__(self, function: Callable[P, V], /, **plugin: Unpack[NeedsPlugin]) -> Transform[P, V]: ...
+
+    transform: _Marks
 
 else:
 

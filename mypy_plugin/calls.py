@@ -1,0 +1,256 @@
+"""Calls to primitives and checked functions: their arguments must fit, their costs are spent, their bounds follow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from mypy.nodes import Context, Expression
+from mypy.types import Type
+
+from typedp.algebra.composition import Step
+from typedp.algebra.formula import Formula
+from typedp.algebra.norms import NORMS, wrong_norm
+from typedp.algebra.statement import Statement
+
+from .binding import Argument, Binding, Fit, bind, bounded_parts, choose, fits
+from .charges import charge
+from .findings import Finding, amount, quote
+from .lattice import fact_of, join_all
+from .leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
+from .shapes import Plain, Shape, Slot, slots_of
+from .spent import costlier
+from .substitution import AlreadyReported, Negative, NotKnown, Substitution
+from .targets import Parameter, Target
+from .values import NONE, PUBLIC, REPORTED, Bounded, Callee, Collection, Limit, Value, is_guarded, parts_of
+from .walk import Walk
+
+
+def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
+    """Verify a call that may go to any of the callee's choices, and take the costliest."""
+    bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
+    if not bindings:  # mypy reports the wrong arguments
+        if walk.recall is None and walk.runs is None:
+            walk.findings.append(_wrong_arguments(callee.choices[0][0], where))
+        return REPORTED
+    if walk.recall is None and is_unseen(walk, where) and (callee.spends or any(a.value.private for a in arguments)):
+        return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)
+    if len(bindings) == 1:
+        return _call_one(walk, bindings[0], where)
+    before, results, after = walk.spent, [], walk.spent
+    for binding in bindings:
+        walk.spent = before
+        results.append(_call_one(walk, binding, where))
+        after = costlier(after, walk.spent, walk.known)
+        if results[-1] is REPORTED:
+            break
+    walk.spent = after
+    return join_all(results, walk.known)
+
+
+def _wrong_arguments(target: Target, where: Context) -> Finding:
+    return Finding(where, "dp-unchecked", f'The arguments do not match the parameters of "{target.name}"', echo=True)
+
+
+def _type_getter(walk: Walk) -> Callable[[Argument], Type | None]:
+    return lambda argument: (
+        argument.type or (walk.type_of(argument.where) if isinstance(argument.where, Expression) else None)
+    )
+
+
+def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
+    target = binding.target
+    if target.refusal is not None:
+        if any(argument.value is REPORTED for given in binding.given for argument in given):
+            return REPORTED
+        fact, _, advice = target.refusal.partition(". ")
+        return walk.report(where, "dp-sensitivity", fact, advice or None)
+    if target.unverified:
+        message = f'mypy skips the body of "{target.name}", so what it declares is not verified'
+        return walk.report(where, "dp-unchecked", message, "Check its source file too, as typedp check does")
+    substitution = Substitution(binding, walk.known)
+    found = len(walk.findings)
+    check_arguments(walk, substitution, where)
+    if len(walk.findings) > found:
+        return REPORTED
+    try:
+        if target.spends:
+            charge(walk, target.name, where, lambda: steps_of(walk, substitution, where))
+        return substitution.result(target.result)
+    except Negative as negative:
+        return walk.report(where, "dp-unknown-cost" if target.spends else "dp-sensitivity", str(negative))
+
+
+def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> None:
+    binding, target = substitution.binding, substitution.target
+    runs_analysis = any(parameter.part for parameter in target.parameters)
+    for argument in binding.unpacked:
+        escape(
+            walk, argument.value, argument.where, f'is unpacked into "{target.name}"', "Pass each argument by itself"
+        )
+    for parameter, given in zip(target.parameters, binding.given, strict=True):
+        if not given and binding.unpacked and parameter.kind.is_required() and slots_of(parameter.shape):
+            walk.report(where, "dp-unchecked", f'Cannot see what is unpacked into "{target.name}"', "Pass it by itself")
+        for argument in given:
+            if parameter.part is not None or (
+                runs_analysis and parameter.kind.is_star() and not argument.value.private
+            ):
+                continue  # checked against the analysis that it goes to
+            subject = (
+                f'"{parameter.name}" of "{target.name}"' if parameter.name not in (None, "self") else f'"{target.name}"'
+            )
+            if type(parameter.shape) is Plain:
+                _pass_public(walk, argument, parameter, target, subject)
+            else:
+                check_fit(walk, parameter.shape, argument.value, argument.where, subject, substitution.limit)
+                _rely_on(walk, argument.value)
+
+
+def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:
+    value = argument.value
+    if is_guarded(value):
+        escape(walk, value, argument.where, f"is passed as {subject}, which is public")
+    elif type(value) is Collection:
+        _rely_on(walk, value)
+        if target.kind == "primitive":
+            return  # the library changes no argument
+        if parameter.is_sequence:  # the callee gets a snapshot
+            value = value.item
+        escape(walk, value, argument.where, "is passed on")
+
+
+def _rely_on(walk: Walk, value: Value) -> None:
+    if type(value) is Collection:
+        for part in parts_of(value):
+            walk.relied_on |= part.sites if type(part) is Collection else frozenset()
+
+
+def check_fit(
+    walk: Walk, shape: Shape, value: Value, where: Context, subject: str, declared: Callable[[Slot], Limit]
+) -> None:
+    """A value goes to a place that is declared private or bounded: an argument, a result or an annotated local."""
+    if fits(shape, value) is Fit.NO:
+        if value is NONE:
+            return  # mypy's matter
+        wanted = slots_of(shape)[0]
+        if is_guarded(value) and type(value) is not Bounded:
+            escape(walk, value, where, f"does not have the form that {subject} declares", "Give it exactly that type")
+        elif type(value) is Bounded and not value.maybe_public:
+            message = f"{subject} takes a {wanted.info.name}, not a {value.info.name}"
+            walk.findings.append(Finding(where, "dp-sensitivity", message, echo=True))
+        elif wanted.private:
+            message = f"{subject} takes a private {wanted.info.name}, but {quote(where)} may not be one"
+            advice = f'Compute it from a parameter of "{walk.name}" that is annotated as private'
+            walk.findings.append(Finding(where, "dp-scope", message, advice, echo=True))
+        else:
+            message = f"{subject} needs a column with a bound, but {quote(where)} may have none"
+            walk.findings.append(Finding(where, "dp-sensitivity", message, "Limit it with .clip(low, high)", echo=True))
+        return
+    for slot, part in bounded_parts(shape, value):
+        held = part.limit
+        if slot.norm in NORMS and slot.norm not in held.facts:
+            fact, _, advice = wrong_norm(subject, slot.norm, next(iter(held.facts))).partition(". ")
+            walk.report(where, "dp-sensitivity", fact, advice)
+        elif isinstance(slot.bound, Statement) or (slot.bound is not None and walk.result is shape):
+            try:
+                _check_bound(walk, slot, held, declared(slot), where, subject)
+            except AlreadyReported:
+                continue
+
+
+def _check_bound(walk: Walk, slot: Slot, held: Limit, limit: Limit, where: Context, subject: str) -> None:
+    if slot.norm is not None:
+        pairs = [(held.facts.get(norm), bound) for norm, bound in limit.facts.items()]
+    elif limit.by is not None:
+        keyed = held.facts if held.by == limit.by else {}
+        pairs = [(held.main, limit.main), *((keyed.get(name, held.main), fact) for name, fact in limit.facts.items())]
+    else:
+        facts = {*limit.facts, *(held.facts if held.by is None else ())}
+        pairs = [(held.main, limit.main), *((fact_of(held, name), fact_of(limit, name)) for name in sorted(facts))]
+    for true, stated in pairs:
+        if true is not None and stated is not None and walk.shows_at_most(true, stated):
+            continue
+        if true is None or stated is None:
+            if walk.runs is not None:
+                return  # Budget.run compares the true bound before it charges
+            message = f"{subject} declares a bound, but that of {quote(where)} is known only at run time"
+            walk.report(where, "dp-sensitivity", message, held.why or limit.why or "Declare the open bound, str")
+        else:
+            message = (
+                f"{subject} declares the bound {amount(stated)}, but {quote(where)} has {amount(walk.ceiling(true))}"
+            )
+            walk.report(where, "dp-sensitivity", message, "Declare a larger bound, or the open bound str")
+        return
+
+
+def steps_of(walk: Walk, substitution: Substitution, where: Context) -> list[Step[Formula]]:
+    """The cost of the call, for each analysis that it may be given to run."""
+    target = substitution.target
+    if target.step is None:
+        if target.trouble == "reported":
+            raise AlreadyReported
+        raise NotKnown(f'The type of "{target.name}" states no cost', 'Give it one, such as dp.Pure[Literal["0.5"]]')
+    stated = target.step
+    if walk.cap == "epsilon" and stated.epsilon is None:
+        return [stated]  # whatever its amount, the block cannot pay for it
+    place = next((index for index, parameter in enumerate(target.parameters) if parameter.part), None)
+    if place is None:
+        epsilon, rho = (None if part is None else substitution(part) for part in (stated.epsilon, stated.rho))
+        if target.either:
+            if epsilon and rho:
+                raise NotKnown(f'"{target.name}" is given both an epsilon and a rho', "Give one, and leave the other 0")
+            epsilon, rho = (None, rho) if rho else (epsilon, None)
+        return [Step(epsilon, rho, substitution(stated.delta))]
+    name = next(name for name, at in target.index.items() if at == place)
+    steps = []
+    for each in _runs(walk, substitution, place, where):
+        costs = {f"{name}.epsilon": each.epsilon, f"{name}.rho": each.price("rho"), f"{name}.delta": each.delta}
+        substitution.extra = {symbol: cost for symbol, cost in costs.items() if cost is not None}
+        missing = costs.keys() - substitution.extra.keys()
+        epsilon, rho = (
+            None if f is None or f.symbols & missing else substitution(f) for f in (stated.epsilon, stated.rho)
+        )
+        if epsilon is None and rho is None:
+            walk.report(where, "dp-budget", f'"{target.name}" takes only an analysis that declares an epsilon')
+            raise AlreadyReported
+        steps.append(Step(epsilon, rho, substitution(stated.delta)))
+    return steps
+
+
+def _runs(walk: Walk, outer: Substitution, place: int, where: Context) -> list[Step[Formula]]:
+    """The cost of one run of the analysis that a primitive such as Partition.map is given."""
+    target, given = outer.target, outer.binding.given
+    analysis = given[place][0].value if given[place] else PUBLIC
+    if analysis is REPORTED:
+        raise AlreadyReported
+    if type(analysis) is not Callee or any(choice[0].kind != "analysis" for choice in analysis.choices):
+        message = f'"{target.name}" takes only an @analysis, since nothing else has a known cost'
+        walk.report(where, "dp-unknown-cost", message, "Write it as a top-level function under @dp.analysis")
+        raise AlreadyReported
+    part = target.parameters[place].part
+    assert part is not None
+    rest = [
+        argument
+        for p, arguments in zip(target.parameters, given, strict=True)
+        if p.kind.is_star()
+        for argument in arguments
+    ]
+    arguments = [Argument(outer.result(part), where), *rest, *outer.binding.unpacked]
+    steps = []
+    for (inner,) in analysis.choices:
+        steps += checked_steps(walk, inner, arguments, where)
+    return steps
+
+
+def checked_steps(walk: Walk, target: Target, arguments: Sequence[Argument], where: Context) -> list[Step[Formula]]:
+    """Check the arguments of an analysis that something else calls, and give its cost."""
+    found = len(walk.findings)
+    if (binding := bind(target, arguments)) is None:
+        walk.findings.append(_wrong_arguments(target, where))
+        raise AlreadyReported
+    if target.unverified:
+        _call_one(walk, binding, where)
+    substitution = Substitution(binding, walk.known)
+    check_arguments(walk, substitution, where)
+    if len(walk.findings) > found:
+        raise AlreadyReported
+    return steps_of(walk, substitution, where)

@@ -1,0 +1,88 @@
+"""Rules for code that runs later: lambdas, nested functions and classes, and generators. It gets nothing private."""
+
+from __future__ import annotations
+
+from mypy.nodes import (
+    AssignmentExpr,
+    ClassDef,
+    Decorator,
+    Expression,
+    FuncDef,
+    GeneratorExpr,
+    LambdaExpr,
+    NameExpr,
+    NonlocalDecl,
+    OverloadedFuncDef,
+    RefExpr,
+    Statement,
+)
+
+from . import names
+from .assignment import set_variable
+from .builtin_calls import REFLECTION
+from .findings import quote
+from .internals import subexpressions
+from .leaks import escape
+from .shapes import mentions_private
+from .syntax import statements_in
+from .targets import checked_function, primitive
+from .values import PUBLIC, REPORTED, Value, is_guarded
+from .walk import Walk, rule
+
+_ADVICE = {
+    "generator": "Use a list comprehension, which runs at once",
+    "lambda": "Compute the values first, in a for loop or a comprehension",
+    "nested definition": "Move it to the top level, under @dp.transform or @dp.analysis",
+}
+
+
+@rule(LambdaExpr, GeneratorExpr)
+def _deferred_expression(walk: Walk, node: LambdaExpr | GeneratorExpr) -> Value:
+    return _defer(walk, node, "lambda" if isinstance(node, LambdaExpr) else "generator")
+
+
+@rule(FuncDef, Decorator, OverloadedFuncDef, ClassDef)
+def _definition(walk: Walk, node: FuncDef | Decorator | OverloadedFuncDef | ClassDef) -> None:
+    for statement in statements_in([node], nested=True):
+        if isinstance(statement, NonlocalDecl):
+            _make_volatile(walk, statement.names)
+    set_variable(walk, node.name, _defer(walk, node, "nested definition"))
+
+
+def _make_volatile(walk: Walk, variables: list[str]) -> None:
+    walk.stale = walk.stale or not walk.heap.volatile.issuperset(variables)
+    walk.heap.volatile.update(variables)
+
+
+def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
+    if walk.recall is not None or walk.runs is not None:
+        return PUBLIC
+    parts = subexpressions(node)
+    for part in parts:
+        if isinstance(part, AssignmentExpr):
+            _make_volatile(walk, [part.target.name])
+        if isinstance(part, RefExpr) and _spends(walk, part):
+            message = f"{quote(part)} spends privacy inside a {what}, whose runs cannot be counted"
+            return walk.report(part, "dp-unknown-cost", message, _ADVICE[what])
+        if isinstance(part, RefExpr) and (part.fullname in REFLECTION or part.fullname == names.BUDGET):
+            return walk.report(part, "dp-unchecked", f"{quote(part)} cannot be verified inside a {what}")
+    for part in parts:
+        if mentions_private(walk.type_of(part)):
+            message = f"A {what} can outlive this call, so it cannot use the private value {quote(part)}"
+            return walk.report(part, "dp-leak", message, _ADVICE[what])
+    walk.captured += [part for part in parts if isinstance(part, NameExpr)]
+    return PUBLIC
+
+
+def _spends(walk: Walk, node: RefExpr) -> bool:
+    targets = checked_function(walk.type_of(node)) or primitive(node.node) or ()
+    return node.fullname == names.AT_MOST or any(target.spends for target in targets)
+
+
+def check_captures(walk: Walk) -> None:
+    """A closure sees every value that a variable ever has, whatever its type was where the closure stands."""
+    for name in walk.captured:
+        for symbol, value in walk.held.get(name.name.rstrip("'"), ()):
+            if symbol is None or name.node is None or symbol is name.node or not is_guarded(value):
+                if escape(walk, value, name, "is captured by code that runs later") is REPORTED:
+                    break

@@ -1,0 +1,37 @@
+"""The few names of the library that the plugin knows. Primitives are not among them: their signatures say it all."""
+
+from typing import Final
+
+ANALYSIS: Final = "typedp.core.analysis.Analysis"
+TRANSFORM: Final = "typedp.core.transform.Transform"
+MECHANISM: Final = "typedp.core.mechanism.Mechanism"
+CHECKED_CLASSES: Final = {ANALYSIS: "analysis", TRANSFORM: "transform", MECHANISM: "mechanism"}
+DECORATORS: Final = {f"typedp.core.{kind}.{kind}": kind for kind in CHECKED_CLASSES.values()}
+DECORATOR_CALLS: Final = {
+    "typedp.core.analysis._Declared.__call__",
+    "typedp.core.transform._Marks.__call__",
+    "typedp.core.mechanism._Marks.__call__",
+}
+MARKER: Final = "typedp.core.checked._Marker"
+
+BUDGET: Final = "typedp.core.budget.Budget"
+AT_MOST: Final = "typedp.core.allowance.at_most"
+COSTS_MODULE: Final = "typedp.core.costs"
+
+PRIVATE: Final = "typedp.core.private.Private"
+HAS_BOUND: Final = "typedp.core.private.HasBound"
+SENSITIVE: Final = "typedp.core.sensitive.Sensitive"
+SCHEMA: Final = "typedp.tables.schema.Schema"
+COLUMN: Final = "typedp.tables.columns.Col"
+
+BOUNDED_ALIAS: Final = "typedp.core.phantoms.Bounded"
+COSTS_ALIAS: Final = "typedp.core.phantoms.Costs"
+UNBOUNDED_ALIAS: Final = "typedp.core.phantoms.Unbounded"
+
+NORM_CLASSES: Final = {"l1": "typedp.core.norms.L1", "l2": "typedp.core.norms.L2", "linf": "typedp.core.norms.LInf"}
+NORM_NAMES: Final = {fullname: name for name, fullname in NORM_CLASSES.items()}
+UNITS: Final = {"typedp.core.units.Edge": "edge", "typedp.core.units.Node": "node"}
+
+
+def in_library(fullname: str) -> bool:
+    return fullname.startswith("typedp.")

@@ -1,0 +1,88 @@
+"""Evaluating single expressions for the hooks, while mypy is still in the middle of a body.
+
+Hooks fire any number of times for one call, so nothing here keeps a total. What they compute goes
+into types, for people to read; the verifier does not rely on it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mypy.nodes import LDEF, DictExpr, Expression, ListExpr, NameExpr, OpExpr, TempNode, TupleExpr, Var
+from mypy.plugin import FunctionContext, MethodContext
+from mypy.types import Type
+
+from .binding import Argument
+from .declarations import Declared, constants_only, declared, marking
+from .internals import Checker, subexpressions
+from .outside import described
+from .syntax import bindings_in
+from .values import PUBLIC, REPORTED, Bounded, Collection, Column, Number, Value
+from .verifier import entry_values, new_walk
+from .walk import Walk
+
+
+def enclosing(checker: Checker) -> Declared | None:
+    """The marked function that the hook fires in."""
+    definition = checker.enclosing_definition()
+    return declared(checker, definition) if definition is not None and marking(definition) is not None else None
+
+
+def peek(checker: Checker, own: Declared | None) -> Walk:
+    """A walk that knows the parameters that are never rebound, and the locals that are assigned once."""
+    walk = (
+        Walk("", checker.type_so_far, resolve=constants_only(checker))
+        if own is None
+        else new_walk(own, checker.type_so_far)
+    )
+    pending: set[str] = set()
+
+    def recall(walk: Walk, node: NameExpr) -> Value | None:
+        if node.kind != LDEF or not isinstance(variable := node.node, Var) or node.name in pending:
+            return None
+        sources = bindings(checker).get(node.name, [])
+        if variable.is_argument:
+            direct = own is not None and checker.scope_body()[0] is own.definition.func
+            return entry_values(own, walk).get(node.name) if own is not None and direct and not sources else None
+        if len(sources) != 1 or sources[0] is None or not 0 <= sources[0].line - variable.line <= 1:
+            return None
+        pending.add(node.name)
+        value = walk.evaluate(sources[0])
+        pending.remove(node.name)
+        fixed = type(value) in (Number, Column) or (type(value) is Collection and not value.sites)
+        return value if fixed else None
+
+    walk.recall = recall
+    return walk
+
+
+def bindings(checker: Checker) -> dict[str, list[Expression | None]]:
+    scope, statements = checker.scope_body()
+    found = checker.session.memo.get(("bindings", scope))
+    if not isinstance(found, dict) or checker.in_daemon:
+        found = checker.session.memo["bindings", scope] = bindings_in(statements, subexpressions(scope))
+    return found
+
+
+def argument(walk: Walk, source: Expression, typ: Type, *, needed: bool) -> Value:
+    """Bounds come from types, where a hook has put them. Other values are computed only if a formula needs them."""
+    value = described(typ, walk)
+    if type(value) is Bounded and value.limit.main is not None:
+        return value
+    guarded = type(value) is Bounded or value.private
+    if needed and (not guarded or isinstance(source, NameExpr | ListExpr | TupleExpr | DictExpr)):
+        computed = walk.evaluate(source)
+        return value if computed is REPORTED or (guarded and type(computed) is not type(value)) else computed
+    return value
+
+
+def arguments(walk: Walk, ctx: FunctionContext | MethodContext, needed: Callable[[str | None], bool]) -> list[Argument]:
+    found = []
+    formals = zip(ctx.callee_arg_names, ctx.args, ctx.arg_types, ctx.arg_kinds, ctx.arg_names, strict=True)
+    for formal, sources, types, kinds, keywords in formals:
+        for source, typ, kind, keyword in zip(sources, types, kinds, keywords or [None] * len(sources), strict=True):
+            if isinstance(source, TempNode) and isinstance(ctx.context, OpExpr):
+                source = ctx.context.left  # mypy tries the reflected operator on a stand-in
+            value = PUBLIC if kind.is_star() else argument(walk, source, typ, needed=needed(formal))
+            found.append(Argument(value, source, kind, keyword, typ))
+    return found

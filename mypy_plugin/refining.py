@@ -1,0 +1,147 @@
+"""Hooks for calls: bounds go into the result's type, and spending outside an analysis is rejected."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
+from mypy.plugin import FunctionContext, MethodContext
+from mypy.types import AnyType, CallableType, Instance, LiteralType, TupleType, Type, UninhabitedType, get_proper_type
+
+from typedp.algebra.formula import FormulaError
+from typedp.algebra.statement import Statement, read_statement
+
+from . import names
+from .binding import Argument, Binding, choose
+from .declarations import marking
+from .findings import Finding, TooComplex
+from .internals import Checker
+from .lattice import join_all
+from .peeking import argument, arguments, enclosing, peek
+from .shapes import literal, opened, places, rewrite, with_argument
+from .substitution import Negative, Substitution
+from .targets import Target
+from .values import PUBLIC, Bounded, Collection, Value
+
+CallContext = FunctionContext | MethodContext
+
+
+def open_parameters(signature: CallableType) -> CallableType:
+    """Let mypy accept any bound and norm, so that the verifier compares them and the user gets one message."""
+    types = [opened(typ) for typ in signature.arg_types]
+    unchanged = all(new is old for new, old in zip(types, signature.arg_types, strict=True))
+    return signature if unchanged else signature.copy_modified(arg_types=types)
+
+
+def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, is_method: bool = False) -> Type:
+    inside = marking(checker.enclosing_definition()) is not None
+    if not inside and names.in_library(checker.module):
+        return ctx.default_return_type  # a primitive's own body
+    if inside and not any(target.result_slots for target in targets):
+        return ctx.default_return_type
+    walk = peek(checker, enclosing(checker) if inside else None)
+    try:
+        given = arguments(walk, ctx, lambda name: any(name is None or name in target.named for target in targets))
+        if is_method:
+            assert isinstance(ctx, MethodContext)
+            source = _receiver(ctx.context, given) or TempNode(ctx.type)
+            given.insert(0, Argument(argument(walk, source, ctx.type, needed=True), source, type=ctx.type))
+        bindings = choose(targets, given, lambda given: given.type)
+        if not inside and not checker.deferred and bindings:
+            checker.report(_outside(bindings[0], given, ctx))
+        results = [Substitution(b, walk.known).result(b.target.result) for b in bindings if b.target.refusal is None]
+        result = join_all(results, walk.known)
+    except (Negative, FormulaError, TooComplex):
+        result = PUBLIC
+    return (
+        _written(checker, ctx.default_return_type, result)
+        if any(t.result_slots for t in targets)
+        else ctx.default_return_type
+    )
+
+
+def _receiver(call: Context, given: list[Argument]) -> Expression | None:
+    match call:
+        case CallExpr(callee=MemberExpr(expr=source)) | IndexExpr(base=source) | UnaryExpr(expr=source):
+            return source
+        case OpExpr():
+            return call.left if not given or given[0].where is not call.left else call.right
+    return None
+
+
+def _outside(binding: Binding, given: list[Argument], ctx: CallContext) -> list[Finding]:
+    target = binding.target
+    if any(type(a.value) is Bounded and a.value.has_norms and isinstance(a.where, CallExpr | OpExpr) for a in given):
+        return []  # reported where that argument is computed
+    if target.spends:
+        advice = (
+            "Start it with Budget.run" if target.kind == "analysis" else "Move this into a function under @dp.analysis"
+        )
+        return [Finding(ctx.context, "dp-scope", f'"{target.name}" spends privacy outside any analysis', advice)]
+    if any(slot.norm is not None for slot in target.result_slots):
+        message = "This computes an un-noised value outside any analysis"
+        return [
+            Finding(ctx.context, "dp-scope", message, "Move it into a function under @dp.analysis or @dp.transform")
+        ]
+    if target.refusal is not None:
+        fact, _, advice = target.refusal.partition(". ")
+        return [Finding(ctx.context, "dp-sensitivity", fact, advice or None)]
+    return []
+
+
+def _written(checker: Checker, typ: Type, value: Value) -> Type:
+    """The type with the value's bounds in it, and the open bound wherever those are not known."""
+    proper, string = get_proper_type(typ), checker.instance("builtins.str")
+    if (
+        isinstance(proper, TupleType)
+        and type(value) is Collection
+        and value.items
+        and len(value.items) == len(proper.items)
+    ):
+        return proper.copy_modified(
+            items=[_written(checker, *pair) for pair in zip(proper.items, value.items, strict=True)]
+        )
+    while type(value) is Collection:
+        value = value.item
+
+    def write(instance: Instance) -> Instance:
+        bound, norm = places(instance.type)
+        if type(value) is not Bounded or value.info is not instance.type:
+            return with_argument(instance, bound, string)
+        if norm is not None and isinstance(get_proper_type(instance.args[norm]), Instance | AnyType | UninhabitedType):
+            instance = with_argument(
+                instance, norm, checker.instance(names.NORM_CLASSES[next(iter(value.limit.facts))])
+            )
+        return with_argument(instance, bound, literal(_text(value), string))
+
+    return rewrite(typ, write)
+
+
+def _text(value: Bounded) -> str | None:
+    limit = value.limit
+    if limit.main is None or value.has_norms:
+        return None if limit.main is None else str(limit.main)
+    facts = {name: fact for name, fact in limit.facts.items() if fact is not None and fact != limit.main}
+    if limit.by is None and None in limit.facts.values():
+        return None
+    return str(Statement(limit.main, facts, limit.by if facts else None))
+
+
+def open_sum(ctx: FunctionContext) -> Type:
+    """mypy gives a sum the type of one item, whose bound is too small."""
+    string = ctx.api.named_generic_type("builtins.str", [])
+    return rewrite(ctx.default_return_type, lambda instance: with_argument(instance, places(instance.type)[0], string))
+
+
+def respell(typ: Type) -> Type:
+    """An annotation with its formulas in their one spelling, so that "2.0" and "2" are the same type."""
+    instance = get_proper_type(typ)
+    if not isinstance(instance, Instance):
+        return typ
+    for place, (variable, written) in enumerate(zip(instance.type.defn.type_vars, instance.args, strict=False)):
+        is_formula = isinstance(limit := get_proper_type(variable.upper_bound), Instance) and limit.type.name == "str"
+        if is_formula and isinstance(written, LiteralType) and isinstance(written.value, str):
+            with suppress(FormulaError):
+                if (text := read_statement(written.value).text) != written.value:
+                    instance = with_argument(instance, place, LiteralType(text, written.fallback))
+    return instance

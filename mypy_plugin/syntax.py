@@ -1,0 +1,142 @@
+"""Walking mypy's tree by hand, since its visitor classes cannot be subclassed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from mypy.nodes import (
+    AssignmentExpr,
+    AssignmentStmt,
+    Block,
+    ClassDef,
+    Decorator,
+    Expression,
+    ForStmt,
+    FuncDef,
+    GlobalDecl,
+    IfStmt,
+    ListExpr,
+    MatchStmt,
+    NameExpr,
+    NonlocalDecl,
+    OperatorAssignmentStmt,
+    OverloadedFuncDef,
+    StarExpr,
+    Statement,
+    TempNode,
+    TryStmt,
+    TupleExpr,
+    WhileStmt,
+    WithStmt,
+)
+from mypy.patterns import AsPattern, ClassPattern, MappingPattern, OrPattern, Pattern, SequencePattern, StarredPattern
+
+
+def blocks_of(statement: Statement) -> list[Block]:
+    """The blocks of a compound statement that run in the same scope."""
+    blocks: list[Block | None]
+    match statement:
+        case IfStmt():
+            blocks = [*statement.body, statement.else_body]
+        case ForStmt() | WhileStmt():
+            blocks = [statement.body, statement.else_body]
+        case TryStmt():
+            blocks = [statement.body, *statement.handlers, statement.else_body, statement.finally_body]
+        case WithStmt():
+            blocks = [statement.body]
+        case MatchStmt():
+            blocks = list(statement.bodies)
+        case _:
+            blocks = [statement] if isinstance(statement, Block) else []
+    return [block for block in blocks if block is not None]
+
+
+def statements_in(statements: Iterable[Statement], *, nested: bool = False) -> Iterator[Statement]:
+    """Every statement of a scope; with `nested`, also those of the functions and classes in it."""
+    pending = list(statements)[::-1]
+    while pending:
+        yield (statement := pending.pop())
+        inner = [part for block in blocks_of(statement) for part in block.body]
+        pending += reversed(inner or (nested and _definition_body(statement)) or [])
+
+
+def _definition_body(statement: Statement) -> list[Statement]:
+    match statement:
+        case FuncDef():
+            return statement.body.body
+        case Decorator():
+            return [statement.func]
+        case OverloadedFuncDef():
+            return [*statement.items, *([statement.impl] if statement.impl else [])]
+        case ClassDef():
+            return statement.defs.body
+    return []
+
+
+def definitions_in(statements: Iterable[Statement]) -> Iterator[Decorator]:
+    """The decorated functions and methods that are not inside a function."""
+    for statement in statements_in(statements):
+        if isinstance(statement, Decorator):
+            yield statement
+        elif isinstance(statement, ClassDef | OverloadedFuncDef):
+            yield from definitions_in(_definition_body(statement))
+
+
+def target_names(target: Expression | None) -> list[str]:
+    if isinstance(target, TupleExpr | ListExpr):
+        return [name for item in target.items for name in target_names(item)]
+    if isinstance(target, StarExpr):
+        return target_names(target.expr)
+    return [target.name] if isinstance(target, NameExpr) else []
+
+
+def pattern_parts(pattern: Pattern) -> Iterator[Pattern | NameExpr]:
+    """A pattern, the patterns in it, and the names that they bind."""
+    inner: list[Pattern | NameExpr | None] = []
+    match pattern:
+        case AsPattern():
+            inner = [pattern.pattern, pattern.name]
+        case OrPattern() | SequencePattern():
+            inner = list(pattern.patterns)
+        case StarredPattern():
+            inner = [pattern.capture]
+        case MappingPattern():
+            inner = [*pattern.values, pattern.rest]
+        case ClassPattern():
+            inner = [*pattern.positionals, *pattern.keyword_values]
+    yield pattern
+    for part in inner:
+        if part is not None:
+            yield from [part] if isinstance(part, NameExpr) else pattern_parts(part)
+
+
+def bindings_in(statements: list[Statement], expressions: Iterable[Expression]) -> dict[str, list[Expression | None]]:
+    """For each name that a scope binds: the expression of each plain assignment, and None for any other binding."""
+    found: dict[str, list[Expression | None]] = {}
+    for statement in statements_in(statements, nested=True):
+        others: list[Expression | None] = []
+        match statement:
+            case AssignmentStmt() if not isinstance(statement.rvalue, TempNode):
+                for target in statement.lvalues:
+                    if isinstance(target, NameExpr):
+                        found.setdefault(target.name, []).append(statement.rvalue)
+                    else:
+                        others.append(target)
+            case OperatorAssignmentStmt():
+                others = [statement.lvalue]
+            case ForStmt():
+                others = [statement.index]
+            case WithStmt():
+                others = list(statement.target)
+            case TryStmt():
+                others = list(statement.vars)
+            case MatchStmt():
+                others = [part for p in statement.patterns for part in pattern_parts(p) if isinstance(part, NameExpr)]
+            case GlobalDecl() | NonlocalDecl():
+                others = [NameExpr(name) for name in statement.names]
+        for name in (name for target in others for name in target_names(target)):
+            found.setdefault(name, []).append(None)
+    for expression in expressions:
+        if isinstance(expression, AssignmentExpr):
+            found.setdefault(expression.target.name, []).append(None)
+    return found

@@ -1,0 +1,71 @@
+"""What a check finds and proves, as plain data that the plugin hands to the command."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
+
+Code: TypeAlias = Literal[
+    "dp-budget", "dp-unknown-cost", "dp-leak", "dp-sensitivity", "dp-scope", "dp-unchecked", "dp-policy"
+]
+
+MEANINGS: dict[Code, str] = {
+    "dp-budget": "The cost exceeds what is declared",
+    "dp-unknown-cost": "The cost cannot be bounded",
+    "dp-leak": "A private value escapes, or steers control flow",
+    "dp-sensitivity": "The bound is infinite, too large, or in the wrong norm",
+    "dp-scope": "Spending, private data or a budget in the wrong place",
+    "dp-unchecked": "Code that the checker cannot see, or was told to ignore",
+    "dp-policy": "An analysis or mechanism that the project's policy does not allow",
+}
+
+
+class Span(NamedTuple):
+    """Lines count from 1 and columns from 0, as in mypy's JSON output."""
+
+    line: int
+    column: int = 0
+    end_line: int | None = None
+    end_column: int | None = None
+
+
+class Note(NamedTuple):
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    file: str
+    span: Span
+    code: str | None
+    message: str
+    notes: tuple[Note, ...] = ()
+    severity: Literal["error", "note"] = "error"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One function whose body was verified, or one user-written mechanism, which is trusted."""
+
+    file: str
+    line: int
+    """The line of its `def`."""
+    fullname: str
+    kind: Literal["analysis", "transform", "mechanism"]
+    units: tuple[str, ...] = ()
+    declared: str = ""
+    proved: str | None = None
+    """None if the verifier found a fault."""
+    amounts: dict[str, Fraction | None] = field(default_factory=dict)
+    """The declared epsilon, delta and rho, where there is one; None for a formula."""
+
+
+@dataclass
+class Outcome:
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    files: int = 0
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error"]
