@@ -17,7 +17,8 @@ from typedp.core.errors import InputError
 Path: TypeAlias = str | PathLike[str]
 
 MAX_TEXT_BYTES = 4 << 30
-# A compressed file may grow to the larger of these two. Real data shrinks 3 to 30 times, and a bomb 1000 times or more.
+# Past this size, a compressed file may not expand faster than the ratio.
+# Real data shrinks 3 to 30 times, and a bomb 1000 times or more.
 FREE_EXPANSION_BYTES = 256 << 20
 MAX_EXPANSION_RATIO = 200
 
@@ -37,14 +38,14 @@ class Source:
 
     def chunks(self) -> Iterator[bytes]:
         yield self.start
-        allowed = max(FREE_EXPANSION_BYTES, MAX_EXPANSION_RATIO * self._size)
         total = len(self.start)
         while chunk := self._stream.read(_CHUNK_BYTES):
             total += len(chunk)
-            if self.is_compressed and total > allowed:
+            consumed = self.file.tell() if self.file.seekable() else 0
+            if self.is_compressed and total > max(FREE_EXPANSION_BYTES, MAX_EXPANSION_RATIO * consumed):
                 raise InputError(
-                    f"{self.path} expands to more than {allowed >> 20:,} MiB, the limit for a compressed file of its "
-                    "size. If you trust it, decompress it first"
+                    f"{self.path} expands to more than {FREE_EXPANSION_BYTES >> 20} MiB, at a ratio above "
+                    f"{MAX_EXPANSION_RATIO} to 1. If you trust it, decompress it first"
                 )
             yield chunk
 

@@ -32,6 +32,8 @@ NUMERIC = {
     "title and header": "Calls from May to June,,\n,,\nSource , Target,\n1, 2,\n,,\n2, 10,\n10, 1,\n",
     "title": "Friends in class\n\n1,2\n2,10\n10,1\n",
     "title over spaces": "Friends in the class\n1 2\n2 10\n10 1\n",
+    "title set apart": "Our friends\n\n1 2\n2 10\n10 1\n",
+    "details": "Exported,today\n\nfrom,to\n1,2\n2,10\n10,1\n",
     "joined files": "source,target\n1,2\nsource,target\n2,10\n10,1\n",
     "inline comments": "1,2 # old\n2,10\n10,1\n",
 }
@@ -48,6 +50,10 @@ def test_every_form_gives_the_same_graph(tmp_path, form):
 )
 def test_text_ids(tmp_path, content):
     assert read(tmp_path, content) == [("Ann Lee", "Bo"), ("Bo", "Zoë")]
+
+
+def test_numbered_names_below_their_like_are_an_edge(tmp_path):
+    assert read(tmp_path, "node0 node1\nnode1 node2\n") == [("node0", "node1"), ("node1", "node2")]
 
 
 def test_an_id_is_read_by_itself(tmp_path):
@@ -133,6 +139,12 @@ def test_one_more_row_adds_at_most_one_edge(tmp_path_factory, lines, row, positi
     if before is not None and after is not None:
         assert [edge for edge in after if edge in before] == before
         assert len(after) <= len(before) + 1
+
+
+@pytest.mark.parametrize(("content", "header"), [("a b\n1,2\n", False), ("who whom kind\n1 2\n2 3\n", True)])
+def test_the_header_option_never_drops_an_edge_as_a_title(tmp_path, content, header):
+    with pytest.raises(InputError, match=r"line 1.*skip_lines="):
+        read(tmp_path, content, header=header)
 
 
 def test_blocks_join_without_loss(tmp_path, monkeypatch):

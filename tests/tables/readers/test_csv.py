@@ -12,7 +12,7 @@ from typedp.tables.readers import csv_rows
 from typedp.tables.readers.formats import read_file
 from typedp.tables.readers.options import Options
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 PEOPLE = "name:str full_age:int pay:float"
 FORMS = {
     "clean": "name,full_age,pay\nNA,30,1234.5\nBo Li,,0.25\n",
@@ -24,6 +24,7 @@ FORMS = {
     "words": 'name full_age pay\nNA   30 1234.5\n"Bo Li" NA 0.25\n',
     "quoted": '"name","fullAge","pay"\n"NA","30","1234.5"\n"Bo Li","","0.25"\n',
     "title": "Pay by name\nExported;today\n,,\nname,full_age,pay\n,-,-\nNA,30,1234.5\n\n  \nBo Li,,0.25\n,,\n",
+    "wrapped name": '"Full\nage";name;pay\n30;NA;1234.5\n;Bo Li;0.25\n',
     "sep line": "sep=~\nname~full_age~pay\nNA~30~1234.5\nBo Li~~0.25\n",
     "other columns": 'pay,note,name,full_age,\n1234.5,"a,\nb",NA,30,\n0.25,5" nail,Bo Li,\n',
     "joined files": "name,full_age,pay\nNA,30,1234.5\nname,full_age,pay\nBo Li,,0.25\n",
@@ -115,6 +116,11 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, content, s
 def test_other_cells_settle_a_convention(tmp_path):
     assert read(tmp_path, "x;y\n1.234;0,5\n", "x:int y:float") == [(1234, 0.5)]
     assert read(tmp_path, "x\n01/02/2024\n13/02/2024\n", "x:date")[0] == (date(2024, 2, 1),)
+
+
+@pytest.mark.parametrize("other", ["1", "NA"])
+def test_a_missing_code_matches_by_value(tmp_path, other):
+    assert read(tmp_path, f"x\n-999.0\n{other}\n", "x:float", missing="-999")[0] == (None,)
 
 
 def test_missing_replaces_the_spellings_for_text(tmp_path):

@@ -11,11 +11,10 @@ import polars as pl
 from typedp.core.errors import InputError
 from typedp.files.delimited import is_total
 from typedp.files.text import Text, shown
-from typedp.graphs.readers.edge_layout import BLANKS, Layout, cells_of, own_separator
+from typedp.graphs.readers.edge_layout import BLANKS, SET_HEADER, Layout, cells_of, own_separator, title_error
 from typedp.graphs.readers.node_ids import id_from_text
 from typedp.graphs.readers.parsed import Options
 
-_SET_HEADER = "Set header=True or header=False"
 _MISSING = ["NA", "N/A", "n/a", "inf", "?", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>"]
 
 
@@ -66,10 +65,7 @@ def _check_titles(text: Text, layout: Layout, cells: pl.DataFrame) -> None:
         words = cells_of(title.content, own_separator(title.content) or BLANKS)[:2]
         if len(words) == 2 and all(words):
             if _has_any(cells, words) or set(words) & set(seen):
-                raise text.error(
-                    title.number,
-                    f"{shown(title.content)} may be a title or an edge. Set skip_lines= to the number of title lines",
-                )
+                raise title_error(text, title)
             seen += words
 
 
@@ -81,7 +77,7 @@ def _check_first_row(text: Text, layout: Layout, cells: pl.DataFrame) -> None:
     is_caption = layout.separator == BLANKS and words == ends[:1] and len(ends[0]) > 3 and ends[0].istitle()
     if words and not _has_any(cells.slice(1), words if is_caption else ends):
         _, _, line = next(text.lines(layout.start))
-        raise text.error(text.line_at(layout.start), f"{shown(line)} may be a header or an edge. {_SET_HEADER}")
+        raise text.error(text.line_at(layout.start), f"{shown(line)} may be a header or an edge. {SET_HEADER}")
 
 
 def _check_header(text: Text, layout: Layout, cells: pl.DataFrame) -> None:
@@ -92,7 +88,7 @@ def _check_header(text: Text, layout: Layout, cells: pl.DataFrame) -> None:
     stems = [end[:-1] for end in ends[:1] if end.endswith(("1", "A", "_a"))]
     if _has_any(cells, ends) or any(column.str.starts_with(stem).any() for stem in stems for column in cells):
         raise text.error(
-            layout.header.number, f"{shown(layout.header.content)} may be a header or an edge. {_SET_HEADER}"
+            layout.header.number, f"{shown(layout.header.content)} may be a header or an edge. {SET_HEADER}"
         )
 
 

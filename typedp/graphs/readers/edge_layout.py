@@ -7,9 +7,10 @@ one more row can make a file ambiguous, but cannot change how the other rows are
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from typedp.core.errors import InputError
-from typedp.files.delimited import SEPARATORS, Line, head, split
+from typedp.files.delimited import SEPARATORS, Line, head, same_paragraph, split
 from typedp.files.text import Text, shown
 from typedp.graphs.readers.end_columns import chosen_ends, named_ends
 from typedp.graphs.readers.node_ids import id_from_text
@@ -17,6 +18,10 @@ from typedp.graphs.readers.parsed import Options
 
 # Tabs where a line has them, and else spaces: edge lists mix the two.
 BLANKS = "blanks"
+SET_HEADER = "Set header=True or header=False"
+
+# A line's separator, and how many of its cells hold something.
+Shape: TypeAlias = tuple[str | None, int]
 
 _NUMBERS = re.compile(r"\s*-?\d+(?:\s+-?\d+(?:\s|$)| *([,;|]) *-?\d+ *(?:\1|$))")
 _ENCLOSED = re.compile(r'"[^"]*"| \{.*\}\s*$')
@@ -73,9 +78,7 @@ def find_layout(text: Text, options: Options, comments: tuple[str, ...]) -> Layo
     if usual[0] is None:
         line = lines[shapes.index(usual)]
         raise text.error(line.number, f"{shown(line.content)} could be split in more than one way. Set separator=")
-    first = 0
-    while options.skip_lines is None and shapes[first] != usual and _is_title(lines[first], shapes[first], usual):
-        first += 1
+    first = _count_titles(text, lines, shapes, usual, options.header) if options.skip_lines is None else 0
     row, names = lines[first], cells_of(lines[first].content, usual[0])
     _refuse_matrix(text, [cells_of(line.content, usual[0]) for line in lines[first:]])
     # pandas and R write row numbers under an empty name.
@@ -99,13 +102,11 @@ def _under_known_header(text: Text, lines: list[Line], separator: str | None, op
             ends = chosen_ends(names, columns) if columns and by_name else named_ends(names)
             if ends is None or (mark == " " and not by_name and _is_prose(names, ends, lines[position + 1 :])):
                 continue
-            for above in lines[:position] if options.header is None else []:
-                cells = split(above.content, mark)
-                if len(cells) == len(names) and cells[ends[0]] and cells[ends[1]]:
-                    raise text.error(
-                        line.number,
-                        f"{shown(line.content)} may be a header or an edge. Set header=True or header=False",
-                    )
+            stem = names[ends[0]].removesuffix("1")
+            if options.header is None and not by_name and _is_numbered_like(stem, lines[:position]):
+                continue
+            if options.header is None and _has_edge_above(lines, position, mark, len(names)):
+                raise text.error(line.number, f"{shown(line.content)} may be a header or an edge. {SET_HEADER}")
             below = lines[position + 1].content if position + 1 < len(lines) else ""
             if columns is None and below.startswith('"1"') and len(split(below, mark)) == len(names) + 1:
                 raise text.error(
@@ -118,18 +119,63 @@ def _under_known_header(text: Text, lines: list[Line], separator: str | None, op
     return None
 
 
+def _is_numbered_like(stem: str, above: list[Line]) -> bool:
+    """Below `node0 node7`, the line `node1 node2` is an edge."""
+    return any(re.match(rf'"?{re.escape(stem)}\d', line.content) for line in above)
+
+
+def _has_edge_above(lines: list[Line], position: int, separator: str, width: int) -> bool:
+    adjacent = [split(line.content, separator) for line in same_paragraph(lines, position)]
+    is_full = any(len(cells) == width and all(cells[:2]) for cells in adjacent)
+    return is_full or any(_NUMBERS.match(line.content) for line in lines[:position])
+
+
 def _is_prose(words: list[str], ends: tuple[int, int], below: list[Line]) -> bool:
     """Tells the title "Calls from May to June" from the header "from to weight"."""
     return ends != (0, 1) and not (below and len(below[0].content.split()) == len(words) and ends[1] == ends[0] + 1)
 
 
-def _shape(line: str, separator: str | None) -> tuple[str | None, int]:
+def _shape(line: str, separator: str | None) -> Shape:
     mark = separator or own_separator(line)
     return mark, sum(map(bool, cells_of(line, mark))) if mark else 0
 
 
-def _is_title(line: Line, shape: tuple[str | None, int], usual: tuple[str | None, int]) -> bool:
-    """Whether a line above the first row of the usual shape is no edge. `edge_list` checks that it names no node."""
+def _count_titles(text: Text, lines: list[Line], shapes: list[Shape], usual: Shape, header: bool | None) -> int:
+    if header is None and len(lines) > 2 and _is_set_apart(*lines[:3]):
+        return 1
+    count = 0
+    while shapes[count] != usual and _is_title(lines[count], shapes[count], usual):
+        # Once the owner has said what the first row is, nothing checks it, so no doubt may remain about which it is.
+        is_doubtful = header is False or (
+            header and (shapes[count][0] == usual[0] or _NUMBERS.match(lines[count + 1].content))
+        )
+        if is_doubtful and shapes[count][1] > 1:
+            if header is False and shapes[count][0] == usual[0]:
+                break
+            raise title_error(text, lines[count])
+        count += 1
+    return count
+
+
+def _is_set_apart(title: Line, first: Line, second: Line) -> bool:
+    """Words, an empty line, and then a run of numbers."""
+    has_gap = first.number > title.number + 1 and second.number == first.number + 1
+    return (
+        has_gap
+        and title.content[0].isalpha()
+        and not re.search(r"^\S+[ \t,;|]+\d", title.content)
+        and all(_NUMBERS.match(line.content) for line in (first, second))
+    )
+
+
+def title_error(text: Text, line: Line) -> InputError:
+    return text.error(
+        line.number, f"{shown(line.content)} may be a title. Set skip_lines= to the number of title lines"
+    )
+
+
+def _is_title(line: Line, shape: Shape, usual: Shape) -> bool:
+    """Whether a line above the first row of the usual shape is no edge. `doubts` checks that it names no node."""
     if _NUMBERS.match(line.content) or shape[0] is None:
         return False
     if shape[0] != usual[0] or shape[1] < 2:

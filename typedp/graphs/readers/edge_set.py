@@ -1,10 +1,10 @@
 """The canonical form of an undirected simple graph."""
 
-from array import array
+import struct
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,12 +45,7 @@ class EdgeSet:
     def from_ends(cls, ends: Sequence[Hashable]) -> Self:
         """From the ids of both ends of the first edge, then of the second, and so on."""
         check_edge_count(len(ends) // 2)
-        try:
-            # Unlike numpy, this takes nothing but integers.
-            numbers = np.frombuffer(array("q", cast("Sequence[int]", ends)), np.int64)
-        except (TypeError, OverflowError):
-            pass
-        else:
+        if (numbers := integer_array(ends)) is not None:
             return cls.from_integers(numbers[0::2], numbers[1::2])
         ids, ranks = _ranked(ends)
         return cls.from_ranks(ids, ranks[0::2], ranks[1::2])
@@ -112,6 +107,14 @@ def _ranked(nodes: Sequence[Hashable]) -> tuple[NDArray[np.object_], NDArray[np.
         raise InputError(f"Node ids must be numbers, text, or tuples of them ({error})") from None
     rank = {node: position for position, node in enumerate(ids)}
     return object_array(ids), np.fromiter(map(rank.__getitem__, nodes), np.int32, len(nodes))
+
+
+def integer_array(items: Sequence[object]) -> NDArray[np.int64] | None:
+    """None unless all items are integers of 64 bits. numpy by itself would also take 1.5 and "1"."""
+    try:
+        return np.frombuffer(struct.pack(f"={len(items)}q", *items), np.int64)
+    except (struct.error, TypeError):
+        return None
 
 
 def object_array(items: Sequence[object]) -> NDArray[np.object_]:

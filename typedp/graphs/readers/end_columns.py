@@ -25,13 +25,14 @@ _ROLES = (
     ("follower", "followed"),
     ("start", "end"),
 )
+_MAX_NAMES = 200
 _NOUN = r"(?:node|vertex|user|person|actor|author|member|protein|gene|name|id)"
 _NUMBERED = re.compile(rf"({_NOUN}+)([1a])({_NOUN}*)")
 
 
 def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     """The positions of two usual names, such as source and target, FromNodeId and ToNodeId, or node_1 and node_2."""
-    plain = [plain_name(name) if len(name) < 40 else "" for name in names]
+    plain = [plain_name(name) if len(name) < 40 else "" for name in names[:_MAX_NAMES]]
     for source, target in _ROLES[:-1]:
         if ends := _with_roles(plain, source, target):
             return ends

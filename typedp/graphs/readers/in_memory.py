@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 from typedp.files.text import shown
-from typedp.graphs.readers.edge_set import MAX_EDGES, EdgeSet, check_edge_count
+from typedp.graphs.readers.edge_set import MAX_EDGES, EdgeSet, check_edge_count, integer_array
 from typedp.graphs.readers.end_columns import check_columns, frame_ends, named_ends
 from typedp.graphs.readers.node_ids import id_from_text
 from typedp.graphs.readers.parsed import Columns, ParsedGraph
@@ -88,6 +89,13 @@ def _from_array(array: NDArray[Any], columns: Columns | None) -> EdgeSet:
 def _from_rows(rows: list[Any], columns: Columns | None) -> EdgeSet:
     """Ids are the same node if Python holds them equal, as in networkx."""
     check_edge_count(len(rows))
+    if columns is None and rows and isinstance(rows[0], tuple | list):
+        # Pairs of integers are the usual case, and unpacking them checks all that the slower way does.
+        with suppress(TypeError, ValueError):
+            firsts = integer_array([first for first, _ in rows])
+            seconds = None if firsts is None else integer_array([second for _, second in rows])
+            if firsts is not None and seconds is not None:
+                return EdgeSet.from_integers(firsts, seconds)
     kinds = set(map(type, rows))
     if rows and all(issubclass(kind, Mapping) for kind in kinds):
         keys = list(rows[0])

@@ -82,22 +82,24 @@ def _present(column: Column, options: Options, origin: Origin) -> pl.Series:
     cells, kind = prepared(column.cells), column.field.kind
     missing = listed(options.missing)
     if cells.dtype != pl.String:
-        if missing and cells.dtype.is_numeric():
-            codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls()
-            return _without(cells, cells.cast(pl.Float64).is_in(codes.implode()))
-        return cells
+        return _without(cells, _is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
         if origin.is_text_file:
             cells = cells.str.strip_chars()
             missing = ["", *(_MISSING_TEXT if options.missing is None else missing)]
         return _without(cells, cells.is_in(missing)) if missing else cells
     cells = cells.str.strip_chars()
-    is_missing = cells.is_in(missing)
+    if missing:
+        cells = _without(cells, cells.is_in(missing) | _is_coded(cells, missing))
     doubtful = cells.filter(cells.cast(pl.Float64, strict=False).fill_nan(None).is_null()).drop_nulls()
     doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, _MISSING))).unique()
-    return _without(
-        cells, is_missing | cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode())
-    )
+    return _without(cells, cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode()))
+
+
+def _is_coded(cells: pl.Series, missing: list[str]) -> pl.Series:
+    """Numbers match by value, whether or not their column came as text."""
+    codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls()
+    return cells.cast(pl.Float64, strict=False).is_in(codes.implode()).fill_null(False)
 
 
 def _without(cells: pl.Series, drop: pl.Series) -> pl.Series:

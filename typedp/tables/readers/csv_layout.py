@@ -7,12 +7,13 @@ another is split.
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.files.delimited import SEPARATORS, Line, head, split
+from typedp.files.delimited import SEPARATORS, Line, head, records, same_paragraph, split
 from typedp.files.source import open_source
 from typedp.files.text import Text, read_text, shown
 from typedp.tables.readers.cells import CellError, Column, Origin, validate
@@ -52,7 +53,7 @@ def _under_header(
     closest: tuple[int, Line, list[str], list[Field]] | None = None
     for position, line in enumerate(lines):
         for mark in [separator] if separator else _candidates(line.content):
-            names = split(line.content, mark)
+            names, end = _names(text, line, mark)
             if len(names) > MAX_COLUMNS:
                 raise text.error(line.number, f"the line has {len(names):,} cells, and the limit is {MAX_COLUMNS:,}")
             absent = [field for field, found in matches(names, wanted).items() if not found]
@@ -61,9 +62,13 @@ def _under_header(
                 continue
             if not absent:
                 found = positions(names, wanted, f"{text.path}, line {line.number}: the header")
-                layout = Layout(text.after_line(line.offset), mark, len(names), found, names)
+                layout = Layout(end, mark, len(names), found, names)
                 if options.header is None:
-                    _refuse_rows_above(text, lines[:position], line, layout, options)
+                    # Any line of text passes for a row of text, so there a blank line marks the end of the titles.
+                    has_types = any(field.kind != "str" for field in wanted)
+                    _refuse_rows_above(
+                        text, lines[:position] if has_types else same_paragraph(lines, position), line, layout, options
+                    )
                 return layout
             if len(absent) < (closest[0] if closest else len(wanted)):
                 closest = len(absent), line, names, absent
@@ -75,9 +80,21 @@ def _under_header(
     raise text.error(line.number, f"the header {describe_absent(names, absent)}")
 
 
+def _names(text: Text, line: Line, separator: str) -> tuple[list[str], int]:
+    """The cells of a possible header, and its end. Spreadsheets wrap long names over several lines."""
+    if line.content.count('"') % 2:
+        with suppress(InputError):
+            _, end, cells = next(records(text, line.offset, separator, line.number))
+            return [cell.strip() for cell in cells], end
+    return split(line.content, separator), text.after_line(line.offset)
+
+
 def _candidates(line: str) -> list[str]:
     bare = re.sub(r'"[^"]*"', "_", line)
     marks = sorted((mark for mark in SEPARATORS[:-1] if mark in bare), key=bare.count, reverse=True)
+    if not marks and bare.startswith('"'):
+        # The separator is on the line where this cell closes.
+        return list(SEPARATORS[:-1])
     return marks or ([NO_SEPARATOR, " "] if " " in bare.strip() else [NO_SEPARATOR])
 
 
