@@ -76,6 +76,8 @@ class TypedpPlugin(Plugin):
             return lambda ctx: budgets.run_signature(self.session.checker(ctx.api), ctx)
         if fullname in _CHECKED_CALLS:
             return _open_parameters
+        if fullname == f"{names.COLUMN}.__get__":
+            return refining.column_of_its_schema
         targets = self._primitive(fullname)
         return _open_parameters if targets and any(p.part for target in targets for p in target.parameters) else None
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
-from mypy.plugin import FunctionContext, MethodContext
-from mypy.types import AnyType, CallableType, Instance, LiteralType, TupleType, Type, UninhabitedType, get_proper_type
+from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
+from mypy.types import AnyType,
+    TypeType, CallableType, Instance, LiteralType, TupleType, Type, UninhabitedType, get_proper_type
 
 from typedp.algebra.formula import FormulaError
 from typedp.algebra.statement import Statement, read_statement
@@ -18,7 +19,7 @@ from .findings import Finding, TooComplex
 from .internals import Checker
 from .lattice import join_all
 from .peeking import argument, arguments, enclosing, peek
-from .shapes import literal, opened, places, rewrite, with_argument
+from .shapes import ANY, literal, opened, places, rewrite, with_argument
 from .substitution import Negative, Substitution
 from .targets import Target
 from .values import PUBLIC, Bounded, Collection, Value
@@ -125,6 +126,17 @@ def _text(value: Bounded) -> str | None:
     if limit.by is None and None in limit.facts.values():
         return None
     return str(Statement(limit.main, facts, limit.by if facts else None))
+
+
+def column_of_its_schema(ctx: MethodSigContext) -> CallableType:
+    """`Person.age` is a column of Person, whatever the context wants. A mismatch is then reported where it is used."""
+    signature = ctx.default_signature
+    owner = get_proper_type(ctx.args[1][0].type) if ctx.args[1:] and isinstance(ctx.args[1][0], TempNode) else None
+    column = get_proper_type(signature.ret_type)
+    if not isinstance(owner, TypeType) or not isinstance(column, Instance):
+        return signature
+    result = with_argument(column, 1, owner.item)
+    return signature.copy_modified(arg_types=[signature.arg_types[0], ANY], ret_type=result, variables=[])
 
 
 def open_sum(ctx: FunctionContext) -> Type:

@@ -205,7 +205,9 @@ class Substitution:
         sources = [value for own, value in self._parts() if own.bound == slot.bound]
         trusted = self.target.kind == "primitive"
         if len(sources) == 1 and trusted and (slot.norm is None or (slot.norm == "any" and sources[0].has_norms)):
-            return sources[0].limit
+            limit = sources[0].limit
+            # A partition's facts are not about its parts.
+            return limit if limit.by or sources[0].info is slot.info else Limit(limit.main, why=limit.why)
         mains = [value.limit.main for value in sources]
         stated = [main for main in mains if main is not None]
         main = maximum(stated, self.known) if stated and len(stated) == len(mains) else None

@@ -69,6 +69,7 @@ class Analysis(Checked, Generic[P, T, C]):
     """A function that turns private data into released values, at a declared cost. Made by `@analysis`."""
 
     _declaration: Declaration
+    _validate: Callable[[Mapping[str, Any]], object] | None = None
 
     @overload
     def __get__(self, instance: None, owner: type, /) -> Analysis[P, T, C]: ...
@@ -95,10 +96,26 @@ class Analysis(Checked, Generic[P, T, C]):
             raise ValueError(f'The delta of "{self.__name__}" must be below 1, not {show(delta)}')
         if epsilon is not None and rho is not None and bool(epsilon) == bool(rho):
             raise ValueError(f'"{self.__name__}" takes either {declared.epsilon} or {declared.rho}, above 0')
+        if self._validate is not None:
+            self._validate(call.named())
         if rho is not None and not epsilon:
             return Prepared(call, "rho", Amounts(rho, delta), None)
         assert epsilon is not None
         return Prepared(call, "epsilon", Amounts(epsilon, delta), declared.step_delta)
+
+
+A = TypeVar("A")
+
+
+def validated_by(check: Callable[..., object]) -> Callable[[A], A]:
+    """Above a ready-made analysis: run `check` on the arguments, passed by name, before anything is charged."""
+
+    def attach(declared: A) -> A:
+        assert isinstance(declared, Analysis)
+        declared._validate = lambda arguments: check(**arguments)
+        return declared
+
+    return attach
 
 
 class _Declared(Protocol[C]):

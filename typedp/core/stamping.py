@@ -44,6 +44,8 @@ def _carried(call: Call, slot: Slot) -> Bound:
     parts = [part for parts in call.bounded.values() for part in parts]
     sources = [value for own, value in parts if own.bound is slot.bound] or [parts[0][1]]
     bound = sources[0]._bound if len(sources) == 1 else Bound(max(source._bound.value for source in sources))
+    if slot.norm is None and bound.by is None and not isinstance(sources[0], slot.kind):
+        return Bound(bound.value)  # a partition's facts are not about its parts
     if slot.norm is None or (isinstance(slot.norm, TypeVar) and len(sources) == 1):
         return bound
     return _in_norms({slot.norm if isinstance(slot.norm, str) else "linf": bound.value})
