@@ -68,7 +68,7 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
         case "sorted", 1 if first is not None and not is_guarded(first):
             if options.get("key") is not None:
                 escape(walk, view(walk, first, node).item, node, "is passed on")
-            return allocate(walk, node, replace(next(views), kind="sequence", items=None))
+            return allocate(walk, node, replace(next(views), kind="sequence", items=None, text=None))
         case "dict", 0 | 1 if not options:
             item = mapping_values(walk, first, plain[0].where) if first is not None else NOTHING
             return allocate(
@@ -89,7 +89,7 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
 
 def _drained(source: Collection) -> Collection:
     """An iterator may have lost its first items, so their places are not known."""
-    return replace(source, kind="sequence", items=None if source.kind == "iterator" else source.items)
+    return replace(source, kind="sequence", items=None if source.kind == "iterator" else source.items, text=None)
 
 
 def _fraction(text: str) -> Value:

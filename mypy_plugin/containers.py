@@ -65,7 +65,7 @@ def view(walk: Walk, value: Value, where: Context) -> Collection:
         return Collection("iterator", item, why=value.why if type(value) is Public else None)
     walk.relied_on |= value.sites
     if value.kind == "mapping":
-        return Collection("sequence", PUBLIC, value.length, sites=value.sites, foreign=True)
+        return Collection("sequence", PUBLIC, value.length, _keys(value), value.sites, foreign=True)
     return value
 
 
@@ -114,15 +114,24 @@ def _set(walk: Walk, node: SetExpr) -> Value:
 
 @rule(DictExpr)
 def _dict(walk: Walk, node: DictExpr) -> Value:
-    values = []
+    keys, values = [], []
     for key, item in node.items:
-        if key is not None:
-            evaluate_public(walk, key, "is used as a key, which hashes it")
+        keys.append(PUBLIC if key is None else evaluate_public(walk, key, "is used as a key, which hashes it"))
         value = walk.evaluate(item)
         values.append(value if key is not None else mapping_values(walk, value, item))
     length = None if any(key is None for key, _ in node.items) else at_most_as_long(walk, count(len(values)))
     made = Collection("mapping", join_all(values, walk.known), length)
+    if len(values) <= MAX_ITEMS and len(set(map(_constant_key, keys)) - {None}) == len(values):
+        made.length, made.items, made.keys = count(len(values)), tuple(values), tuple(keys)
     return REPORTED if keeping_type(walk, made, node) is REPORTED else allocate(walk, node, made)
+
+
+def _constant_key(key: Value) -> object:
+    return key.text if type(key) is Collection else key.actual if type(key) is Number else None
+
+
+def _keys(mapping: Collection) -> tuple[Value, ...] | None:
+    return None if mapping.items is None else mapping.keys
 
 
 def mapping_values(walk: Walk, value: Value, where: Context) -> Value:
@@ -140,6 +149,9 @@ def mapping_values(walk: Walk, value: Value, where: Context) -> Value:
 def item_at(walk: Walk, container: Collection, index: Value) -> Value:
     walk.relied_on |= container.sites
     place = index.actual if type(index) is Number else None
+    if container.kind == "mapping":
+        constants = list(map(_constant_key, container.keys))
+        place = constants.index(_constant_key(index)) if _constant_key(index) in constants else None
     if container.items is not None and isinstance(place, int) and -len(container.items) <= place < len(container.items):
         return container.items[place]
     return container.item
@@ -217,8 +229,7 @@ def call_method(
             return allocate(walk, node, container)
         case ("keys" | "values" | "items", []) if mapping:
             walk.relied_on |= container.sites
-            item = {"keys": PUBLIC, "values": container.item, "items": frozen(walk, [PUBLIC, container.item])}[name]
-            return Collection("sequence", item, container.length, sites=container.sites, foreign=True)
+            return _entries(walk, container, name)
         case _:
             return None
     assert isinstance(node.callee, MemberExpr)
@@ -228,3 +239,13 @@ def call_method(
     if name in ("pop", "setdefault"):
         return join_all([item_at(walk, container, PUBLIC), *values[1:]], walk.known)
     return NONE
+
+
+def _entries(walk: Walk, mapping: Collection, name: str) -> Collection:
+    """The view that keys(), values() or items() gives."""
+
+    def entry(key: Value, value: Value) -> Value:
+        return key if name == "keys" else value if name == "values" else frozen(walk, [key, value])
+
+    items = None if mapping.items is None else tuple(map(entry, mapping.keys, mapping.items))
+    return Collection("sequence", entry(PUBLIC, mapping.item), mapping.length, items, mapping.sites, foreign=True)

@@ -112,10 +112,10 @@ def _join_collections(a: Collection, b: Collection, known: Known) -> Value:
         item = join(item, PUBLIC, known)
     length = None if a.length is None or b.length is None else join_numbers(a.length, b.length, known)
     items = None
-    if a.items is not None and b.items is not None and len(a.items) == len(b.items):
+    if a.items is not None and b.items is not None and len(a.items) == len(b.items) and a.keys == b.keys:
         items = tuple(join(x, y, known) for x, y in zip(a.items, b.items, strict=True))
     kind = a.kind if a.kind == b.kind else "iterator" if "iterator" in (a.kind, b.kind) else "sequence"
-    return Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign)
+    return Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, keys=a.keys)
 
 
 def widen(old: Value, new: Value, known: Known, why: str) -> Value:

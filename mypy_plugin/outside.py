@@ -45,7 +45,7 @@ def _literal(typ: Type | None) -> Value | None:
 
 
 def text(value: str) -> Value:
-    return Collection("sequence", PUBLIC, count(len(value)))
+    return Collection("sequence", PUBLIC, count(len(value)), text=value)
 
 
 def _tuple(typ: TupleType, items: tuple[Value, ...]) -> Value | None:

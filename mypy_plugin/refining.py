@@ -6,8 +6,17 @@ from contextlib import suppress
 
 from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
 from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
-from mypy.types import AnyType,
-    TypeType, CallableType, Instance, LiteralType, TupleType, Type, UninhabitedType, get_proper_type
+from mypy.types import (
+    AnyType,
+    CallableType,
+    Instance,
+    LiteralType,
+    TupleType,
+    Type,
+    TypeType,
+    UninhabitedType,
+    get_proper_type,
+)
 
 from typedp.algebra.formula import FormulaError
 from typedp.algebra.statement import Statement, read_statement

@@ -117,6 +117,10 @@ class Collection(Value):
     """Whether it may be a container that this function did not make."""
     why: str | None = field(default=None, compare=False)
     """Why its length is not known."""
+    keys: tuple[Value, ...] = ()
+    """For a mapping with known `items`: the key of each."""
+    text: str | None = None
+    """For a string constant: its value."""
 
     @property
     def private(self) -> bool:
