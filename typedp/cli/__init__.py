@@ -1,0 +1,1 @@
+"""The `typedp` command."""
