@@ -74,6 +74,7 @@ __all__ = [
     "smooth_median",
     "sparse_vector",
     "stack",
+    "stats",
     "table",
     "to_epsilon",
     "to_rho",
@@ -122,7 +123,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from typedp import graphs
+    from typedp import graphs, stats
     from typedp.algebra.amounts import Amount
     from typedp.algebra.conversion import to_epsilon, to_rho
     from typedp.core.allowance import Allowance, at_most
