@@ -14,7 +14,7 @@ import typedp as dp
 from tests.graphs.readers.reading import pairs
 from typedp.graphs.readers.in_memory import parse_object
 from typedp.graphs.readers.labels import node_labels
-from typedp.graphs.readers.node_ids import sort_key
+from typedp.graphs.readers.node_ids import id_from_text, sort_key
 
 ROWS = [(10, 2), (2, 10), (5, 5), (0, 2)]
 FIRST, SECOND = map(list, zip(*ROWS, strict=True))
@@ -62,6 +62,20 @@ ids = st.one_of(
 def test_the_order_of_two_edges_follows_from_their_own_ids(rows):
     simple = {tuple(sorted(row, key=sort_key)) for row in rows if len(set(row)) == 2}
     assert pairs(parse_object(rows, None)) == sorted(simple, key=sort_key)
+
+
+spellings = st.sampled_from(
+    ["9", "10", "1e+01", "-0", "0", "-3", "09", "1.5", str(2**70), "a", "B", "é", "😀", "\uffff", ""]
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(st.lists(st.tuples(spellings, spellings), max_size=6))
+def test_polars_orders_text_as_python_does(rows):
+    frame = pl.DataFrame(rows, schema={"a": pl.String, "b": pl.String}, orient="row")
+    assert pairs(parse_object(frame, None)) == pairs(
+        parse_object([tuple(map(id_from_text, row)) for row in rows], None)
+    )
 
 
 def test_numbers_keep_their_order_beside_text():

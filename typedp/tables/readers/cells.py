@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import polars as pl
 
 from typedp.files.text import shown
+from typedp.tables.kinds import Kind
 from typedp.tables.readers.casts import DTYPES, cast, prepared
 from typedp.tables.readers.dates import date_readings, in_calendar
 from typedp.tables.readers.numbers import integers, number_readings
@@ -88,12 +90,24 @@ def _present(column: Column, options: Options, origin: Origin) -> pl.Series:
             cells = cells.str.strip_chars()
             missing = ["", *(_MISSING_TEXT if options.missing is None else missing)]
         return _without(cells, cells.is_in(missing)) if missing else cells
+    if not missing and not options.date_format and (plain := _as_programs_write(cells, kind)) is not None:
+        return plain
     cells = cells.str.strip_chars()
     if missing:
         cells = _without(cells, cells.is_in(missing) | _is_coded(cells, missing))
     doubtful = cells.filter(cells.cast(pl.Float64, strict=False).fill_nan(None).is_null()).drop_nulls()
     doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, _MISSING))).unique()
     return _without(cells, cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode()))
+
+
+def _as_programs_write(cells: pl.Series, kind: Kind) -> pl.Series | None:
+    """A short cut for a column that holds only true and false, or only ISO dates."""
+    if kind == "bool" and cells.is_in(["true", "false"]).all():
+        return cells == "true"
+    if kind == "date" and cells.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
+        days = cells.str.to_date("%Y-%m-%d", strict=False, cache=False)
+        return days if days.null_count() == cells.null_count() and (days >= date.min).all() else None
+    return None
 
 
 def _is_coded(cells: pl.Series, missing: list[str]) -> pl.Series:
