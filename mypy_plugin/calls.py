@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from mypy.nodes import Context, Expression
 from mypy.types import Type
@@ -17,16 +18,19 @@ from .charges import charge
 from .findings import Finding, amount, quote
 from .lattice import fact_of, join_all
 from .leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
-from .shapes import Plain, Shape, Slot, slots_of
+from .outside import described
+from .shapes import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of
 from .spent import costlier
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
 from .targets import Parameter, Target
-from .values import NONE, PUBLIC, REPORTED, Bounded, Callee, Collection, Limit, Value, is_guarded, parts_of
+from .values import NONE, PUBLIC, REPORTED, Bounded, Callee, Collection, Limit, Public, Value, is_guarded, parts_of
 from .walk import Walk
 
 
 def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
     """Verify a call that may go to any of the callee's choices, and take the costliest."""
+    if any(target.takes_clipped for overloads in callee.choices for target in overloads):
+        arguments = [_with_clipped_columns(walk, argument) for argument in arguments]
     bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
     if not bindings:  # mypy reports the wrong arguments
         if walk.recall is None and walk.runs is None:
@@ -45,6 +49,17 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
             break
     walk.spent = after
     return join_all(results, walk.known)
+
+
+def _with_clipped_columns(walk: Walk, argument: Argument) -> Argument:
+    """A column that the walk lost track of is still clipped if its type says so, though to a bound that is open."""
+    if type(argument.value) not in (Public, Collection) or is_guarded(argument.value):
+        return argument
+    typ = _type_getter(walk)(argument)
+    shape = PLAIN if typ is None else shape_of(typ)
+    if type(shape) is Plain or mentions_private(typ) or fits(shape, argument.value) is not Fit.NO:
+        return argument
+    return replace(argument, value=described(opened(typ) if typ else None, walk))
 
 
 def _wrong_arguments(target: Target, where: Context) -> Finding:
@@ -107,6 +122,8 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
 
 def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:
     value = argument.value
+    if type(value) is Callee and parameter.keeps_cost:
+        return
     if is_guarded(value):
         escape(walk, value, argument.where, f"is passed as {subject}, which is public")
     elif type(value) is Collection:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -160,15 +161,15 @@ def item_at(walk: Walk, container: Collection, index: Value) -> Value:
 def sliced(walk: Walk, container: Collection, ends: Sequence[Value | None], site: Context) -> Value:
     walk.relied_on |= container.sites
     places: list[Any] = [None if end is None else end.actual if type(end) is Number else "unknown" for end in ends]
-    if (
-        container.items is not None
-        and all(place is None or isinstance(place, int) for place in places)
-        and places[2] != 0
-    ):
+    constant_ends = all(place is None or isinstance(place, int) for place in places) and places[2] != 0
+    if container.items is not None and constant_ends:
         part = frozen(walk, container.items[slice(*places)])
     else:
         length, stop = at_most_as_long(walk, container.length), ends[1]
-        if type(stop) is Number and ends[2] is None and is_non_negative(stop, walk.known):
+        whole = container.length.actual if container.length is not None else None
+        if isinstance(whole, int) and whole < sys.maxsize and constant_ends:
+            length = count(len(range(whole)[slice(*places)]))
+        elif type(stop) is Number and ends[2] is None and is_non_negative(stop, walk.known):
             length = at_most_as_long(walk, stop)
         part = Collection("sequence", container.item, length)
     return copied(walk, container, part, site)

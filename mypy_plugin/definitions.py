@@ -18,7 +18,7 @@ from .declarations import Declared, declared, marking
 from .findings import Finding, amount
 from .internals import Checker
 from .parameters import Own
-from .shapes import ANY, opened, slots_of
+from .shapes import ANY, Slot, opened, shape_of, slots_of
 from .syntax import statements_in
 from .verifier import Proof, verify
 
@@ -80,10 +80,12 @@ def _loosen(own: Declared, loosen: Callable[[Expression], Expression]) -> None:
 
 def on_fit(checker: Checker, value: Expression, actual: Type) -> Type:
     expected = checker.expected_type
-    if expected is None or is_subtype(actual, expected):
+    if expected is None:
         return actual
     loose = opened(expected)
-    return expected if is_subtype(actual, loose) or is_subtype(checker.infer(value, loose), loose) else actual
+    if type(shape_of(expected)) is not Slot:  # a display takes its type from its context
+        actual = checker.infer(value, loose)
+    return expected if is_subtype(actual, loose) and not is_subtype(actual, expected) else actual
 
 
 def on_finish(checker: Checker) -> None:

@@ -14,6 +14,7 @@ from mypy.types import (
     TupleType,
     Type,
     TypeType,
+    TypeVarType,
     UninhabitedType,
     get_proper_type,
 )
@@ -116,6 +117,8 @@ def _written(checker: Checker, typ: Type, value: Value) -> Type:
 
     def write(instance: Instance) -> Instance:
         bound, norm = places(instance.type)
+        if bound is not None and isinstance(instance.args[bound], TypeVarType):
+            return instance
         if type(value) is not Bounded or value.info is not instance.type:
             return with_argument(instance, bound, string)
         if norm is not None and isinstance(get_proper_type(instance.args[norm]), Instance | AnyType | UninhabitedType):

@@ -25,7 +25,7 @@ from typedp.algebra.parsing import split_symbol
 from typedp.algebra.statement import Statement
 
 from . import names
-from .shapes import PLAIN, Shape, Slot, is_sequence, phantom, shape_of, slots_of, statement_in, text_in
+from .shapes import PLAIN, Shape, Slot, is_sequence, mentions_cost, phantom, shape_of, slots_of, statement_in, text_in
 
 _CACHE_SIZE = 20_000
 
@@ -38,6 +38,8 @@ class Parameter:
     part: Slot | None = None
     """For a parameter that takes an analysis: the private value that the primitive passes to it."""
     is_sequence: bool = False
+    keeps_cost: bool = False
+    """Whether it is annotated as an Analysis, whose calls the callee then counts."""
 
 
 @dataclass(eq=False)
@@ -87,6 +89,10 @@ class Target:
         keys = [*(part.key for part in parts), *(statement.by for statement in stated)]
         bounded = [parameter.name for parameter in self.parameters if slots_of(parameter.shape)]
         return frozenset(name for name in [*(part.name for part in parts), *keys, *bounded] if name is not None)
+
+    @cached_property
+    def takes_clipped(self) -> bool:
+        return any(not slot.private for parameter in self.parameters for slot in slots_of(parameter.shape))
 
     @cached_property
     def result_slots(self) -> list[Slot]:
@@ -221,5 +227,5 @@ def _parameters(signature: CallableType | Parameters) -> list[Parameter]:
         part = None
         if isinstance(called, CallableType) and called.param_spec() is not None and len(called.arg_types) == 3:
             part = first if isinstance(first := shape_of(called.arg_types[0]), Slot) else None
-        found.append(Parameter(name, kind, shape_of(typ), part, is_sequence(typ)))
+        found.append(Parameter(name, kind, shape_of(typ), part, is_sequence(typ), mentions_cost(typ)))
     return found

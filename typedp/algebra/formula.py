@@ -121,6 +121,7 @@ class Formula:
             if factor == 1 or not factor:
                 return self if factor else other
             return Formula({product: _limited(value * factor) for product, value in self.terms.items()})
+        self, other = self._as_group_of(other), other._as_group_of(self)
         if len(self.terms) * len(other.terms) > 10 * MAX_TERMS:
             raise FormulaTooLarge(f"it has more than {MAX_TERMS} terms")
         terms: dict[Product, Fraction] = {}
@@ -132,6 +133,16 @@ class Formula:
                 for product, coefficient in term(a * b, powers).terms.items():
                     _accumulate(terms, product, coefficient)
         return Formula(terms)
+
+    def _as_group_of(self, other: Formula) -> Formula:
+        """This sum as one atom, if `other` divides by it, so that (k + 1) * eps / (k + 1) cancels."""
+        if len(self.terms) > 1:
+            for atom, power in other.atoms():
+                if power < 0 and isinstance(atom, Call) and atom.function == "group":
+                    lead = abs(self._ordered()[0][1])
+                    if atom.arguments[0] * lead == self:
+                        return Formula({((atom, 1),): lead})
+        return self
 
     def __truediv__(self, other: Formula | Fraction | int) -> Formula:
         return self * Formula.of(other) ** -1

@@ -30,7 +30,9 @@ Norm = TypeVar("Norm", bound=LInf, covariant=True, default=L1)
 Integers: TypeAlias = NDArray[np.int64]
 Reals: TypeAlias = NDArray[np.float64]
 _Vector: TypeAlias = NDArray[np.int64] | NDArray[np.float64]
-_PublicIntegers: TypeAlias = int | Sequence[int] | NDArray[np.integer[Any]]
+_PublicIntegers: TypeAlias = (
+    int | Sequence[int]
+)  # no arrays: np.array gives NDArray[Any], which would match two overloads
 _PublicReals: TypeAlias = Amount | Sequence[Amount] | NDArray[np.integer[Any] | np.floating[Any]]
 _Sum: TypeAlias = Literal["self + other"]
 _Scaled: TypeAlias = Literal["self * abs(factor)"]
@@ -105,7 +107,7 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     @overload
     def __mul__(self: Sensitive[float, str, N], factor: Amount) -> Sensitive[float, Bounded[_Scaled], N]: ...
     @overload
-    def __mul__(  # type: ignore[overload-overlap]
+    def __mul__(
         self: Sensitive[Integers, str, N], factor: _PublicIntegers
     ) -> Sensitive[Integers, Bounded[_Scaled], N]: ...
     @overload
