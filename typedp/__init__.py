@@ -39,6 +39,7 @@ __all__ = [
     "Receipt",
     "Release",
     "Run",
+    "RunningCounter",
     "Sample",
     "Schema",
     "Sensitive",
@@ -70,6 +71,8 @@ __all__ = [
     "read_graph",
     "read_table",
     "release",
+    "running_count",
+    "running_counter",
     "select",
     "smooth_median",
     "sparse_vector",
@@ -112,6 +115,8 @@ _HOMES = {
     "mechanisms.planning": "Plan plan_cost plan_margin",
     "mechanisms.randomized_response": "estimate_shares randomized_response",
     "mechanisms.release": "release select",
+    "streams.batch": "running_count",
+    "streams.online": "RunningCounter running_counter",
     "tables.columns": "Clipped Col",
     "tables.groups": "Groups",
     "tables.public_table": "PublicTable",
@@ -152,6 +157,8 @@ if TYPE_CHECKING:
     from typedp.mechanisms.planning import Plan, plan_cost, plan_margin
     from typedp.mechanisms.randomized_response import estimate_shares, randomized_response
     from typedp.mechanisms.release import release, select
+    from typedp.streams.batch import running_count
+    from typedp.streams.online import RunningCounter, running_counter
     from typedp.tables.columns import Clipped, Col
     from typedp.tables.groups import Groups
     from typedp.tables.public_table import PublicTable

@@ -1,0 +1,1 @@
+"""Running counts under continual observation."""
