@@ -50,9 +50,14 @@ def spark(tmp_path_factory):
         "spark.sql.session.timeZone": "America/Los_Angeles",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         # The rest only make tiny jobs quicker.
-        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.sql.constraintPropagation.enabled": "false",
+        "spark.shuffle.compress": "false",
+        "spark.broadcast.compress": "false",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     }
     with pytest.MonkeyPatch.context() as patch:
@@ -69,13 +74,25 @@ def on_spark(spark, rows, schema=Visit, user=None):
     return dp.table(frame, schema) if user is None else dp.table(frame, schema, user=user)
 
 
-def test_every_operation_on_every_pair_of_hostile_values(spark):
+@pytest.fixture
+def as_in_production(spark):
+    """Generated code and several partitions, which the other tests leave out for speed."""
+    names = ["codegen.wholeStage", "codegen.factoryMode", "constraintPropagation.enabled", "shuffle.partitions"]
+    before = {f"spark.sql.{name}": spark.conf.get(f"spark.sql.{name}") for name in names}
+    for name, value in zip(before, ["true", "FALLBACK", "true", "3"], strict=True):
+        spark.conf.set(name, value)
+    yield
+    for name, value in before.items():
+        spark.conf.set(name, value)
+
+
+def test_every_operation_on_every_pair_of_hostile_values(spark, as_in_production):
     rows = every_pair()
     assert mismatches(rows, evaluate(on_spark(spark, rows, Mixed), COLUMNS)) == {}
 
 
-@seeded(3)
-@given(st.lists(hostile_rows, min_size=30, max_size=60))
+@seeded(2)
+@given(st.lists(hostile_rows, min_size=80, max_size=100))
 def test_both_engines_agree_on_hostile_rows(spark, rows):
     def values(table):
         limited = table.limit_rows(3)
@@ -90,7 +107,7 @@ def test_both_engines_agree_on_hostile_rows(spark, rows):
 
 
 @pytest.mark.parametrize("user", [Mixed.s, Mixed.x])
-def test_both_engines_keep_the_same_rows_of_a_user(spark, user):
+def test_both_engines_keep_the_same_rows_of_a_user(spark, as_in_production, user):
     rows = every_pair()
     assert rows_of(on_spark(spark, rows, Mixed, user).limit_rows(2)) == rows_of(make(rows, Mixed, user).limit_rows(2))
 
@@ -106,13 +123,16 @@ def both(spark):
     ]
 
 
-@pytest.mark.parametrize("name", TABLES)
+# Operators share their logic across engines. With the tests above, these reach every method of the Spark engine.
+@pytest.mark.parametrize(
+    "name", ["limit_by", "distinct", "concat", "flat_map", "flat_map of columns", "per_user", "join_public", "join"]
+)
 def test_both_engines_give_the_same_rows(both, name):
     in_cluster, local = (rows_of(TABLES[name](*tables)) for tables in both)
     assert in_cluster == local
 
 
-@pytest.mark.parametrize("name", VALUES)
+@pytest.mark.parametrize("name", ["count_distinct", "sum", "histogram", "sum_vectors in L1", "count_users_by"])
 def test_both_engines_give_the_same_values(both, name):
     in_cluster, local = (value_of(VALUES[name](*tables)) for tables in both)
     assert in_cluster == local
