@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import best_of, header, row
 
 import typedp as dp
+from benchmarks.harness import best_of, header, row
 
 ROWS = 10_000_000
 FILE_ROWS = 100_000_000
