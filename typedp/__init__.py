@@ -61,6 +61,7 @@ __all__ = [
     "graph",
     "graphs",
     "laplace",
+    "learn",
     "margin",
     "mechanism",
     "plan_cost",
@@ -83,6 +84,7 @@ __all__ = [
     "to_rho",
     "top_k",
     "transform",
+    "write_report",
 ]
 
 _MODULES = ("graphs", "learn", "noise", "stats", "testing", "untrusted")
@@ -117,6 +119,7 @@ _HOMES = {
     "mechanisms.release": "release select",
     "streams.batch": "running_count",
     "streams.online": "RunningCounter running_counter",
+    "report.writing": "write_report",
     "tables.columns": "Clipped Col",
     "tables.groups": "Groups",
     "tables.public_table": "PublicTable",
@@ -128,7 +131,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from typedp import graphs, stats
+    from typedp import graphs, learn, stats
     from typedp.algebra.amounts import Amount
     from typedp.algebra.conversion import to_epsilon, to_rho
     from typedp.core.allowance import Allowance, at_most
@@ -159,6 +162,7 @@ if TYPE_CHECKING:
     from typedp.mechanisms.release import release, select
     from typedp.streams.batch import running_count
     from typedp.streams.online import RunningCounter, running_counter
+    from typedp.report.writing import write_report
     from typedp.tables.columns import Clipped, Col
     from typedp.tables.groups import Groups
     from typedp.tables.public_table import PublicTable

@@ -43,7 +43,7 @@ def breach(place: Place, message: str, advice: str | None = None) -> Diagnostic:
 
 
 def cost_breaches(policy: Policy, name: str, cost: Mapping[str, Fraction]) -> Iterator[tuple[str, str | None]]:
-    """Messages with their advice. A cost in a measure that the policy does not limit is converted to one that it does."""
+    """Messages with their advice. A cost in a measure without a limit is converted to the other measure."""
     epsilon, rho, delta = cost.get("epsilon"), cost.get("rho"), cost.get("delta", Fraction(0))
 
     def over(spent: str, key: str) -> tuple[str, None]:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from typedp.core.costs import Cost
+from typedp.core.receipt_display import receipt_dict, receipt_html, receipt_text
 
 
 @dataclass(eq=False)
@@ -47,7 +49,7 @@ class Run:
     releases: list[Release] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Receipt:
     """A budget's state, and the runs made through this `Budget` object. Iterating gives their releases."""
 
@@ -69,3 +71,13 @@ class Receipt:
 
     def __getitem__(self, index: int) -> Release:
         return self.releases[index]
+
+    def as_dict(self) -> dict[str, Any]:
+        """Data for `json.dumps`, without the released values. Margins are at 95%."""
+        return receipt_dict(self)
+
+    def __repr__(self) -> str:
+        return receipt_text(self)
+
+    def _repr_html_(self) -> str:
+        return receipt_html(self)

@@ -1,0 +1,37 @@
+"""`typedp ledger`: what a ledger has spent, and what is left."""
+
+import argparse
+import json
+
+from typedp.cli.status import PASSED, Misuse
+from typedp.core.account import Amounts
+from typedp.core.costs import Cost, cost_of
+from typedp.core.errors import LedgerError
+from typedp.core.ledger import read_ledger
+from typedp.core.receipt import Receipt
+from typedp.core.receipt_display import balance_dict, balance_lines, cost_dict
+from typedp.core.terminal import columns
+
+
+def command(options: argparse.Namespace) -> int:
+    try:
+        contents = read_ledger(options.path)
+    except LedgerError as error:
+        raise Misuse(str(error)) from None
+
+    def cost(amounts: Amounts) -> Cost:
+        return cost_of(contents.currency, *amounts, with_delta=bool(contents.limit.delta))
+
+    limit, left = contents.limit, contents.left
+    spent = Amounts(limit.amount - left.amount, limit.delta - left.delta)
+    balance = Receipt(cost(limit), cost(spent), cost(left), tuple(sorted(contents.units)), ())
+    if options.output == "json":
+        charges = [
+            {"time": time, "analysis": name, "cost": cost_dict(cost(paid))} for time, name, paid in contents.charges
+        ]
+        print(json.dumps({**balance_dict(balance), "charges": charges}))
+    else:
+        rows = [(time, name, str(cost(paid))) for time, name, paid in contents.charges]
+        charged = columns(("Time", "Analysis", "Charged"), rows) if rows else ["Nothing has been charged."]
+        print(*charged, "", *balance_lines(balance), sep="\n")
+    return PASSED

@@ -1,0 +1,60 @@
+"""From --epsilon, --delta, --rho, --ledger and --pad-to to a budget."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from typedp.algebra.composition import Currency
+from typedp.cli.policy import parse_number
+from typedp.cli.status import Misuse
+from typedp.core.account import Account, Amounts, read_limit
+from typedp.core.analysis import Prepared
+from typedp.core.budget import Budget
+from typedp.core.ledger import Ledger, read_ledger
+
+_LONGEST_PADDING = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Limits:
+    limit: tuple[Currency, Amounts] | None
+    ledger: str | None
+    pad_to: float | None
+
+    @staticmethod
+    def of(options: argparse.Namespace) -> Limits:
+        """Makes no ledger. Raises ValueError for a bad limit or ledger."""
+        epsilon, delta, rho, pad_to = (_number(options, name) for name in ("epsilon", "delta", "rho", "pad_to"))
+        if pad_to is not None and not 0 < pad_to <= _LONGEST_PADDING:
+            raise Misuse(f"--pad-to must be above 0 and at most {_LONGEST_PADDING} seconds, not {options.pad_to}")
+        limit = None
+        if (epsilon, delta, rho) != (None, None, None):
+            if (epsilon is None) == (rho is None):
+                raise Misuse("A limit has either --epsilon or --rho, and may have --delta beside it")
+            limit = read_limit("A limit", epsilon, delta or 0, rho)
+        if options.ledger is not None and os.path.lexists(options.ledger):
+            contents = read_ledger(options.ledger)
+            limit = limit or (contents.currency, contents.limit)
+            Ledger.open(options.ledger, *limit)  # refuses another limit
+        elif options.ledger is not None and limit is None:
+            raise Misuse(f"There is no ledger at {options.ledger}. To start one, give its limit: --epsilon or --rho")
+        return Limits(limit, options.ledger, None if pad_to is None else float(pad_to))
+
+    def budget(self, prepared: Prepared) -> Budget[Any]:
+        """Raises BudgetExceeded, and makes no ledger, where even the whole limit is too small."""
+        currency, limit = self.limit or (prepared.currency, prepared.cost)
+        if self.ledger is not None and not os.path.lexists(self.ledger):
+            Account(currency, limit, " in the new ledger").charge(prepared.call.name, prepared.step)
+        amounts: dict[str, Any] = {currency: limit.amount, **({"delta": limit.delta} if limit.delta else {})}
+        return Budget(**amounts, ledger=self.ledger, pad_to=self.pad_to)
+
+
+def _number(options: argparse.Namespace, name: str) -> Fraction | None:
+    try:
+        return None if (text := getattr(options, name)) is None else parse_number(text)
+    except ValueError as error:
+        raise Misuse(f"--{name.replace('_', '-')}: {error}") from None

@@ -1,0 +1,1 @@
+"""The release report, and results as text and as JSON data."""

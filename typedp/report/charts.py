@@ -1,0 +1,139 @@
+"""Plots as inline SVG. Their size does not grow with the number of cells."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from typedp.report.markup import figure_text, shortened, tag
+
+_WIDTH, _HEIGHT = 800, 230
+_LEFT, _RIGHT, _TOP, _BOTTOM = 76, 780, 22, 190
+_MOST_COLUMNS = 120
+_STRIPS = 350
+
+Scale = Callable[[float], float]
+
+
+class Point(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def _scale(low: float, high: float, start: float, end: float) -> Scale:
+    return lambda value: start + (end - start) * ((value - low) / (high - low) if high > low else 0)
+
+
+def extent(points: Sequence[Point]) -> tuple[float, float]:
+    return min(0, *(min(point) for point in points)), max(0, *(max(point) for point in points))
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    if not high - low > 1e-300:
+        return [low]
+    power = 10.0 ** math.floor(math.log10((high - low) / 4))
+    step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 6)
+    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def _tick_text(number: float) -> str:
+    return f"{number:.3g}" if abs(number) >= 1e8 else figure_text(number)
+
+
+def _path(style: str, steps: Sequence[str]) -> Element:
+    return tag(f"path.{style}", at={"d": "".join(steps)})
+
+
+def _frame(
+    description: str, across: Sequence[tuple[float, str]], up: Sequence[tuple[float, str]], *marks: Element
+) -> Element:
+    grid = _path("grid", [f"M{_LEFT} {y:.1f}H{_RIGHT}" for y, _ in up])
+    labels = [tag("text.up", text, at={"x": _LEFT - 8, "y": y + 4}) for y, text in up]
+    labels += [tag("text.across", text, at={"x": x, "y": _BOTTOM + 17}) for x, text in across]
+    caption = tag("text.across", description, at={"x": (_LEFT + _RIGHT) / 2, "y": _HEIGHT - 5})
+    box = {"viewBox": f"0 0 {_WIDTH} {_HEIGHT}", "role": "img", "aria-label": description}
+    return tag("svg.plot", grid, *marks, *labels, caption, at=box)
+
+
+def bar(point: Point, low: float, high: float) -> Element:
+    """One row's bar and whisker, on the axis of its column."""
+    x = _scale(low, high, 2, 238)
+    marks = [_path("bar", [f"M{x(0):.1f} 2H{x(point.value):.1f}V14H{x(0):.1f}Z"])]
+    if point.low < point.high:
+        marks.append(_path("whisker", [f"M{x(point.low):.1f} 4V12M{x(point.low):.1f} 8H{x(point.high):.1f}m0 -4v8"]))
+    return tag("svg.inline", *marks, at={"viewBox": "0 0 240 16", "preserveAspectRatio": "none", "aria-hidden": "true"})
+
+
+def error_bar(point: Point) -> Element:
+    """For a value with no neighbours: its interval, on an axis from 0."""
+    return bar(point, *extent([point]))
+
+
+def column_chart(points: Sequence[Point], labels: Sequence[str], what: str, edges: Sequence[float] = ()) -> Element:
+    """With `edges`, the labels go between the columns."""
+    low, high = extent(points)
+    x, y = _scale(0, len(points), _LEFT, _RIGHT), _scale(low, high, _BOTTOM, _TOP)
+    has_intervals = any(point.low < point.high for point in points)
+    if len(points) <= _MOST_COLUMNS:
+        gap = min(2.0, (x(1) - x(0)) / 8)
+        boxes = [
+            f"M{x(index) + gap:.1f} {y(0):.1f}V{y(point.value):.1f}H{x(index + 1) - gap:.1f}V{y(0):.1f}Z"
+            for index, point in enumerate(points)
+        ]
+        whiskers = [
+            f"M{x(index + 0.5):.1f} {y(point.low):.1f}V{y(point.high):.1f}" for index, point in enumerate(points)
+        ]
+        marks = [_path("bar", boxes), _path("whisker", whiskers)]
+        what += "; lines are 95% intervals" * has_intervals
+    else:
+        marks = _strips(points, y)
+        what += f"; {len(points):,} values" + ", with their 95% intervals in the pale band" * has_intervals
+    texts = [figure_text(edge) for edge in edges] or [shortened(label.strip("[]"), 14) for label in labels]
+    every = math.ceil(len(texts) / min(12, 90 // (max(map(len, texts)) + 2)))
+    every = int(next(step for step in _ticks(0, 5.9 * every) if step >= every)) if every > 5 else every
+    across = [(x(index + (0 if edges else 0.5)), texts[index]) for index in range(0, len(texts), every)]
+    return _frame(what, across, [(y(tick), _tick_text(tick)) for tick in _ticks(low, high)], *marks)
+
+
+def _strips(points: Sequence[Point], y: Scale) -> list[Element]:
+    """Each strip spans the least and the most of its cells, so that no spike is lost."""
+    count = min(_STRIPS, len(points))
+    x = _scale(0, count, _LEFT, _RIGHT)
+    bands, spans = [], []
+    for index in range(count):
+        cells = points[index * len(points) // count : (index + 1) * len(points) // count]
+        values = [cell.value for cell in cells]
+        start, end = f"M{x(index):.1f}", f"H{x(index + 1):.1f}"
+        bottom, top = y(min(cell.low for cell in cells)), y(max(cell.high for cell in cells))
+        bands.append(f"{start} {bottom:.1f}V{top:.1f}{end}V{bottom:.1f}Z")
+        spans.append(f"{start} {y(min(values)) + 1:.1f}V{y(max(values)) - 1:.1f}{end}V{y(min(values)) + 1:.1f}Z")
+    return [_path("band", bands), _path("span", spans)]
+
+
+def degree_chart(counts: Sequence[float], bound: float | None) -> Element | None:
+    """The nodes of at least each degree, on logarithmic axes. None where that makes no line."""
+    at_least = [*accumulate(max(0, count) for count in reversed(counts))][::-1]
+    last = max((degree for degree, nodes in enumerate(at_least) if nodes >= 1), default=0)
+    if last < 2:
+        return None
+    most = max(10, at_least[1])
+    x, y = _scale(0, math.log(last), _LEFT, _RIGHT), _scale(0, math.log(most), _BOTTOM, _TOP)
+    degrees = sorted({round(last ** (step / _STRIPS)) for step in range(_STRIPS + 1)})
+
+    def line(style: str, part: Sequence[int]) -> Element:
+        places = (f"{x(math.log(degree)):.1f} {y(math.log(at_least[degree])):.1f}" for degree in part)
+        return _path(style, ["M" * bool(part), "L".join(places)])
+
+    measured = [degree for degree in degrees if bound is None or degree <= bound]
+    beyond = degrees[max(0, len(measured) - 1) :]
+    across = [factor * 10**power for power in range(10) for factor in (1, 2, 5) if factor * 10**power <= last]
+    up = [10**power for power in range(0, int(math.log10(most)) + 1, 1 + int(math.log10(most)) // 8)]
+    return _frame(
+        "Nodes with at least each degree, on logarithmic axes" + "; dashes are an extrapolation" * (len(beyond) > 1),
+        [(x(math.log(tick)), figure_text(tick)) for tick in across],
+        [(y(math.log(tick)), _tick_text(tick)) for tick in up],
+        line("curve", measured),
+        line("curve dashed", beyond),
+    )

@@ -1,0 +1,114 @@
+"""Released values as tables and plots."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from xml.etree.ElementTree import Element
+
+from typedp.core.terminal import counted
+from typedp.report import charts
+from typedp.report.charts import Point
+from typedp.report.markup import figure_text, table, tag
+from typedp.report.plain import Scalar, Simple, Uncertain
+from typedp.report.sheets import Sheet, number_of, sheets
+
+_OPEN_ROWS = 24
+_MOST_PLOTS = 4
+
+
+def figures(value: Simple, *, margin: float | None = None, most_sheets: int, most_rows: int) -> Iterator[Element]:
+    """`margin` is for every number that has no interval of its own."""
+    remaining = sheets(value)
+    for sheet in islice(remaining, most_sheets):
+        if margin is not None:
+            columns = {name: [_within(cell, margin) for cell in cells] for name, cells in sheet.columns.items()}
+            sheet = replace(sheet, columns=columns)
+        yield tag("div.sheet", tag("h4", sheet.title) if sheet.title else None, *_parts(sheet, most_rows))
+    if hidden := sum(1 for _ in remaining):
+        yield tag("p.aside", f"Not shown: {counted(hidden, 'more table')}.")
+
+
+def _within(cell: Scalar, margin: float) -> Scalar:
+    number = number_of(cell)
+    if number is None or isinstance(cell, Uncertain):
+        return cell
+    return Uncertain(cell if isinstance(cell, int) else number, (number - margin, number + margin))
+
+
+def _point(cell: Scalar) -> Point | None:
+    if (number := number_of(cell)) is None:
+        return None
+    ends = cell.interval if isinstance(cell, Uncertain) else None
+    return Point(number, *(ends if ends and None not in map(number_of, ends) else (number, number)))
+
+
+def _points(cells: Sequence[Scalar]) -> list[Point]:
+    """Empty unless every cell is a number."""
+    points = [point for cell in cells if (point := _point(cell)) is not None]
+    return points if len(points) == len(cells) else []
+
+
+def _parts(sheet: Sheet, most_rows: int) -> Iterator[Element | None]:
+    count = len(sheet.labels)
+    plotted = {name: points for name, cells in sheet.columns.items() if (points := _points(cells))}
+    if sheet.kind == "graph":
+        yield from _graph(sheet)
+        return
+    if sheet.kind == "degrees":
+        yield from _degrees([point.value for point in plotted["nodes"]], sheet.bound)
+    elif sheet.kind in ("bins", "ordered") or (sheet.kind == "keyed" and count > _OPEN_ROWS):
+        for name, points in islice(plotted.items(), _MOST_PLOTS):
+            what = {"bins": "Count in each bin", "ordered": "Values in order"}.get(
+                sheet.kind, f"{name or 'Value'} by key"
+            )
+            yield charts.column_chart(points, sheet.labels, what, sheet.edges)
+    if count <= _OPEN_ROWS and (sheet.kind in ("facts", "keyed") or not plotted):
+        yield _table(sheet, count)
+    else:
+        shown = f"All {count:,} values" if count <= most_rows else f"The first {most_rows:,} of {count:,} values"
+        yield tag("details", tag("summary", shown), _table(sheet, most_rows))
+
+
+def _graph(sheet: Sheet) -> Iterator[Element | None]:
+    yield tag("p", f"A graph of {counted(len(sheet.degrees), 'node')} and {counted(len(sheet.columns['']), 'edge')}.")
+    nodes = Counter(sheet.degrees)
+    yield charts.degree_chart([nodes[degree] for degree in range(max(nodes, default=0) + 1)], None)
+
+
+def _degrees(counts: Sequence[float], bound: float | None) -> Iterator[Element | None]:
+    rest, last = 0.01 * sum(counts), len(counts) - 1
+    while last > 1 and (rest := rest - counts[last]) > 0:
+        last -= 1
+    points = [Point(count, count, count) for count in counts[: last + 1]]
+    what = "Nodes of each degree" + ", without the top hundredth" * (last < len(counts) - 1)
+    yield charts.column_chart(points, [*map(str, range(last + 1))], what)
+    yield charts.degree_chart(counts, bound)
+
+
+def _table(sheet: Sheet, most_rows: int) -> Element:
+    if len(sheet.columns) > 1:
+        rows = zip(sheet.labels[:most_rows], *sheet.columns.values(), strict=False)
+        return table(("", *sheet.columns), ([label, *map(_cell, cells)] for label, *cells in rows))
+    ((name, cells),) = sheet.columns.items()
+    cells, points = cells[:most_rows], _points(cells)
+    axis = charts.extent(points) if points and sheet.kind == "keyed" and 1 < len(points) <= _OPEN_ROWS else None
+    lines = []
+    for label, cell in zip(sheet.labels, cells, strict=False):
+        point, drawn = _point(cell), None
+        if point and axis:
+            drawn = charts.bar(point, *axis)
+        elif point and sheet.kind == "facts" and point.low < point.high:
+            drawn = charts.error_bar(point)
+        lines.append([tag("td.label", label or "Value"), _cell(cell), tag("td.drawn", drawn)])
+    return table(("", name, ""), lines)
+
+
+def _cell(cell: Scalar) -> Element:
+    if isinstance(cell, Uncertain):
+        notes = [" to ".join(map(figure_text, cell.interval))] if cell.interval else ["no public interval"]
+        notes += [] if cell.bound is None else [f"bound {figure_text(cell.bound)}"]
+        return tag("td.number", tag("b", figure_text(cell.value)), " ", tag("small", f"({'; '.join(notes)})"))
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return tag("td.number", tag("b", figure_text(cell)))
+    return tag("td.words", str(cell))

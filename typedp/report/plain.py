@@ -1,0 +1,129 @@
+"""Any result as a few plain types. This runs after the charge, so no value makes it fail."""
+
+from __future__ import annotations
+
+import json
+import math
+import numbers
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from types import FunctionType, ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from typedp.core.private import Private
+from typedp.mechanisms.estimate import Estimate
+
+_DEEPEST = 30
+_LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more
+
+
+@dataclass
+class Entries:
+    """A mapping, or the fields of an object of the class `kind`."""
+
+    items: list[tuple[Simple, Simple]]
+    kind: type | None = None
+
+
+@dataclass
+class Uncertain:
+    """An estimate, with its 95% interval."""
+
+    value: float
+    interval: tuple[float, float] | None
+    bound: float | None = None
+
+
+Scalar: TypeAlias = bool | int | float | str | Uncertain | None
+Simple: TypeAlias = Scalar | list["Simple"] | Entries
+
+
+def simplified(value: object, parents: tuple[int, ...] = ()) -> Simple:
+    if value is None or type(value) in (bool, float, str):
+        return value  # type: ignore[return-value]
+    if id(value) in parents or len(parents) > _DEEPEST:
+        return "..."
+    try:
+        return _simplified(value, (*parents, id(value)))
+    except Exception:  # the object's own code failed
+        return f"<{type(value).__name__}>"
+
+
+def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
+    library = type(value).__module__.partition(".")[0]
+    if isinstance(value, Private):
+        return repr(value)
+    if isinstance(value, Estimate):
+        return Uncertain(float(value), value.interval(), None if value.bound is None else float(value.bound))
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, np.ndarray | np.generic):
+        return simplified(value.tolist(), parents)
+    if isinstance(value, int | numbers.Integral):
+        return int(value) if int(value).bit_length() < _LONGEST_INTEGER_BITS else f"{Decimal(int(value)):.17e}"
+    if isinstance(value, numbers.Real | Decimal):
+        return float(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, str | bytes | complex | type | FunctionType | ModuleType):
+        return str(value)
+    if library == "networkx" and hasattr(value, "adj"):
+        return _fields(value, {"nodes": list(value.nodes), "edges": list(value.edges)}, parents)
+    if library in ("polars", "pyarrow") and hasattr(value, "columns"):
+        return simplified(value.to_dicts() if library == "polars" else value.to_pylist(), parents)
+    if library == "pandas" and hasattr(value, "to_dict"):
+        frame = hasattr(value, "columns")
+        return simplified(value.reset_index().to_dict("records") if frame else value.to_dict(), parents)
+    if is_dataclass(value):
+        return _fields(value, {field.name: getattr(value, field.name) for field in fields(value)}, parents)
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return _fields(value, value._asdict(), parents)
+    if isinstance(value, Mapping):
+        return Entries([(simplified(key, parents), simplified(item, parents)) for key, item in value.items()])
+    if isinstance(value, Collection):
+        items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+        return [simplified(item, parents) for item in items]
+    found = _fields(value, getattr(value, "__dict__", {}), parents)
+    return found if found.items else repr(value)
+
+
+def _fields(owner: object, values: Mapping[str, object], parents: tuple[int, ...]) -> Entries:
+    public = [(name, item) for name, item in values.items() if not name.startswith("_")]
+    return Entries([(name, simplified(item, parents)) for name, item in public], type(owner))
+
+
+def plain(value: Simple) -> Any:
+    """Strict JSON data. An estimate is its number, NaN is null, and a key that is no text is its own JSON."""
+    if isinstance(value, Uncertain):
+        return plain(value.value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, Entries):
+        return {key: plain(item) for key, item in _keyed(value)}
+    return value
+
+
+def intervals_of(value: Simple, path: tuple[str | int, ...] = ()) -> list[dict[str, Any]]:
+    """The interval of each estimate, with the path to it in `plain(value)`."""
+    if isinstance(value, Uncertain):
+        low, high = map(plain, value.interval or (None, None))
+        return [{"path": list(path), "low": low, "high": high, "bound": plain(value.bound)}]
+    parts = _keyed(value) if isinstance(value, Entries) else enumerate(value) if isinstance(value, list) else ()
+    return [found for key, item in parts for found in intervals_of(item, (*path, key))]
+
+
+def _keyed(entries: Entries) -> Iterator[tuple[str, Simple]]:
+    taken = set()
+    for place, (key, item) in enumerate(entries.items):
+        text = key if isinstance(key, str) else json.dumps(plain(key), ensure_ascii=False)
+        while text in taken:  # as with 1 and "1"
+            text += f" #{place}"
+        taken.add(text)
+        yield text, item

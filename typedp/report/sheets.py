@@ -1,0 +1,116 @@
+"""A result as a few flat tables, which the terminal and the page then show in their own ways."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, TypeGuard, cast
+
+from typedp.graphs.degree_fit import DegreeDistribution
+from typedp.report.plain import Entries, Scalar, Simple, Uncertain
+
+_SHORT_LIST = 4
+
+
+@dataclass
+class Sheet:
+    title: str
+    kind: Literal["facts", "keyed", "ordered", "bins", "degrees", "graph"]
+    """Facts are unrelated values, which share no axis."""
+    labels: list[str]
+    columns: dict[str, list[Scalar]]
+    edges: Sequence[float] = ()
+    bound: float | None = None
+    """For degrees: beyond it they are extrapolated."""
+    degrees: Sequence[int] = ()
+    """For a graph: the degree of each node."""
+
+
+def is_scalar(value: Simple) -> TypeGuard[Scalar]:
+    return not isinstance(value, list | Entries)
+
+
+def number_of(value: Simple) -> float | None:
+    """For what an axis can hold."""
+    number = value.value if isinstance(value, Uncertain) else value
+    is_number = isinstance(number, int | float) and not isinstance(number, bool) and abs(number) < 1e300
+    return float(cast(float, number)) if is_number else None
+
+
+def label_of(key: Simple) -> str:
+    if isinstance(key, list | Entries):
+        return ", ".join(map(label_of, key if isinstance(key, list) else (item for _, item in key.items)))
+    number = key.value if isinstance(key, Uncertain) else key
+    return f"{number:.12g}" if isinstance(number, float) and math.isfinite(number) else str(number)
+
+
+def sheets(value: Simple, title: str = "") -> Iterator[Sheet]:
+    if not isinstance(value, list | Entries):
+        yield Sheet("", "facts", [title], {"": [value]})
+        return
+    items = _items(value)
+    labels, parts = [label for label, _ in items], [part for _, part in items]
+    if not items:
+        yield Sheet("", "facts", [title], {"": ["(empty)"]})
+    elif isinstance(value, Entries) and (known := _known(value, title)):
+        yield known
+    elif all(map(is_scalar, parts)):
+        yield Sheet(title, _kind(value), labels, {"": cast(list[Scalar], parts)})
+    elif (not isinstance(value, Entries) or value.kind is None) and (columns := _columns(parts)):
+        yield Sheet(title, "keyed", labels, columns)
+    else:
+        if facts := [(label, part) for label, part in items if is_scalar(part)]:
+            yield Sheet(title, "facts", [label for label, _ in facts], {"": [part for _, part in facts]})
+        for label, part in items:
+            if not is_scalar(part):
+                yield from sheets(part, f"{title} / {label}" if title else label)
+
+
+def _items(value: list[Simple] | Entries) -> list[tuple[str, Simple]]:
+    if isinstance(value, Entries):
+        return [(label_of(key), item) for key, item in value.items]
+    return [(f"[{index}]", item) for index, item in enumerate(value)]
+
+
+def _kind(value: list[Simple] | Entries) -> Literal["facts", "keyed", "ordered"]:
+    if isinstance(value, Entries):
+        return "keyed" if value.kind is None else "facts"
+    return "ordered" if len(value) > _SHORT_LIST else "facts"
+
+
+def _columns(rows: Sequence[Simple]) -> dict[str, list[Scalar]] | None:
+    """For several flat rows with the same names."""
+    if len(rows) < 2 or not all(isinstance(row, list | Entries) for row in rows):
+        return None
+    cells = [_items(cast(Entries, row)) for row in rows]
+    names = [name for name, _ in cells[0]]
+    if len(set(names)) < len(names) or len(names) > 12 or any([name for name, _ in row] != names for row in cells):
+        return None
+    if not all(is_scalar(cell) for row in cells for _, cell in row):
+        return None
+    return {name: [cast(Scalar, row[index][1]) for row in cells] for index, name in enumerate(names)}
+
+
+def _known(value: Entries, title: str) -> Sheet | None:
+    """Degree distributions, graphs, and whatever has the `edges` and `counts` of a histogram."""
+    parts = dict(_items(value))
+    counts, edges = parts.get("counts"), parts.get("edges")
+    if value.kind and value.kind.__module__.startswith("networkx") and isinstance(edges, list):
+        pairs = [[label_of(end) for end in cast(list[Simple], edge)[:2]] for edge in edges]
+        ends = Counter(end for pair in pairs for end in pair)
+        degrees = [ends[label_of(node)] for node in cast(list[Simple], parts["nodes"])]
+        return Sheet(title, "graph", [], {"": ["-".join(pair) for pair in pairs]}, degrees=degrees)
+    if not isinstance(counts, list) or not counts or any(number_of(count) is None for count in counts):
+        return None
+    column = cast(list[Scalar], counts)
+    if value.kind is DegreeDistribution:
+        labels = [*map(str, range(len(counts) - 1)), f"{len(counts) - 1}+"]
+        return Sheet(title, "degrees", labels, {"nodes": column}, bound=number_of(parts["bound"]))
+    if len(parts) == 2 and isinstance(edges, list) and len(edges) == len(counts) + 1:
+        if all(isinstance(edge, int | float) for edge in edges):
+            labels = [f"{label_of(low)} to {label_of(high)}" for low, high in pairwise(edges)]
+            return Sheet(title, "bins", labels, {"count": column}, edges=cast(list[float], edges))
+    return None

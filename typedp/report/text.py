@@ -1,0 +1,49 @@
+"""A result for a terminal. Nothing is left out, since a second look would cost a second run."""
+
+import textwrap
+from collections.abc import Iterator
+
+from typedp.core.terminal import columns, counted, printable
+from typedp.report.plain import Scalar, Simple, Uncertain
+from typedp.report.sheets import Sheet, is_scalar, sheets
+
+_LONGEST_COLUMN = 30
+
+
+def result_lines(result: Simple) -> Iterator[str]:
+    if is_scalar(result):
+        first, *rest = result.split("\n") if isinstance(result, str) else [_cell(result)]
+        yield from map(printable, (f"Result: {first}", *rest))
+        return
+    yield "Result"
+    for sheet in sheets(result):
+        if sheet.title:
+            yield printable(f"  {sheet.title}")
+        yield from (("    " if sheet.title else "  ") + line for line in _sheet_lines(sheet))
+
+
+def _sheet_lines(sheet: Sheet) -> Iterator[str]:
+    cells = {name: [_cell(value) for value in values] for name, values in sheet.columns.items()}
+    values = next(iter(sheet.columns.values()))
+    is_long = len(values) > _LONGEST_COLUMN and not isinstance(values[0], Uncertain | str)
+    if sheet.kind == "graph":
+        yield f"A graph of {counted(len(sheet.degrees), 'node')} and {counted(len(values), 'edge')}:"
+    elif sheet.kind == "degrees":
+        yield "Nodes of degree 0, 1, 2 and so on" + (f", extrapolated past {sheet.bound:g}:" if sheet.bound else ":")
+    if sheet.kind in ("graph", "degrees") or (sheet.kind == "ordered" and is_long):
+        (texts,) = cells.values()
+        yield from textwrap.wrap(printable(", ".join(texts)), 100, break_on_hyphens=False, break_long_words=False)
+    else:
+        yield from columns(("", *cells), zip(sheet.labels, *cells.values(), strict=True))
+
+
+def _cell(value: Scalar) -> str:
+    if not isinstance(value, Uncertain):
+        return _number(value) if isinstance(value, float) else str(value)
+    notes = [f"95%: {_number(value.interval[0])} to {_number(value.interval[1])}"] if value.interval else []
+    notes += [] if value.bound is None else [f"bound {_number(value.bound)}"]
+    return _number(value.value) + (f" ({'; '.join(notes)})" if notes else "")
+
+
+def _number(number: float) -> str:
+    return f"{number:.2f}".rstrip("0").rstrip(".") if 1e5 <= abs(number) < 1e15 else f"{number:.7g}"
