@@ -14,6 +14,7 @@ TOLERANCE = Fraction(1, 10**12)
 """The share of a declared total by which float rounding may overshoot it, and be trimmed."""
 
 _ROOT_BITS = 128
+_MAX_PLACES = 400  # more than any float has; Python refuses to print integers of thousands of digits
 
 
 def exact(amount: object, name: str = "An amount") -> Fraction:
@@ -52,9 +53,9 @@ def spell(amount: Fraction) -> str:
     fives, rest = 0, denominator >> twos
     while rest % 5 == 0:
         fives, rest = fives + 1, rest // 5
-    if rest != 1:
-        return f"{numerator}/{denominator}"
     places = max(twos, fives)
+    if rest != 1 or places > _MAX_PLACES:
+        return f"{numerator}/{denominator}"
     digits = str(abs(numerator) * 10**places // denominator).rjust(places + 1, "0")
     return f"{'-' if numerator < 0 else ''}{digits[:-places]}.{digits[-places:]}"
 

@@ -70,7 +70,7 @@ def _by_cases(formula: Formula, known: Known, fuel: list[int]) -> bool:
             # A max equals one of its arguments. Bounding it term by term first spares most of the cases.
             ceiling = _termwise_ceiling(call, known) if direction < 0 and len(calls) > 4 else None
             return (ceiling is not None and holds(_replace(formula, call, ceiling))) or all(map(holds, cases))
-        if call.function == "amplified" and direction < 0:
+        if call.function == "amplified" and direction < 0 and _termwise(call.arguments[1], known):
             return holds(_replace(formula, call, call.arguments[1]))
     return False
 
@@ -179,18 +179,21 @@ def rises_with(formula: Formula, symbol: str) -> bool:
 
     def rises(atom: Atom, power: Power) -> bool:
         if not isinstance(atom, Call):
-            return atom != symbol or power > 0
-        if not _atom_non_negative(atom, EVERY_SYMBOL) and atom.function != "max":
-            return False
-        if all(symbol not in argument.symbols for argument in atom.arguments):
-            return _atom_non_negative(atom, EVERY_SYMBOL)
+            return power > 0
         return power > 0 and atom.function != "abs" and all(rises_with(a, symbol) for a in atom.arguments)
 
-    return all(
-        value > 0 and all(rises(atom, power) for atom, power in product)
-        for product, value in formula.terms.items()
-        if symbol in Formula({product: value}).symbols
-    )
+    def term_rises(product: Product, value: Fraction) -> bool:
+        moving = [factor for factor in product if symbol in Formula({(factor,): value}).symbols]
+        # Rising factors make a rising product only if none is negative; a lone one may have any sign.
+        lone = moving if len(moving) == 1 and moving[0][1] == 1 else []
+        signed = (atom for atom, power in product if (atom, power) not in lone)
+        return not moving or (
+            value > 0
+            and all(rises(atom, power) for atom, power in moving)
+            and all(_atom_non_negative(atom, EVERY_SYMBOL) for atom in signed)
+        )
+
+    return all(term_rises(product, value) for product, value in formula.terms.items())
 
 
 @cache

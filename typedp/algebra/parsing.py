@@ -71,14 +71,12 @@ def _convert(node: ast.expr, source: bytes, known: Known) -> Formula:
         case ast.BinOp(left, ast.Pow(), right):
             if (power := convert(right).constant) is None:
                 raise FormulaError("a power must be a number")
-            return convert(left) ** power
+            return _raised(convert(left), power, known)
         case ast.Call(ast.Name("sqrt"), [argument], []):
-            return convert(argument) ** Fraction(1, 2)
+            return _raised(convert(argument), Fraction(1, 2), known)
         case ast.Call(ast.Name("max"), [_, _, *_] as arguments, []):
             return maximum(map(convert, arguments), known)
         case ast.Call(ast.Name("abs"), [argument], []):
-            if any(isinstance(part, ast.Pow | ast.Call) for part in ast.walk(argument)):
-                raise FormulaError("abs takes only sums and products")
             return absolute(_convert(argument, source, ()), ())
         case ast.Call(ast.Name("amplified"), [rate, epsilon], []):
             return amplified(convert(rate), convert(epsilon))
@@ -89,6 +87,12 @@ def _convert(node: ast.expr, source: bytes, known: Known) -> Formula:
         case _ if _is_dotted_name(node):
             return Formula.atom(ast.unparse(node))
     raise FormulaError(f'"{ast.unparse(node)}" is not allowed; use numbers, names, + - * / **, len, max and sqrt')
+
+
+def _raised(base: Formula, power: Fraction, known: Known) -> Formula:
+    if power.denominator != 1 and any(symbol not in known for symbol in base.symbols):
+        raise FormulaError("abs takes no root of a name, since its sign is not known there")
+    return base**power
 
 
 def _is_dotted_name(node: ast.expr) -> bool:
