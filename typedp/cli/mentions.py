@@ -112,7 +112,7 @@ class _File:
         return {root + attributes for root in self.imports.get(node.id, ())}
 
     def _analyses(self, node: ast.Name | ast.Attribute) -> Iterator[Place]:
-        written = node.id if isinstance(node, ast.Name) else node.attr
+        written = node.attr if isinstance(node, ast.Attribute) else node.id
         imported = {name.rpartition(".")[2] for name in self._dotted(node) if not name.startswith("typedp.")}
         for name in imported | {written}:
             for verdict in self.by_name.get(name, ()):

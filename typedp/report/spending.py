@@ -44,7 +44,7 @@ def _shares(receipt: Receipt, measure: str) -> Iterator[tuple[str, str, Fraction
     others = sum((sum(amounts) for _, amounts in ranked[_MOST_SHARES:]), Fraction(0))
     charged = sum((_amount(run.cost) for run in receipt.runs), Fraction(0))
     yield "others", counted(len(ranked[_MOST_SHARES:]), "other place"), others
-    yield "unused", "Declared and charged, but not used", charged - sum(map(sum, places.values()))
+    yield "unused", "Declared and charged, but not used", charged - sum(amount for amounts in places.values() for amount in amounts)
     yield "others", "Other runs on the same ledger", _amount(receipt.spent) - charged
     yield "left", "Left", _amount(receipt.remaining)
 
