@@ -18,11 +18,10 @@ from typedp.algebra.order import at_most
 
 from . import names
 from .calls import checked_steps
-from .declarations import marking
 from .findings import Finding, TooComplex, amount, quote
 from .internals import Checker
-from .peeking import arguments, peek
-from .shapes import ANY, PLAIN, literal, opened
+from .peeking import arguments, is_inside, peek
+from .shapes import ANY, PLAIN, any_unit, literal, opened
 from .spent import FREE, Spent, spend
 from .substitution import AlreadyReported, Negative, NotKnown
 from .syntax import blocks_of, statements_in, target_names
@@ -38,7 +37,7 @@ def on_budget(checker: Checker, ctx: FunctionContext) -> Type:
     budget = get_proper_type(ctx.default_return_type)
     if not isinstance(budget, Instance) or not isinstance(cost := get_proper_type(budget.args[0]), Instance):
         return budget
-    walk, texts = peek(checker, None), {"delta": "0"}
+    walk, texts = peek(checker), {"delta": "0"}
     for name, sources, kinds in zip(ctx.callee_arg_names, ctx.args, ctx.arg_kinds, strict=True):
         if name in ("epsilon", "rho", "delta") and sources:
             value = walk.evaluate(sources[0])
@@ -58,7 +57,7 @@ def run_signature(checker: Checker, ctx: MethodSigContext) -> CallableType:
     if not isinstance(own, Parameters):
         return ctx.default_signature
     return ctx.default_signature.copy_modified(
-        arg_types=[ANY, *map(opened, own.arg_types)],
+        arg_types=[ANY, *(any_unit(opened(typ)) for typ in own.arg_types)],
         arg_kinds=[ARG_POS, *own.arg_kinds],
         arg_names=[None, *own.arg_names],
         ret_type=analysis.args[1],
@@ -68,7 +67,7 @@ def run_signature(checker: Checker, ctx: MethodSigContext) -> CallableType:
 
 def on_run(checker: Checker, ctx: MethodContext) -> None:
     call = ctx.context
-    if checker.deferred or names.in_library(checker.module) or marking(checker.enclosing_definition()):
+    if checker.deferred or names.in_library(checker.module) or is_inside(checker):
         return
     if not isinstance(call, CallExpr) or not isinstance(ctx.type, Instance) or not ctx.args or not ctx.args[0]:
         return
@@ -81,7 +80,7 @@ def on_run(checker: Checker, ctx: MethodContext) -> None:
                 [Finding(source, "dp-scope", message, "Mark it @dp.analysis(...), and pass it by its own name")]
             )
         return
-    walk = peek(checker, None)
+    walk = peek(checker)
     walk.runs = {}
     steps = []
     with suppress(AlreadyReported, NotKnown, Negative, FormulaError, TooComplex):

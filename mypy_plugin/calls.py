@@ -19,7 +19,7 @@ from .findings import Finding, amount, quote
 from .lattice import fact_of, join_all
 from .leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from .outside import described
-from .shapes import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of
+from .shapes import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of, unit_of
 from .spent import costlier
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
 from .targets import Parameter, Target
@@ -117,7 +117,18 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
                 _pass_public(walk, argument, parameter, target, subject)
             else:
                 check_fit(walk, parameter.shape, argument.value, argument.where, subject, substitution.limit)
+                _check_unit(walk, parameter.shape, argument, subject)
                 _rely_on(walk, argument.value)
+
+
+def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> None:
+    if type(shape) is not Slot or shape.unit is None or type(argument.value) is not Bounded:
+        return
+    if (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
+        held = f"is under {unit} privacy" if unit else "may be under another unit"
+        why = "One node can bring any number of edges, so a bound that holds for one edge does not hold for a node"
+        message = f"{subject} needs {shape.unit} privacy, but {quote(argument.where)} {held}"
+        walk.report(argument.where, "dp-sensitivity", message, why if unit == "node" else None)
 
 
 def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:

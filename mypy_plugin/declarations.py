@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, cast
 
 from mypy.nodes import CallExpr, Context, Decorator, Expression, RefExpr, StrExpr, Var
@@ -41,7 +42,7 @@ from .shapes import (
     with_argument,
 )
 from .values import Collection, Number, Public
-from .walk import Walk
+from .walk import Signs, Walk
 
 Kind = Literal["analysis", "transform", "mechanism"]
 _FAULTY = AnyType(TypeOfAny.from_error)
@@ -71,6 +72,16 @@ class Declared:
     findings: list[Finding] = field(default_factory=list)
     verifiable: bool = True
     type: Type = _FAULTY
+
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """The parameters that its formulas mention."""
+        return frozenset(split_symbol(symbol).name for statement in self.statements for symbol in statement.symbols)
+
+    @cached_property
+    def known(self) -> Signs:
+        unsigned = (symbol for statement in self.statements for symbol in statement.unsigned)
+        return Signs(unsigned, (own.name for own in self.parameters.values() if own.is_bounded))
 
     def fail(self, where: Context, code: Code, message: str, advice: str | None = None) -> None:
         self.findings.append(Finding(where, code, message, advice))

@@ -75,7 +75,7 @@ class TypedpPlugin(Plugin):
         if fullname == _RUN:
             return lambda ctx: budgets.run_signature(self.session.checker(ctx.api), ctx)
         if fullname in _CHECKED_CALLS:
-            return _open_parameters
+            return refining.open_analysis
         if fullname == f"{names.COLUMN}.__get__":
             return refining.column_of_its_schema
         targets = self._primitive(fullname)

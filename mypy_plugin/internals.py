@@ -56,7 +56,8 @@ class Session:
         """Results about the current module, which hold until its tree changes."""
         self._definitions: dict[Node, Decorator] = {}
         self._indexed: list[Statement] | None = None
-        self._last_finished: object = None
+        self._binder: object = None
+        self._recent: dict[object, object] = {}
 
     def checker(self, api: CheckerPluginInterface) -> Checker:
         return Checker(cast(TypeChecker, api), self)
@@ -183,10 +184,18 @@ class Checker:
         loosened = (errorcodes.RETURN_VALUE, errorcodes.ASSIGNMENT)
         errors[:] = [error for error in errors if error.code not in loosened or error.target != function.fullname]
 
+    @property
+    def recent(self) -> dict[object, object]:
+        """Results that hold for this one check of this one body. mypy makes a new binder for each."""
+        session = self.session
+        if session._binder is not self._checker.binder:
+            session._binder, session._recent = self._checker.binder, {}
+        return session._recent
+
     def first_finish(self) -> bool:
-        """mypy checks a `finally` block twice, with one binder for each check of a function."""
-        first = self.session._last_finished is not self._checker.binder
-        self.session._last_finished = self._checker.binder
+        """mypy checks a `finally` block twice."""
+        first = "finished" not in self.recent
+        self.recent["finished"] = True
         return first
 
     def body_types(self, function: FuncDef) -> Callable[[Expression], Type | None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mypy.nodes import (
@@ -46,8 +46,8 @@ class _Pass:
     exits: list[Exit]
 
 
-def _any_pass(walk: Walk, body: Callable[[], None]) -> _Pass:
-    """Repeat the body from ever wider values, until a pass changes nothing that it reads."""
+def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str]) -> _Pass:
+    """Repeat the body from ever wider values, until a pass changes nothing that it reads but its own `targets`."""
     head, found, outer_reads = walk.variables, len(walk.findings), walk.read
     for _ in range(_MAX_PASSES):
         del walk.findings[found:]
@@ -63,7 +63,7 @@ def _any_pass(walk: Walk, body: Callable[[], None]) -> _Pass:
                     changed[name] = wider
         head = {**head, **changed}
         outer_reads |= walk.read
-        if walk.read.isdisjoint(changed):
+        if walk.read.isdisjoint(changed.keys() - targets):
             walk.read = outer_reads
             # A pass that leaves early may come after others, whose bindings it did not see.
             leaving = [
@@ -76,13 +76,17 @@ def _any_pass(walk: Walk, body: Callable[[], None]) -> _Pass:
 
 
 def _repeat(
-    walk: Walk, length: Number | None, body: Callable[[], None], unbounded: Callable[[Spent], None]
+    walk: Walk,
+    length: Number | None,
+    body: Callable[[], None],
+    unbounded: Callable[[Spent], None],
+    targets: Sequence[str] = (),
 ) -> list[State]:
     """Go through a loop of at most `length` passes. Leaves the walk at its normal end, and gives its breaks."""
     before, signs = walk.spent, walk.known
     if length is not None and len(symbols := length.formula.symbols) == 1 and _implies_positive(length.formula):
         walk.known = Signs(signs.checked | symbols, signs.bounded)  # the body runs, so the count is positive
-    each = _any_pass(walk, body)
+    each = _any_pass(walk, body, targets)
     inside, walk.known = walk.known, signs
     times = ONE if length is None else length.formula
     if length is None and each.cost.spends and walk.runs is None:
@@ -121,7 +125,9 @@ def _at_least_nothing(cost: Spent, signs: Signs) -> Spent:
     return Spent(amount, delta, cost.spends)
 
 
-def _iterate(walk: Walk, source: Expression, value: Value, body: Callable[[Value], None]) -> list[State]:
+def _iterate(
+    walk: Walk, index: Expression, source: Expression, value: Value, body: Callable[[Value], None]
+) -> list[State]:
     """Run `body` for each item. Gives the breaks."""
     items = view(walk, value, source)
 
@@ -132,7 +138,9 @@ def _iterate(walk: Walk, source: Expression, value: Value, body: Callable[[Value
 
     if items.items is None or not walk.unroll:
         walk.could_unroll = walk.could_unroll or items.items is not None
-        return _repeat(walk, items.length, lambda: body(items.item), unbounded)
+        simple = all(isinstance(part, NameExpr) for part in getattr(index, "items", [index]))
+        targets = target_names(index) if simple else []
+        return _repeat(walk, items.length, lambda: body(items.item), unbounded, targets)
     breaks = []
     for item in items.items:
         skipped = walk.snapshot() if items.kind == "iterator" else None  # it may have been used up in part
@@ -157,7 +165,7 @@ def _for(walk: Walk, node: ForStmt) -> None:
         assign(walk, node.index, item, node.expr)
         walk.execute(node.body.body)
 
-    _finish(walk, _iterate(walk, node.expr, walk.evaluate(node.expr), body), node.else_body)
+    _finish(walk, _iterate(walk, node.index, node.expr, walk.evaluate(node.expr), body), node.else_body)
 
 
 @rule(WhileStmt)
@@ -214,7 +222,7 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
             clause(place + 1)
 
         lengths.setdefault(place, []).append(length_of(walk, value) if type(value) is Collection else PUBLIC)
-        _iterate(walk, source, value, body)
+        _iterate(walk, node.indices[place], source, value, body)
 
     clause(0)
     walk.globals = module_names

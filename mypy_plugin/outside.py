@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mypy.nodes import Expression, MemberExpr, RefExpr, SymbolNode, TypeInfo, Var
-from mypy.types import Instance, LiteralType, NoneType, TupleType, Type, UnpackType, get_proper_type
+from mypy.types import Instance, LiteralType, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
 
 from typedp.algebra.formula import ONE, Formula, FormulaError
 from typedp.algebra.norms import NORMS, fill_norms
@@ -125,6 +125,9 @@ def described(typ: Type | None, walk: Walk, name: str = "") -> Value:
         return _tuple(proper, tuple(described(item, walk) for item in proper.items)) or PUBLIC
     if isinstance(proper, NoneType):
         return NONE
+    if isinstance(proper, UnionType):
+        options = [described(item, walk, name) for item in proper.items]
+        return join_all(options, ()) if any(isinstance(option, Bounded | Callee) for option in options) else PUBLIC
     if not isinstance(proper, Instance):
         return PUBLIC
     if (targets := checked_function(proper, name)) is not None:

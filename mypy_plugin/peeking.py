@@ -13,23 +13,27 @@ from mypy.plugin import FunctionContext, MethodContext
 from mypy.types import Type
 
 from .binding import Argument
-from .declarations import Declared, constants_only, declared, marking
+from .declarations import constants_only, declared, marking
 from .internals import Checker, subexpressions
 from .outside import described
 from .syntax import bindings_in
 from .values import PUBLIC, REPORTED, Bounded, Collection, Column, Number, Value
-from .verifier import entry_values, new_walk
+from .verifier import entry_value_of, new_walk
 from .walk import Walk
 
 
-def enclosing(checker: Checker) -> Declared | None:
-    """The marked function that the hook fires in."""
-    definition = checker.enclosing_definition()
-    return declared(checker, definition) if definition is not None and marking(definition) is not None else None
+def is_inside(checker: Checker) -> bool:
+    """Whether the hook fires in a marked function."""
+    recent = checker.recent
+    if "inside" not in recent:
+        recent["inside"] = marking(checker.enclosing_definition()) is not None
+    return bool(recent["inside"])
 
 
-def peek(checker: Checker, own: Declared | None) -> Walk:
+def peek(checker: Checker) -> Walk:
     """A walk that knows the parameters that are never rebound, and the locals that are assigned once."""
+    definition = checker.enclosing_definition() if is_inside(checker) else None
+    own = None if definition is None else declared(checker, definition)
     walk = (
         Walk("", checker.type_so_far, resolve=constants_only(checker))
         if own is None
@@ -43,7 +47,7 @@ def peek(checker: Checker, own: Declared | None) -> Walk:
         sources = bindings(checker).get(node.name, [])
         if variable.is_argument:
             direct = own is not None and checker.scope_body()[0] is own.definition.func
-            return entry_values(own, walk).get(node.name) if own is not None and direct and not sources else None
+            return entry_value_of(own, node.name, walk) if own is not None and direct and not sources else None
         if len(sources) != 1 or sources[0] is None or not 0 <= sources[0].line - variable.line <= 1:
             return None
         pending.add(node.name)
@@ -58,9 +62,9 @@ def peek(checker: Checker, own: Declared | None) -> Walk:
 
 def bindings(checker: Checker) -> dict[str, list[Expression | None]]:
     scope, statements = checker.scope_body()
-    found = checker.session.memo.get(("bindings", scope))
-    if not isinstance(found, dict) or checker.in_daemon:
-        found = checker.session.memo["bindings", scope] = bindings_in(statements, subexpressions(scope))
+    found = checker.recent.get(scope)
+    if not isinstance(found, dict):
+        found = checker.recent[scope] = bindings_in(statements, subexpressions(scope))
     return found
 
 

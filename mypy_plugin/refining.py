@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from contextlib import suppress
+from functools import lru_cache
 
 from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
 from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
@@ -14,6 +16,7 @@ from mypy.types import (
     TupleType,
     Type,
     TypeType,
+    TypeVarId,
     TypeVarType,
     UninhabitedType,
     get_proper_type,
@@ -24,12 +27,11 @@ from typedp.algebra.statement import Statement, read_statement
 
 from . import names
 from .binding import Argument, Binding, choose
-from .declarations import marking
 from .findings import Finding, TooComplex
 from .internals import Checker
 from .lattice import join_all
-from .peeking import argument, arguments, enclosing, peek
-from .shapes import ANY, literal, opened, places, rewrite, with_argument
+from .peeking import argument, arguments, is_inside, peek
+from .shapes import ANY, any_unit, literal, opened, places, rewrite, with_argument
 from .substitution import Negative, Substitution
 from .targets import Target
 from .values import PUBLIC, Bounded, Collection, Value
@@ -37,20 +39,56 @@ from .values import PUBLIC, Bounded, Collection, Value
 CallContext = FunctionContext | MethodContext
 
 
+@lru_cache(maxsize=4096)
+def _opened_all(types: tuple[Type, ...], identities: tuple[int, ...]) -> list[Type] | None:
+    """Keyed by identity too, since in the daemon an equal type can have another meaning."""
+    new = list(map(opened, types))
+    return None if all(map(operator.is_, new, types)) else new
+
+
 def open_parameters(signature: CallableType) -> CallableType:
     """Let mypy accept any bound and norm, so that the verifier compares them and the user gets one message."""
-    types = [opened(typ) for typ in signature.arg_types]
-    unchanged = all(new is old for new, old in zip(types, signature.arg_types, strict=True))
-    return signature if unchanged else signature.copy_modified(arg_types=types)
+    types = _opened_all(tuple(signature.arg_types), tuple(map(id, signature.arg_types)))
+    return signature if types is None else signature.copy_modified(arg_types=types)
+
+
+def open_analysis(ctx: MethodSigContext) -> CallableType:
+    """The same for a checked function, which mypy's messages should call by its own name."""
+    signature = open_parameters(ctx.default_signature)
+    name = getattr(getattr(ctx.context, "callee", None), "name", signature.name)
+    spends = isinstance(ctx.type, Instance) and ctx.type.type.fullname == names.ANALYSIS
+    types = [any_unit(typ) for typ in signature.arg_types] if spends else signature.arg_types
+    return signature.copy_modified(name=name, arg_types=types)
 
 
 def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, is_method: bool = False) -> Type:
-    inside = marking(checker.enclosing_definition()) is not None
-    if not inside and names.in_library(checker.module):
-        return ctx.default_return_type  # a primitive's own body
-    if inside and not any(target.result_slots for target in targets):
-        return ctx.default_return_type
-    walk = peek(checker, enclosing(checker) if inside else None)
+    result = ctx.default_return_type
+    if not (inside := is_inside(checker)) and names.in_library(checker.module):
+        return result  # a primitive's own body
+    if inside and _needs_no_bound(targets, result):
+        return result
+    # mypy infers a nested call many times over, and each time the hook fires.
+    key = (ctx.context, result, getattr(ctx, "type", None), *(typ for types in ctx.arg_types for typ in types))
+    recent = checker.recent
+    if not inside or not isinstance(refined := recent.get(key), Type):
+        refined = recent[key] = _refined(checker, ctx, targets, inside=inside, is_method=is_method)
+    return refined
+
+
+def _needs_no_bound(targets: tuple[Target, ...], result: Type) -> bool:
+    """Whether there is no bound in the result, or a type variable has already carried a plain one into it."""
+    slots = targets[0].result_slots
+    if not all(target.result_slots == slots for target in targets[1:]):
+        return False
+    if len(slots) != 1 or targets[0].kind != "primitive" or not isinstance(slots[0].bound, TypeVarId):
+        return not slots
+    instance = get_proper_type(result)
+    written = instance.args if isinstance(instance, Instance) else ()
+    return any(isinstance(part, LiteralType) and str(part.value).isdecimal() for part in written)
+
+
+def _refined(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, inside: bool, is_method: bool) -> Type:
+    walk = peek(checker)
     try:
         given = arguments(walk, ctx, lambda name: any(name is None or name in target.named for target in targets))
         if is_method:

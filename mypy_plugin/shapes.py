@@ -231,6 +231,14 @@ def opened(typ: Type) -> Type:
     return rewrite(typ, open_one)
 
 
+def any_unit(typ: Type) -> Type:
+    """Graph[Any] for Graph[Edge], so that the verifier can say why another unit will not do."""
+    proper = get_proper_type(typ)
+    if not isinstance(proper, Instance) or not proper.type.has_base(names.PRIVATE) or unit_of(proper) is None:
+        return typ
+    return proper.copy_modified(args=[ANY])
+
+
 def literal(text: str | None, string: Instance) -> Type:
     """The type argument for a formula; plain `str` if it is open."""
     return string if text is None else LiteralType(text, string)

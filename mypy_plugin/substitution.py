@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+from functools import lru_cache
+
 from mypy.types import TypeVarId
 
+from typedp.algebra.evaluation import rational_value
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.norms import NORMS, fill_norms
 from typedp.algebra.order import Known, maximum, rises_with, substitute, unsigned_symbols
@@ -69,11 +73,17 @@ class Substitution:
                 )
             if not number.exact and not self._takes_upper_bound(formula, symbol, number, unsigned):
                 raise NotKnown(f'Only an upper bound of "{symbol}" is known', "The formula needs its exact value")
-            if not takes_roots(number.formula, self.known) and any(type(p) is not int for _, p in formula.atoms()):
+            if (
+                number.formula.symbols
+                and not takes_roots(number.formula, self.known)
+                and any(type(p) is not int for _, p in formula.atoms())
+            ):
                 raise NotKnown(f'The sign of "{symbol}" is not known', "Name its parts in the declared formula")
         try:
-            if len(formula.terms) == 1 and formula == Formula.atom(symbol):
+            if formula.symbol is not None:
                 return number.formula
+            if all(number.formula.constant is not None for number in values.values()):
+                return _of_constants(formula, tuple((symbol, number.formula) for symbol, number in values.items()))
             return substitute(formula, lambda symbol: values[symbol].formula, self.known)
         except FormulaError as error:
             raise NotKnown(f'The checker cannot compute "{formula}" here: {error}', None) from None
@@ -217,6 +227,13 @@ class Substitution:
     def _in_norms(self, bounds: dict[str, Formula | None], why: str | None) -> Limit:
         filled = fill_norms(bounds, lambda a, b: tighter(a, b, self.known))
         return Limit(next(iter(filled.values())), filled, why=why)
+
+
+@lru_cache(maxsize=4096)
+def _of_constants(formula: Formula, values: tuple[tuple[str, Formula], ...]) -> Formula:
+    given = dict(values)
+    value = rational_value(formula, lambda symbol: given[symbol].constant or Fraction(0))
+    return substitute(formula, given.__getitem__, ()) if value is None else Formula.of(value)
 
 
 def why_no_length(value: Value) -> str:

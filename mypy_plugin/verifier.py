@@ -14,7 +14,6 @@ from typedp.algebra.composition import Currency
 from typedp.algebra.conversion import advanced_rho
 from typedp.algebra.formula import ONE, ZERO, Formula, FormulaError
 from typedp.algebra.order import maximum
-from typedp.algebra.parsing import split_symbol
 from typedp.algebra.statement import Statement
 
 from . import call_expressions, handlers, statements  # noqa: F401  (they register their rules)
@@ -28,7 +27,7 @@ from .parameters import entry_value
 from .shapes import shape_of, slots_of
 from .spent import Spend, Spent
 from .values import Number, Value
-from .walk import Heap, Signs, Walk
+from .walk import Heap, Walk
 
 _MAX_WALKS = 8
 _MAX_NOTES = 30
@@ -117,15 +116,12 @@ def _best_proof(declared: Declared, rule: Rule, type_of: TypeOf) -> Proof:
 
 def new_walk(declared: Declared, type_of: TypeOf) -> Walk:
     """A walk that knows what the runtime checks on entry."""
-    own = declared.parameters.values()
-    unsigned = (symbol for statement in declared.statements for symbol in statement.unsigned)
-    known = Signs(unsigned, (parameter.name for parameter in own if parameter.is_bounded))
-    return Walk(declared.definition.name, type_of, known=known, resolve=declared.resolve)
+    return Walk(declared.definition.name, type_of, known=declared.known, resolve=declared.resolve)
 
 
-def entry_values(declared: Declared, walk: Walk) -> dict[str, Value]:
-    named = frozenset(split_symbol(symbol).name for statement in declared.statements for symbol in statement.symbols)
-    return {name: entry_value(own, named, walk) for name, own in declared.parameters.items()}
+def entry_value_of(declared: Declared, name: str, walk: Walk) -> Value | None:
+    own = declared.parameters.get(name)
+    return None if own is None else entry_value(own, declared.named, walk)
 
 
 def _settled_walk(declared: Declared, rule: Rule, type_of: TypeOf, *, coarse: bool, unroll: bool) -> Walk:
@@ -148,7 +144,7 @@ def _settled_walk(declared: Declared, rule: Rule, type_of: TypeOf, *, coarse: bo
 
 
 def _enter(walk: Walk, declared: Declared, rule: Rule) -> None:
-    values = entry_values(declared, walk)
+    values = {name: entry_value(own, declared.named, walk) for name, own in declared.parameters.items()}
     if rule.given is not None and rule.unused is not None and type(given := values[rule.given]) is Number:
         values[rule.given], values[rule.unused] = replace(given, truth=True), replace(count(0), truth=False)
     ceilings: dict[str, Formula] = {}

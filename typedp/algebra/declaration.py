@@ -47,4 +47,4 @@ class Declaration:
 
 
 def _is_name(formula: Formula) -> bool:
-    return len(formula.symbols) == 1 and str(formula).isidentifier()
+    return (formula.symbol or "").isidentifier()

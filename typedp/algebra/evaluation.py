@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from typedp.algebra.amounts import root_bounds
 from typedp.algebra.conversion import amplified_epsilon_bounds
-from typedp.algebra.formula import Atom, Formula, FormulaError, Power
+from typedp.algebra.formula import Atom, Call, Formula, FormulaError, Power
 
 Interval = tuple[Fraction, Fraction]
 Values = Callable[[str], Fraction]
@@ -13,22 +13,36 @@ Values = Callable[[str], Fraction]
 
 def value_at_least(formula: Formula, values: Values) -> Fraction:
     """The exact value if it is rational, else a rational just above it."""
+    value = rational_value(formula, values)
+    return interval(formula, values)[1] if value is None else value
+
+
+def rational_value(formula: Formula, values: Values) -> Fraction | None:
+    """The exact value, if the formula takes no root or logarithm."""
     if formula.constant is not None:
         return formula.constant
     total: Fraction | None = None
     for product, part in formula.terms.items():
         for atom, power in product:
-            if type(atom) is not str or type(power) is not int:
-                return interval(formula, values)[1]
-            value = values(atom)
+            value = values(atom) if type(atom) is str else _rational_atom(atom, values)
+            if value is None or type(power) is not int:
+                return None
             if power != 1:
                 if power < 0 and not value:
                     raise FormulaError(f'it divides by "{atom}", which is zero')
                 value **= power
             part = value if part == 1 else part * value
         total = part if total is None else total + part
-    assert total is not None
     return total
+
+
+def _rational_atom(atom: Atom, values: Values) -> Fraction | None:
+    if not isinstance(atom, Call) or atom.function == "amplified":
+        return None
+    arguments = [value for argument in atom.arguments if (value := rational_value(argument, values)) is not None]
+    if len(arguments) < len(atom.arguments):
+        return None
+    return abs(arguments[0]) if atom.function == "abs" else max(arguments)
 
 
 def interval(formula: Formula, values: Values) -> Interval:

@@ -87,6 +87,15 @@ class Formula:
             self._symbols = frozenset(found)
         return self._symbols
 
+    @property
+    def symbol(self) -> str | None:
+        """The symbol, if the formula is just that."""
+        if len(self.terms) == 1:
+            ((product, coefficient),) = self.terms.items()
+            if len(product) == 1 and type(name := product[0][0]) is str and product[0][1] == 1 and coefficient == 1:
+                return name
+        return None
+
     def __bool__(self) -> bool:
         return bool(self.terms)
 
