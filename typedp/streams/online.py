@@ -13,7 +13,7 @@ from typedp.algebra.amounts import Amount
 from typedp.core.errors import PrivacyError
 from typedp.core.phantoms import Costs
 from typedp.core.primitive import primitive
-from typedp.core.scope import Frame, current_frame, refuse_inside_analysis
+from typedp.core.scope import Frame, current_frame
 from typedp.mechanisms.estimate import Estimate
 from typedp.streams.tree import NodeNoise, Tree
 from typedp.tables import totals
@@ -55,7 +55,10 @@ class RunningCounter:
 
         Feed on a public schedule, with None for a step that has no rows: a step that is left out shows.
         """
-        refuse_inside_analysis("Feeding a running counter")
+        if current_frame() is not None:
+            # The checker rejects a private argument here. None is only a misplaced call, which it lets through.
+            refusal = RuntimeError if table is None else PrivacyError
+            raise refusal("Only the data owner feeds a running counter, outside any @analysis or @transform")
         if os.getpid() != self._process:
             raise PrivacyError("A running counter in a forked child would be a second stream, which nobody paid for")
         with self._lock:
