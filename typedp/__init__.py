@@ -171,6 +171,10 @@ if TYPE_CHECKING:
     from typedp.tables.table import Partition, Sample, Table
     from typedp.tables.user_table import UserTable
     from typedp.tables.vectors import argmax, argmin, dot
+
+    MYPY = False
+    if not MYPY:  # mypy skips this block, and pyright takes the last declaration of a name
+        from typedp.erased import ZCDP, Approx, Clipped, Groups, Partition, Pure, Sample, Sensitive, Table
 else:
 
     def __getattr__(name: str) -> object:

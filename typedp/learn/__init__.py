@@ -1,0 +1,18 @@
+"""Private learning. Each analysis takes an `epsilon` for pure privacy, or a `rho` for zCDP."""
+
+from typedp.learn.clustering import Clusters, k_means
+from typedp.learn.components import Components, principal_components
+from typedp.learn.regression import LogisticModel, logistic_regression
+from typedp.learn.synthesis import mwem
+from typedp.learn.synthetic_table import SyntheticTable
+
+__all__ = [
+    "Clusters",
+    "Components",
+    "LogisticModel",
+    "SyntheticTable",
+    "k_means",
+    "logistic_regression",
+    "mwem",
+    "principal_components",
+]

@@ -1,0 +1,77 @@
+"""Features: clipped columns and conditions, whose public ranges make a box."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from typedp.stats.arguments import check_clipped
+from typedp.stats.spans import Span
+from typedp.tables.columns import Clipped, Col
+from typedp.tables.operations import fold
+from typedp.tables.rows import node_of
+from typedp.tables.table import Table
+
+R = TypeVar("R")
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def check_features(table: Table[Any, str], features: object, *, most: int) -> None:
+    if not isinstance(features, Sequence):
+        raise TypeError(f"features must be a list of columns, not {type(features).__name__}")
+    if not 1 <= len(features) <= most:
+        raise ValueError(f"This takes from 1 to {most:,} features, not {len(features)}")
+    for feature in features:
+        if node_of(feature, table._schema).kind != "bool":
+            check_clipped(table, feature)
+            if not 1e-100 <= Span(feature).width <= 1e100:
+                raise ValueError(
+                    f"A feature's range must be from 1e-100 to 1e100 wide, not {feature.low} to {feature.high}"
+                )
+
+
+def positions(features: Sequence[Col[float, R]]) -> list[Col[float, R]]:
+    """Each feature on a scale from 0 to 1. A condition that is null counts as false."""
+    return [
+        Span(feature).position() if isinstance(feature, Clipped) else feature.to_float().fill_null(0.0)
+        for feature in features
+    ]
+
+
+def is_complete(features: Sequence[Col[float, R]]) -> Col[bool, R]:
+    """Whether a row has a value for each number among the features."""
+    needed = [feature for feature in features if isinstance(feature, Clipped)] or positions(features[:1])
+    return fold(operator.and_, [feature.is_not_null() for feature in needed])
+
+
+def added(columns: Sequence[Col[float, R]]) -> Col[float, R]:
+    """The sum of columns, as a shallow expression."""
+    return fold(operator.add, columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    low: Floats
+    width: Floats
+
+    @classmethod
+    def of(cls, features: Sequence[Col[float, Any]]) -> Self:
+        spans = [Span(feature if isinstance(feature, Clipped) else feature.clip(0, 1)) for feature in features]
+        return cls(np.array([float(span.low) for span in spans]), np.array([float(span.width) for span in spans]))
+
+    @property
+    def shape(self) -> Floats:
+        """The widths, with the largest as 1. Positions times these keep the angles of the features' own units."""
+        return self.width / float(self.width.max())
+
+    def clip(self, rows: ArrayLike) -> Floats:
+        """Public rows with one column for each feature, clipped as the private ones were."""
+        values = np.asarray(rows, dtype=float)
+        if values.shape[-1:] != self.low.shape:
+            raise ValueError(f"Each row needs {len(self.low)} features, but the rows have shape {values.shape}")
+        clipped: Floats = np.clip(values, self.low, self.low + self.width)
+        return clipped

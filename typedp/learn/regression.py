@@ -1,0 +1,126 @@
+"""Logistic regression by noisy gradient descent."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from typedp.algebra.amounts import Amount
+from typedp.core.analysis import analysis, validated_by
+from typedp.learn.descent import Descent
+from typedp.learn.features import Box, Floats, added, check_features, is_complete, positions
+from typedp.learn.vector_sums import noisy_sum
+from typedp.mechanisms.release import release
+from typedp.stats.arguments import check_whole
+from typedp.stats.moments import mean
+from typedp.tables.columns import Clipped, Col
+from typedp.tables.rows import node_of
+from typedp.tables.schema import Schema
+from typedp.tables.table import Table
+from typedp.tables.vectors import dot
+
+R = TypeVar("R", bound=Schema)
+
+MAX_FEATURES: Final = 2000
+MAX_STEPS: Final = 10_000
+
+# Limits on one row's part in a sum, as multiples of a typical row's norm.
+_LOOSE: Final = 1.6
+_TIGHT: Final = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticModel:
+    """The log-odds of the label are `intercept + weights @ row`, for a row of clipped features in their own units."""
+
+    weights: Floats
+    intercept: float
+    _box: Box = field(repr=False)
+
+    def probability(self, rows: ArrayLike) -> Floats:
+        """The chance of the label for each public row of features."""
+        chances: Floats = (1 + np.tanh((self._box.clip(rows) @ self.weights + self.intercept) / 2)) / 2
+        return chances
+
+    def predict(self, rows: ArrayLike) -> NDArray[np.bool_]:
+        """The likelier label for each public row of features."""
+        return self.probability(rows) > 0.5
+
+
+def _check(table: Table[Any, str], features: object, label: object, epsilon: Amount, rho: Amount, steps: Any) -> None:
+    check_features(table, features, most=MAX_FEATURES)
+    if node_of(label, table._schema).kind != "bool":
+        raise TypeError(f"The label must be a condition, such as {label} == ...")
+    if steps is not None:
+        check_whole(steps, "steps", most=MAX_STEPS)
+
+
+@validated_by(_check)
+@analysis(epsilon="epsilon", rho="rho")
+def logistic_regression(
+    table: Table[R, str],
+    features: Sequence[Col[float, R]],
+    label: Col[bool, R],
+    *,
+    epsilon: Amount = 0,
+    rho: Amount = 0,
+    steps: int | None = None,
+) -> LogisticModel:
+    """Fit the chance of `label` to `features`, which are clipped columns and conditions.
+
+    An eighth of the budget finds the number of rows, their typical norm, and each feature's mean and variance. These
+    set the gradients' limit, the steps' lengths and, unless it is given, the number of `steps`.
+    """
+    rows = table.where(is_complete(features) & label.is_not_null())
+    columns, power = positions(features), 2 if rho else 1
+    size = max(1, release(rows.count(), epsilon=epsilon / 100, rho=rho / 100))
+    bulk = added([column**power for column in columns]).clip(0, len(columns))
+    typical_norm = math.pow(1 + mean(rows, bulk, epsilon=epsilon * 0.025, rho=rho * 0.025), 1 / power)
+
+    # The variance of x is mean * (1 - mean) less the mean of x * (1 - x), which is 0 for a condition.
+    numeric = [place for place, feature in enumerate(features) if isinstance(feature, Clipped)]
+    wanted = [*columns, *(columns[place] * (1 - columns[place]) for place in numeric)]
+    moments = noisy_sum(rows, wanted, _LOOSE * typical_norm, epsilon=epsilon * 0.09, rho=rho * 0.09)
+    doubt = moments.deviation / size
+    descent = Descent(*_means_and_variances(moments.cells / size, numeric, doubt))
+
+    # More steps and a looser limit come closer to the optimum, but add noise. So both grow with the data's clarity.
+    clarity = 1 / (doubt * math.sqrt(len(columns)) + 1e-9)
+    chosen = round(min(max((5 if rho else 3.3) * math.cbrt(clarity), 4), 60)) if steps is None else steps
+    limit = min(max(0.28 * math.pow(clarity, 0.25), _TIGHT), _LOOSE) * typical_norm
+    _descend(rows, columns, label, descent, limit, size, chosen, epsilon=epsilon * 7 / 8, rho=rho * 7 / 8)
+    box, fitted = Box.of(features), descent.result()
+    weights = fitted[1:] / box.width
+    return LogisticModel(weights, float(fitted[0] - weights @ box.low), box)
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def _descend(
+    rows: Table[R, str],
+    columns: Sequence[Col[float, R]],
+    label: Col[bool, R],
+    descent: Descent,
+    limit: float,
+    size: int,
+    steps: int,
+    *,
+    epsilon: Amount,
+    rho: Amount,
+) -> None:
+    for _ in range(steps):
+        intercept, *weights = descent.probe.tolist()
+        error = (dot(columns, weights) + intercept).sigmoid() - label
+        gradient = [error, *(error * column for column in columns)]
+        total = noisy_sum(rows, gradient, limit, epsilon=epsilon / steps, rho=rho / steps)
+        descent.step(total.cells / size, total.deviation / size)
+
+
+def _means_and_variances(moments: Floats, numeric: list[int], doubt: float) -> tuple[Floats, Floats]:
+    count = len(moments) - len(numeric)
+    means = moments[:count].clip(0, 1)
+    variances = means * (1 - means)
+    variances[numeric] -= moments[count:]
+    return means, variances.clip(0, 0.25) + doubt / 2

@@ -1,0 +1,160 @@
+"""MWEM: multiplicative weights, with the exponential mechanism choosing what to measure."""
+
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any, Final, TypeAlias, TypeVar
+
+import numpy as np
+
+from typedp.algebra.amounts import Amount
+from typedp.core.analysis import analysis, validated_by
+from typedp.core.stack import stack
+from typedp.learn.features import Floats
+from typedp.learn.synthetic_table import SyntheticTable
+from typedp.mechanisms.exponential import exponential
+from typedp.mechanisms.margin import error_bar
+from typedp.mechanisms.release import release
+from typedp.mechanisms.sum_cells import sum_cells
+from typedp.stats.arguments import check_whole
+from typedp.tables.columns import Col
+from typedp.tables.keys import PublicKeys
+from typedp.tables.operations import fold
+from typedp.tables.schema import Schema
+from typedp.tables.table import Table
+
+R = TypeVar("R", bound=Schema)
+
+Domain: TypeAlias = Mapping[str, tuple[Col[object, R], Sequence[object]]]
+Axes: TypeAlias = tuple[int, ...]
+
+MAX_CELLS: Final = 2**22
+MAX_COLUMNS: Final = 22
+MAX_MARGINALS: Final = 2000
+MAX_ROUNDS: Final = 1000
+
+_MOST_ROWS: Final = 2**53
+_SWEEPS: Final = 4
+
+
+class _Fit:
+    """A weight for each cell of the domain, which follows the released marginals."""
+
+    def __init__(self, shape: Sequence[int], size: int) -> None:
+        self._size = min(max(size, 1), _MOST_ROWS)
+        self._measured: defaultdict[Axes, list[Floats]] = defaultdict(list)
+        self.weights = np.full(shape, self._size / math.prod(shape))
+
+    def marginal(self, axes: Axes) -> Floats:
+        return np.asarray(np.einsum(self.weights, range(self.weights.ndim), axes)).ravel()
+
+    def learn(self, axes: Axes, counts: Floats, noise: float) -> None:
+        """Scale the weights toward each marginal measured so far. Cells that are within the noise move slowly."""
+        self._measured[axes].append(counts)
+        for _ in range(_SWEEPS):
+            for known, measurements in self._measured.items():
+                target = np.maximum(np.mean(measurements, axis=0), 0)
+                factors = (target + noise + 1e-3) / (self.marginal(known) + noise + 1e-3)
+                shape = [length if axis in known else 1 for axis, length in enumerate(self.weights.shape)]
+                self.weights *= factors.reshape(shape)
+            self.weights *= self._size / self.weights.sum()
+
+
+def _check(table: Table[Any, str], domain: Any, epsilon: Amount, rho: Amount, rounds: Any, ways: int) -> None:
+    entries = list(domain.values()) if isinstance(domain, Mapping) else []
+    if not entries or not all(isinstance(entry, tuple) and len(entry) == 2 for entry in entries):
+        raise TypeError('domain must name each column and list its values: {"sex": (Person.sex, ["F", "M"])}')
+    for name, (column, values) in domain.items():
+        if not isinstance(column, Col) or not isinstance(values, Sequence) or not values:
+            raise TypeError(f"domain[{name!r}] must be one column and a list of at least one value")
+    if (cells := math.prod(len(values) for _, values in entries)) > MAX_CELLS or len(entries) > MAX_COLUMNS:
+        raise ValueError(
+            f"The domain may have {MAX_COLUMNS} columns and {MAX_CELLS:,} combinations of values, "
+            f"but has {len(entries)} and {cells:,}. Use fewer columns or coarser bins"
+        )
+    for column, values in entries:
+        PublicKeys(column, values, table._schema)
+    check_whole(ways, "ways", most=MAX_COLUMNS)
+    if (marginals := math.comb(len(entries), ways)) > MAX_MARGINALS:
+        raise ValueError(f"ways={ways} gives {marginals:,} marginals, but at most {MAX_MARGINALS:,} are allowed")
+    if rounds is not None:
+        check_whole(rounds, "rounds", most=MAX_ROUNDS)
+
+
+@validated_by(_check)
+@analysis(epsilon="epsilon", rho="rho")
+def mwem(
+    table: Table[R, str],
+    domain: Domain[R],
+    *,
+    epsilon: Amount = 0,
+    rho: Amount = 0,
+    rounds: int | None = None,
+    ways: int = 2,
+) -> SyntheticTable:
+    """A synthetic table whose counts by any `ways` of its columns are close to the real ones.
+
+    `domain` gives each column a name and its public values; rows with another value are left out. Each round picks a
+    marginal that fits badly and measures it. By default there are two rounds for each column.
+    """
+    codes = [_code(column, values) for column, values in domain.values()]
+    shape = [len(values) for _, values in domain.values()]
+    rows = table.where(fold(operator.and_, [code.is_not_null() for code in codes]))
+    fit = _Fit(shape, release(rows.count(), epsilon=epsilon / 20, rho=rho / 20))
+    workload = list(combinations(range(len(shape)), min(ways, len(shape))))
+    chosen = min(2 * len(shape), len(workload)) if rounds is None else rounds
+    _improve(rows, codes, workload, fit, chosen, epsilon=epsilon * 0.95, rho=rho * 0.95)
+    return SyntheticTable({name: tuple(values) for name, (_, values) in domain.items()}, fit.weights)
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def _improve(
+    rows: Table[R, str],
+    codes: Sequence[Col[int, R]],
+    workload: Sequence[Axes],
+    fit: _Fit,
+    rounds: int,
+    *,
+    epsilon: Amount,
+    rho: Amount,
+) -> None:
+    shape = fit.weights.shape
+    sizes = [math.prod(shape[axis] for axis in axes) for axes in workload]
+    marginals = [
+        rows.histogram(_cell(codes, shape, axes).clip(-0.5, size - 0.5), size)
+        for axes, size in zip(workload, sizes, strict=True)
+    ]
+    for _ in range(rounds):
+        noise = error_bar(marginals[0], epsilon=epsilon * 0.75 / rounds, rho=rho * 0.75 / rounds)(0.6)
+        # A marginal is worth measuring as far as its error exceeds the noise that a measurement brings.
+        gains = stack(
+            [
+                sum_cells(abs(marginals[place] - np.rint(fit.marginal(axes)).astype(np.int64))) - noise * sizes[place]
+                for place, axes in enumerate(workload)
+            ]
+        )
+        if rho:
+            worst = exponential(gains, rho=rho / 4 / rounds)
+            counts = release(marginals[worst], rho=rho * 0.75 / rounds)
+        else:
+            worst = exponential(gains, epsilon=epsilon / 4 / rounds)
+            counts = release(marginals[worst], epsilon=epsilon * 0.75 / rounds)
+        fit.learn(workload[worst], counts.astype(float), noise)
+
+
+def _code(column: Col[Any, R], values: Sequence[Any]) -> Col[int, R]:
+    """The place of a row's value in the list, or null. None stands for null."""
+    places = {value: place for place, value in enumerate(values)}
+    if None not in places:
+        return column.lookup(places)
+    for_null = places.pop(None)
+    return column.is_null().if_else(for_null, column.lookup(places)) if places else column.is_null().lookup({True: 0})
+
+
+def _cell(codes: Sequence[Col[int, R]], shape: Sequence[int], axes: Axes) -> Col[int, R]:
+    cell = codes[axes[0]]
+    for axis in axes[1:]:
+        cell = cell * shape[axis] + codes[axis]
+    return cell
