@@ -160,9 +160,9 @@ if TYPE_CHECKING:
     from typedp.mechanisms.planning import Plan, plan_cost, plan_margin
     from typedp.mechanisms.randomized_response import estimate_shares, randomized_response
     from typedp.mechanisms.release import release, select
+    from typedp.report.writing import write_report
     from typedp.streams.batch import running_count
     from typedp.streams.online import RunningCounter, running_counter
-    from typedp.report.writing import write_report
     from typedp.tables.columns import Clipped, Col
     from typedp.tables.groups import Groups
     from typedp.tables.public_table import PublicTable
