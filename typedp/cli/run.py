@@ -84,7 +84,9 @@ def _run(options: argparse.Namespace) -> tuple[object, Budget[Any], list[Verdict
         return budget.run(analysis, *bound.args, **bound.kwargs), budget, outcome.verdicts
     except (Exception, SystemExit) as error:
         if budget is not None and budget._runs:
-            raise _Failed(f'"{name}" failed, and {budget._runs[0].cost} stays charged: {failure(error)}') from None
+            raise _Failed(
+                f'"{name}" failed, and {budget._runs[0].cost} stays charged: {_flagged(failure(error))}'
+            ) from None
         if isinstance(error, BudgetExceeded | PrivacyError):
             raise _Failed(f"{type(error).__name__}: {error}") from None
         if isinstance(error, InputError):
@@ -145,7 +147,12 @@ def _as_misuse() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, ArithmeticError, PrivacyError) as error:
-        raise Misuse(str(error)) from None
+        raise Misuse(_flagged(str(error))) from None
+
+
+def _flagged(message: str) -> str:
+    """The one reader option that an analysis can miss."""
+    return message.replace("Give labels=", "Give --read labels=")
 
 
 @contextmanager

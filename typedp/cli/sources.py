@@ -6,7 +6,9 @@ from pathlib import Path
 
 from typedp.cli.status import Misuse
 
-_FOREIGN_FOLDERS = frozenset({"__pycache__", "__pypackages__", "dist-packages", "node_modules", "site-packages"})
+_FOREIGN_FOLDERS = frozenset(
+    {"__pycache__", "__pypackages__", "dist-packages", "node_modules", "site-packages", "venv"}
+)
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 

@@ -74,7 +74,6 @@ def _execute(path: Path) -> types.ModuleType:
     if not package and (name in sys.modules or name in sys.stdlib_module_names):
         name = f"__{name}__"
     sys.path.insert(0, str(root))
-    sys.dont_write_bytecode = True
     try:
         if package:
             import_module(package)
@@ -84,5 +83,6 @@ def _execute(path: Path) -> types.ModuleType:
         module.__file__, module.__package__ = str(path), package
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
+        sys.modules.pop(name, None)
         raise Misuse(f"Importing {shown(str(path))} failed: {failure(error)}") from None
     return module

@@ -11,7 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from typedp.algebra.amounts import float_at_least, float_at_most
+from typedp.algebra.amounts import float_at_least, float_at_most, show
 from typedp.core.costs import Cost
 from typedp.core.terminal import columns, counted, printable
 
@@ -47,11 +47,20 @@ def rounded(number: Fraction | float | None) -> str:
     return f"{float(number):.0f}" if 1e4 <= abs(number) < 1e15 else f"{float(number):.4g}"
 
 
+def brief(amount: Fraction) -> str:
+    """A step's share, without the digits that division in floats leaves."""
+    return text if len(text := show(amount)) <= 8 else f"about {rounded(amount)}"
+
+
+def step_cost(cost: Cost) -> str:
+    return ", ".join(f"{name} {brief(value)}" for name, value in cost.as_dict().items() if value or name != "delta")
+
+
 def cells(depth: int, group: Sequence[Release]) -> tuple[str, ...]:
     """One row under TITLES."""
     first = group[0]
     name = "  " * depth + first.mechanism + " (user-written)" * first.user_written
-    cost = f"{len(group)} x {first.cost}" if len(group) > 1 else str(first.cost)
+    cost = f"{len(group)} x " * (len(group) > 1) + step_cost(first.cost)
     figures = (rounded(first.bound), first.noise or "", rounded(first.scale), rounded(first.margin()))
     return f"{os.path.basename(first.file)}:{first.line}", name, f"({cost})" if depth else cost, *figures
 

@@ -55,15 +55,18 @@ def _parts(sheet: Sheet, most_rows: int) -> Iterator[Element | None]:
     if sheet.kind == "graph":
         yield from _graph(sheet)
         return
+    # Numbered keys, such as ages, read better along an axis than down a page.
+    is_numbered = len(sheet.columns) == 1 and all(label.isdigit() for label in sheet.labels)
+    is_short = count <= (_OPEN_ROWS // 2 if is_numbered and plotted else _OPEN_ROWS)
     if sheet.kind == "degrees":
         yield from _degrees([point.value for point in plotted["nodes"]], sheet.bound)
-    elif sheet.kind in ("bins", "ordered") or (sheet.kind == "keyed" and count > _OPEN_ROWS):
+    elif sheet.kind in ("bins", "ordered") or (sheet.kind == "keyed" and not is_short):
         for name, points in islice(plotted.items(), _MOST_PLOTS):
             what = {"bins": "Count in each bin", "ordered": "Values in order"}.get(
                 sheet.kind, f"{name or 'Value'} by key"
             )
             yield charts.column_chart(points, sheet.labels, what, sheet.edges)
-    if count <= _OPEN_ROWS and (sheet.kind in ("facts", "keyed") or not plotted):
+    if is_short and (sheet.kind in ("facts", "keyed") or not plotted):
         yield _table(sheet, count)
     else:
         shown = f"All {count:,} values" if count <= most_rows else f"The first {most_rows:,} of {count:,} values"

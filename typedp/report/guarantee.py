@@ -13,10 +13,10 @@ _CONVERSION_DELTA = Fraction(1, 10**6)
 _WEAK_EPSILON = 10
 
 _PROTECTED = {
-    "row": "one row",
-    "user": "one person, with all of their rows",
-    "edge": "one tie between two people",
-    "node": "one person, with all of their ties",
+    "row": "any one row",
+    "user": "any one person, with all of their rows",
+    "edge": "any one tie between two people",
+    "node": "any one person, with all of their ties",
 }
 _CAVEATS = {
     "row": "The unit is the row. A person with several rows is protected less, in proportion to their number.",
@@ -55,12 +55,12 @@ def meaning(receipt: Receipt) -> Iterator[str]:
         return
     exception = f", plus {show(delta)}" if delta else ""
     yield (
-        f"Add that one unit to the data, or remove it, and the chance of any outcome is at most "
+        f"Add one such unit to the data, or remove one, and the chance of any outcome is at most "
         f"{_at_least(math.exp(epsilon))} times what it was{exception}. This holds whatever else a reader knows."
     )
     if not delta:
         yield (
-            "A reader who knows all the other data, and puts the odds that this unit is in it at 50%, can be at most "
+            "A reader who knows all the other data, and gives one unit a 50% chance of being in it, can be at most "
             f"{_at_least(100 / (1 + math.exp(-epsilon)))}% sure afterwards."
         )
 

@@ -54,6 +54,8 @@ def page(receipt: Receipt, result: Simple, *, pad_to: float | None, verdicts: Se
 def _guarantee(receipt: Receipt, pad_to: float | None) -> Iterator[Element]:
     words = (tag("p", text) for text in guarantee.meaning(receipt))
     yield tag("div.promise", tag("p.lead", guarantee.headline(receipt)), *words)
+    if any(group[0].user_written for _, group in nested(receipt.releases)):
+        yield tag("p.warning", "This rests on user-written mechanisms that nothing has checked. They are listed below.")
     units = " and ".join(receipt.units) or "none yet"
     tiles = {"Privacy unit": units, "Spent": receipt.spent, "Left": receipt.remaining, "Limit": receipt.limit}
     yield tag("dl", *(tag("div", tag("dt", name), tag("dd", str(value))) for name, value in tiles.items()))

@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
-from typedp.algebra.amounts import show
 from typedp.core.costs import Cost
 from typedp.core.receipt import Receipt, Release
-from typedp.core.receipt_display import TITLES, call_text, cells, nested, rounded
+from typedp.core.receipt_display import TITLES, brief, call_text, cells, nested, rounded, step_cost
 from typedp.core.terminal import counted
 from typedp.report.figures import figures
 from typedp.report.markup import table, tag
 from typedp.report.plain import Entries, simplified
 
-_COLOURS = 6
 _MOST_SHARES = 12
 _MOST_RUNS = 200
 _MOST_CARDS = 60
@@ -40,11 +38,15 @@ def _shares(receipt: Receipt, measure: str) -> Iterator[tuple[str, str, Fraction
     ranked = sorted(places.items(), key=lambda place: -sum(place[1]))
     for index, (label, amounts) in enumerate(ranked[:_MOST_SHARES]):
         times = f" ({len(amounts):,} times)" if len(amounts) > 1 else ""
-        yield f"c{index % _COLOURS}", label + times, sum(amounts, Fraction(0))
+        yield f"c{index}", label + times, sum(amounts, Fraction(0))
     others = sum((sum(amounts) for _, amounts in ranked[_MOST_SHARES:]), Fraction(0))
     charged = sum((_amount(run.cost) for run in receipt.runs), Fraction(0))
     yield "others", counted(len(ranked[_MOST_SHARES:]), "other place"), others
-    yield "unused", "Declared and charged, but not used", charged - sum(amount for amounts in places.values() for amount in amounts)
+    yield (
+        "unused",
+        "Declared and charged, but not used",
+        charged - sum(amount for amounts in places.values() for amount in amounts),
+    )
     yield "others", "Other runs on the same ledger", _amount(receipt.spent) - charged
     yield "left", "Left", _amount(receipt.remaining)
 
@@ -56,7 +58,7 @@ def budget_parts(receipt: Receipt) -> Iterator[Element]:
         widths = [(style, {"style": f"width:{float(amount / limit):.3%}"}) for style, _, amount in shares]
         yield tag("div.stack", *(tag(f"span.{style}", at=width) for style, width in widths))
         rows = [
-            (tag("td", tag(f"span.key {style}"), label), show(amount), f"{float(amount / limit):.1%}")
+            (tag("td", tag(f"span.key {style}"), label), brief(amount), f"{float(amount / limit):.1%}")
             for style, label, amount in shares
         ]
         yield table(("Part of the limit", measure.capitalize(), "Share"), rows)
@@ -97,7 +99,7 @@ def _first_values(group: Sequence[Release]) -> str:
 def _card(depth: int, group: Sequence[Release]) -> Element:
     first = group[0]
     where, _, _, bound, noise, scale, margin = cells(depth, group)
-    cost = f"{len(group):,} × {first.cost}" if len(group) > 1 else str(first.cost)
+    cost = f"{len(group):,} × " * (len(group) > 1) + step_cost(first.cost)
     facts = {"noise": noise, "scale": scale, "bound": bound, "95% margin": margin and f"±{margin}"}
     notes = [f"{name}: {text}" for name, text in facts.items() if text]
     notes += ["user-written, taken on trust"] * first.user_written + ["paid for by the step above"] * bool(depth)
