@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +18,7 @@ from typedp.core.account import WHOLE, Account, Amounts, Trim
 from typedp.core.call import Call, bind
 from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, PureOrZCDP
-from typedp.core.errors import PrivacyError
+from typedp.core.errors import BudgetExceeded, PrivacyError
 from typedp.core.receipt import Release
 from typedp.core.scope import Frame, Scope, require_scope, spending_frame
 from typedp.core.shapes import holds_private
@@ -84,6 +85,11 @@ class Analysis(Checked, Generic[P, T, C]):
         frame = spending_frame(self.__name__)
         prepared = self._prepare(args, kwargs)
         require_scope(prepared.call.private, frame.scope, self.__name__)
+        if frame.each_run is not None and any(map(operator.gt, prepared.cost, frame.each_run)):
+            raise BudgetExceeded(
+                f'"{self.__name__}" now costs more than was paid for each run, since an argument has changed. '
+                "Declare a list whose length sets the cost as a Sequence"
+            )
         trim = frame.trim if frame.account is None else frame.account.charge(self.__name__, prepared.step)
         return cast(T, prepared.run(trim, frame.releases))
 

@@ -24,6 +24,8 @@ C = TypeVar("C", bound=Cost, covariant=True)
 
 Path: TypeAlias = str | PathLike[str]
 
+_LONGEST_PADDING = 7 * 24 * 3600
+
 
 class Budget(Generic[C]):
     """A limit on the total cost of all runs.
@@ -65,10 +67,10 @@ class Budget(Generic[C]):
     ) -> None:
         refuse_inside_analysis("Making a budget")
         self._currency, self._limit = read_limit("Budget", epsilon, 0 if delta is None else delta, rho)
-        if pad_to is not None and exact(pad_to, "pad_to") <= 0:
-            raise ValueError(f"pad_to must be above 0 seconds, not {pad_to}")
+        self._pad_to = None if pad_to is None else float(exact(pad_to, "pad_to"))
+        if self._pad_to is not None and not 0 < self._pad_to <= _LONGEST_PADDING:
+            raise ValueError(f"pad_to must be above 0 and at most {_LONGEST_PADDING} seconds, not {pad_to}")
         self._with_delta = delta is not None
-        self._pad_to = pad_to
         self._runs: list[Run] = []
         self._book: Book
         if ledger is None:

@@ -78,9 +78,17 @@ class Call:
 
     def forwarded(self) -> tuple[list[Any], dict[str, Any]]:
         """What went to *args and **kwargs."""
-        extra = [index for index, parameter in enumerate(self._layout) if parameter.name in self.signature.variadic]
+        extra = self._forwarded_places()
         keywords = {self._keywords[i - self._count]: self._values[i] for i in extra if i >= self._count}
         return [self._values[i] for i in extra if i < self._count], keywords
+
+    def forward_from(self, callee: Call) -> None:
+        """Replace what went to *args and **kwargs by the last arguments of the call that it was forwarded to."""
+        for index, value in zip(reversed(self._forwarded_places()), reversed(callee._values), strict=False):
+            self._values[index] = value
+
+    def _forwarded_places(self) -> list[int]:
+        return [index for index, parameter in enumerate(self._layout) if parameter.name in self.signature.variadic]
 
     def apply(self, function: Callable[..., Any]) -> Any:
         keywords = dict(zip(self._keywords, self._values[self._count :], strict=True))
@@ -112,7 +120,12 @@ class Call:
         if (limit := self.limit_of(slot)) is not None:
             held = bound.facts[slot.norm if isinstance(slot.norm, str) else "linf"] if slot.norm else bound.value
             if not slot.norm and bound.by is None:  # such facts, like the parts of a partition, can be the larger
-                held = max([held, *(fact for name, fact in bound.facts.items() if name not in getattr(slot.bound, "facts", ()))])
+                held = max(
+                    [
+                        held,
+                        *(fact for name, fact in bound.facts.items() if name not in getattr(slot.bound, "facts", ())),
+                    ]
+                )
             if held > limit and held > limit * (1 + TOLERANCE):
                 raise PrivacyError(f"{subject} is declared with bound {show(limit)}, but the value has {show(held)}")
 
@@ -157,7 +170,7 @@ class Call:
             return Fraction(0)  # a public value, or an empty container, where private ones may stand
         if is_length:
             return Fraction(len(value))
-        if not unsigned and isinstance(value, Mapping | list | tuple | np.ndarray):
+        if not unsigned and isinstance(value, Mapping | list | tuple | range | np.ndarray):
             cells = value.values() if isinstance(value, Mapping) else value
             return max((abs(exact(cell, f'"{name}"')) for cell in cells), default=Fraction(0))
         amount = exact(value, f'"{name}"')

@@ -72,8 +72,8 @@ class Ledger:
     @staticmethod
     def open(path: str | os.PathLike[str], currency: Currency, limit: Amounts) -> Ledger:
         """Open the ledger at `path`, or create it. One with another limit is refused."""
-        name, absolute = os.fspath(path), Path(path).resolve()
-        if not absolute.exists():
+        name, absolute = os.fspath(path), Path(os.path.realpath(path))
+        if not os.path.exists(absolute):  # unlike Path.exists, it never raises; _create then names the cause
             _create(absolute, name, Contents(uuid.uuid4().hex, currency, limit, frozenset(), ()))
         contents = read_ledger(path)
         if (contents.currency, contents.limit) != (currency, limit):
@@ -110,13 +110,13 @@ class Ledger:
 
 
 def read_ledger(path: str | os.PathLike[str]) -> Contents:
-    with _transaction(Path(path).resolve(), os.fspath(path), write=False) as database:
+    with _transaction(Path(os.path.realpath(path)), os.fspath(path), write=False) as database:
         return _read(database, os.fspath(path))
 
 
 def _create(path: Path, name: str, contents: Contents) -> None:
     """Build it aside and link it in, so that a ledger is never seen half made and an empty file is always damage."""
-    draft = path.with_name(f".{path.name}.{contents.identity}")
+    draft = path.with_name(f".ledger-{contents.identity}")
     try:
         draft.touch(exist_ok=False)
         with _transaction(draft, name, write=True) as database:
@@ -132,14 +132,14 @@ def _create(path: Path, name: str, contents: Contents) -> None:
     except OSError as error:
         raise LedgerError(f"Cannot create the ledger {name}: {error.strerror}") from None
     finally:
-        if draft.exists():
+        if os.path.exists(draft):
             draft.unlink()
 
 
 @contextmanager
 def _transaction(path: Path, name: str, *, write: bool) -> Iterator[sqlite3.Connection]:
-    if not path.is_file():
-        raise LedgerError(f"There is no ledger at {name}" + (", which is not a file" if path.exists() else ""))
+    if not os.path.isfile(path):
+        raise LedgerError(f"There is no ledger at {name}" + (", which is not a file" if os.path.exists(path) else ""))
     try:
         # mode=rw never creates the file, and falls back to reading where the file is write-protected.
         connection = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
@@ -150,6 +150,8 @@ def _transaction(path: Path, name: str, *, write: bool) -> Iterator[sqlite3.Conn
             database.execute("COMMIT")
     except sqlite3.Error as error:
         raise LedgerError(_explain(error, name)) from None
+    except UnicodeDecodeError:  # SQLite's own message quoted the damaged bytes
+        raise LedgerError(_damaged(name)) from None
 
 
 def _explain(error: sqlite3.Error, name: str) -> str:

@@ -8,7 +8,7 @@ from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
 from typing import Literal
 
-from typedp.core.account import WHOLE, Account, Trim
+from typedp.core.account import WHOLE, Account, Amounts, Trim
 from typedp.core.errors import PrivacyError
 from typedp.core.private import Private
 from typedp.core.receipt import Release
@@ -34,6 +34,8 @@ class Frame:
     """Where releases are recorded. None inside a mechanism, whose inner steps may be private."""
     trim: Trim = WHOLE
     """In a mechanism that runs analyses: the share of their costs that was paid for."""
+    each_run: Amounts | None = None
+    """In a mechanism that runs analyses: the declared cost at which each run was priced."""
     release: Release | None = None
     """In a mechanism: its receipt line, if it has described its noise."""
     finished: bool = False
@@ -46,7 +48,9 @@ class Frame:
     def __exit__(self, *failure: object) -> None:
         self.finished = True
         assert self._token is not None
-        _current.reset(self._token)
+        outer = self._token.old_value
+        if not (isinstance(outer, Frame) and outer.finished):  # a generator can close its block after the run's end
+            _current.reset(self._token)
 
 
 _current: ContextVar[Frame | None] = ContextVar("typedp.frame", default=None)

@@ -18,7 +18,7 @@ from typedp.algebra.evaluation import value_at_least
 from typedp.algebra.formula import Formula
 from typedp.algebra.parsing import split_symbol
 from typedp.core.account import WHOLE, Account
-from typedp.core.analysis import Analysis
+from typedp.core.analysis import Analysis, Prepared
 from typedp.core.call import Call
 from typedp.core.costs import cost_of_step
 from typedp.core.errors import BudgetExceeded, PrivacyError
@@ -126,19 +126,23 @@ def _nudge(call: Call, share: Fraction, price: Callable[[], Any], paid: tuple[Fr
 
 def _run_analyses(call: Call, body: Callable[..., Any], runner: Parameter, frame: Frame) -> Any:
     """Pay once for a primitive that runs an analysis on parts or samples of its data."""
-    step = _cost_of_runs(call, runner)
+    each = _prepared_run(call, runner)
+    call.forward_from(each.call)  # its sequences are snapshots, so no run can lengthen one for the next
+    step = _cost_of_runs(call, runner, each.step)
     trim = frame.trim if frame.account is None else frame.account.charge(call.name, step)
     release = _receipt_line(call, step, frame, user_written=False)
     # In a scope of their own, the runs cannot use any other private value.
     scope = Scope(call.name)
     call.tie(scope)
     # The stated costs are convex in the analysis's own and 0 at 0, so trimming each run trims the total as much.
-    with Frame("mechanism", scope, releases=None if release is None else release.parts, trim=trim):
+    parts = None if release is None else release.parts
+    with Frame("mechanism", scope, releases=parts, trim=trim, each_run=each.cost):
         return call.apply(body)
 
 
-def _cost_of_runs(call: Call, runner: Parameter) -> Step[Fraction]:
-    assert call.signature.cost is not None and runner.part is not None
+def _prepared_run(call: Call, runner: Parameter) -> Prepared:
+    """One run, on a stand-in that has the bound of a part and no data."""
+    assert runner.part is not None
     analysis = call[runner.name]
     if not isinstance(analysis, Analysis):
         raise PrivacyError(f'"{call.name}" takes only an @analysis, since nothing else has a known cost')
@@ -149,7 +153,11 @@ def _cost_of_runs(call: Call, runner: Parameter) -> Step[Fraction]:
     assert isinstance(part, Private)
     inherit(part, call.private)._bound = result_bound(call, runner.part)
     part._schema = call.private[0]._schema
-    each = analysis._prepare((part, *args), kwargs).step
+    return analysis._prepare((part, *args), kwargs)
+
+
+def _cost_of_runs(call: Call, runner: Parameter, each: Step[Fraction]) -> Step[Fraction]:
+    assert call.signature.cost is not None
     own = {"epsilon": each.epsilon, "rho": each.price("rho"), "delta": each.delta}
 
     def value(formula: Formula | None) -> Fraction | None:
