@@ -64,6 +64,7 @@ __all__ = [
     "learn",
     "margin",
     "mechanism",
+    "noise",
     "plan_cost",
     "plan_margin",
     "ptr_median",
@@ -80,10 +81,12 @@ __all__ = [
     "stack",
     "stats",
     "table",
+    "testing",
     "to_epsilon",
     "to_rho",
     "top_k",
     "transform",
+    "untrusted",
     "write_report",
 ]
 
@@ -131,7 +134,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from typedp import graphs, learn, stats
+    from typedp import graphs, learn, noise, stats, testing, untrusted
     from typedp.algebra.amounts import Amount
     from typedp.algebra.conversion import to_epsilon, to_rho
     from typedp.core.allowance import Allowance, at_most
