@@ -21,6 +21,7 @@ __all__ = [
     "Col",
     "Cost",
     "Costs",
+    "DegreeDistribution",
     "Edge",
     "Estimate",
     "Graph",
@@ -107,6 +108,7 @@ _HOMES = {
     "core.stack": "stack",
     "core.transform": "Transform transform",
     "core.units": "Edge Node",
+    "graphs.degree_fit": "DegreeDistribution",
     "graphs.graph": "Graph",
     "graphs.readers.load": "graph read_graph",
     "mechanisms.above_threshold": "above_threshold sparse_vector",
@@ -150,6 +152,7 @@ if TYPE_CHECKING:
     from typedp.core.stack import stack
     from typedp.core.transform import Transform, transform
     from typedp.core.units import Edge, Node
+    from typedp.graphs.degree_fit import DegreeDistribution
     from typedp.graphs.graph import Graph
     from typedp.graphs.readers.load import graph, read_graph
     from typedp.mechanisms.above_threshold import above_threshold, sparse_vector
