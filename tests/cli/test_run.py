@@ -282,3 +282,16 @@ def test_an_analysis_that_the_gate_did_not_see_is_refused(run, typedp):
     status, out, _ = run("totals people.csv")
     assert status == 1
     assert "[dp-unchecked]" in out
+
+
+def test_a_program_that_cannot_be_made_is_misuse(run):
+    source = """
+        from typedp import untrusted
+
+        @dp.analysis(epsilon=1)
+        def typical(people: dp.Table[Person], program: untrusted.Program) -> object:
+            return untrusted.sample_and_aggregate(people, program, blocks=2, low=0, high=50, epsilon=1)
+    """
+    program("study.py", source)
+    assert run("typical people.csv --arg program=gone.py:f").is_misuse("gone.py")
+    assert run("typical people.csv --arg program=f").is_misuse("file.py:name")

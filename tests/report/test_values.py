@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import typedp as dp
 from typedp.graphs import DegreeDistribution
+from typedp.learn import SyntheticTable
 from typedp.report.figures import figures
 from typedp.report.plain import intervals_of, plain, simplified
 from typedp.report.text import result_lines
@@ -72,6 +73,7 @@ def shown_everywhere(value):
         (pd.DataFrame({"a": [1]}), [{"index": 0, "a": 1}]),
         (DegreeDistribution(np.zeros(1)), {"counts": [0], "bound": None}),
         ({"edges": [0, 1, float("inf")], "counts": [0, 0]}, {"edges": [0, 1, "inf"], "counts": [0, 0]}),
+        (SyntheticTable({"a": ["x", "y"]}, np.array([0.0, 2.0])), [{"a": "y"}] * 2),
         ([[], []], [[], []]),
         (cyclic(), [1, "..."]),
         (Broken(), "<Broken>"),

@@ -4,6 +4,7 @@ import argparse
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from typedp.cli.arguments import assignments, parse_value
@@ -54,13 +55,23 @@ def _public_values(
         annotation = analysis._signature.annotation(parameter.name)
         if parameter.kind is parameter.VAR_POSITIONAL:
             annotation = tuple[annotation, ...]  # type: ignore[valid-type]
-        if parameter.name in given:
+        if parameter.name in given and getattr(annotation, "__module__", None) == "typedp.untrusted.program":
+            values[parameter.name] = _program(parameter.name, given[parameter.name])
+        elif parameter.name in given:
             values[parameter.name] = parse_value(f"--arg {parameter.name}", given[parameter.name], annotation)
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
             if parameter.name == "self":
                 raise Misuse(f'"{analysis.__name__}" is a method. Name it on an instance: FILE.py:instance.method')
             raise Misuse(f'"{analysis.__name__}" needs --arg {parameter.name}=VALUE')
     return values
+
+
+def _program(name: str, reference: str) -> object:
+    untrusted = import_module("typedp.untrusted")
+    try:
+        return untrusted.Program(reference)
+    except (OSError, ValueError, untrusted.ConfinementError) as error:
+        raise Misuse(f"--arg {name}: {error}") from None
 
 
 def _share_files(

@@ -106,7 +106,8 @@ class _File:
         """What an expression may name in another module."""
         attributes = ""
         while isinstance(node, ast.Attribute):
-            node, attributes = node.value, f".{node.attr}{attributes}"
+            attributes = f".{node.attr}{attributes}"
+            node = node.value
         if not isinstance(node, ast.Name):
             return set()
         return {root + attributes for root in self.imports.get(node.id, ())}

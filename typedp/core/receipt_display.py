@@ -61,7 +61,9 @@ def cells(depth: int, group: Sequence[Release]) -> tuple[str, ...]:
     first = group[0]
     name = "  " * depth + first.mechanism + " (user-written)" * first.user_written
     cost = f"{len(group)} x " * (len(group) > 1) + step_cost(first.cost)
-    figures = (rounded(first.bound), first.noise or "", rounded(first.scale), rounded(first.margin()))
+    # Noise without a public scale follows the data, not the bound.
+    bound = None if first.noise and first.scale is None else first.bound
+    figures = (rounded(bound), first.noise or "", rounded(first.scale), rounded(first.margin()))
     return f"{os.path.basename(first.file)}:{first.line}", name, f"({cost})" if depth else cost, *figures
 
 

@@ -66,10 +66,11 @@ def _parts(sheet: Sheet, most_rows: int) -> Iterator[Element | None]:
                 sheet.kind, f"{name or 'Value'} by key"
             )
             yield charts.column_chart(points, sheet.labels, what, sheet.edges)
-    if is_short and (sheet.kind in ("facts", "keyed") or not plotted):
+    if is_short and (sheet.kind in ("facts", "keyed", "rows") or not plotted):
         yield _table(sheet, count)
     else:
-        shown = f"All {count:,} values" if count <= most_rows else f"The first {most_rows:,} of {count:,} values"
+        total = counted(count, "value" if len(sheet.columns) == 1 else "row")
+        shown = f"All {total}" if count <= most_rows else f"The first {most_rows:,} of {total}"
         yield tag("details", tag("summary", shown), _table(sheet, most_rows))
 
 

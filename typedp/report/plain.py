@@ -88,6 +88,8 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
     if isinstance(value, Collection):
         items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
         return [simplified(item, parents) for item in items]
+    if library == "typedp" and hasattr(value, "to_polars"):
+        return simplified(value.to_polars(), parents)
     found = _fields(value, getattr(value, "__dict__", {}), parents)
     return found if found.items else repr(value)
 

@@ -18,7 +18,7 @@ _SHORT_LIST = 4
 @dataclass
 class Sheet:
     title: str
-    kind: Literal["facts", "keyed", "ordered", "bins", "degrees", "graph"]
+    kind: Literal["facts", "keyed", "ordered", "rows", "bins", "degrees", "graph"]
     """Facts are unrelated values, which share no axis."""
     labels: list[str]
     columns: dict[str, list[Scalar]]
@@ -60,7 +60,7 @@ def sheets(value: Simple, title: str = "") -> Iterator[Sheet]:
     elif all(map(is_scalar, parts)):
         yield Sheet(title, _kind(value), labels, {"": cast(list[Scalar], parts)})
     elif (not isinstance(value, Entries) or value.kind is None) and (columns := _columns(parts)):
-        yield Sheet(title, "keyed", labels, columns)
+        yield Sheet(title, "keyed" if isinstance(value, Entries) else "rows", labels, columns)
     else:
         if facts := [(label, part) for label, part in items if is_scalar(part)]:
             yield Sheet(title, "facts", [label for label, _ in facts], {"": [part for _, part in facts]})

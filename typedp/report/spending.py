@@ -39,7 +39,7 @@ def _shares(receipt: Receipt, measure: str) -> Iterator[tuple[str, str, Fraction
     for index, (label, amounts) in enumerate(ranked[:_MOST_SHARES]):
         times = f" ({len(amounts):,} times)" if len(amounts) > 1 else ""
         yield f"c{index}", label + times, sum(amounts, Fraction(0))
-    others = sum((sum(amounts) for _, amounts in ranked[_MOST_SHARES:]), Fraction(0))
+    others = sum((amount for _, amounts in ranked[_MOST_SHARES:] for amount in amounts), Fraction(0))
     charged = sum((_amount(run.cost) for run in receipt.runs), Fraction(0))
     yield "others", counted(len(ranked[_MOST_SHARES:]), "other place"), others
     yield (
@@ -79,8 +79,8 @@ def release_parts(receipt: Receipt) -> Iterator[Element]:
     yield tag(
         "p.aside",
         "Each release is one call of a mechanism, before any further arithmetic. Its bound is the most that one unit "
-        "can change the true value. The range in brackets holds the true value 95 times in 100; it covers the noise, "
-        "but not what clipping or a limit on rows or degrees left out.",
+        "can change the mechanism's input. The range in brackets holds the true value 95 times in 100; it covers "
+        "the noise, but not what clipping or a limit on rows or degrees left out.",
     )
     yield from (_card(depth, group) for depth, group in groups[:_MOST_CARDS])
     if rest := groups[_MOST_CARDS:]:
