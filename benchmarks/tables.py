@@ -28,8 +28,7 @@ class Sale(dp.Schema):
 
 @dp.analysis(epsilon=1)
 def mean(sales: dp.Table[Sale]) -> float:
-    total = dp.laplace(sales.sum(Sale.amount.clip(0, 100)), epsilon=0.5)
-    return total / dp.laplace(sales.where(Sale.amount.is_not_null()).count(), epsilon=0.5)
+    return dp.stats.mean(sales, Sale.amount.clip(0, 100), epsilon=1)
 
 
 @dp.analysis(epsilon=1)

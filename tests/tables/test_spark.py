@@ -27,6 +27,8 @@ from tests.tables.samples import (
     value_of,
 )
 from typedp.tables.schema import fields
+from typedp.testing.running import drawing_from
+from typedp.testing.running import seeded as seeded_source
 
 pytestmark = [
     pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Spark needs Java"),
@@ -132,7 +134,7 @@ def test_both_engines_give_the_same_rows(both, name):
     assert in_cluster == local
 
 
-@pytest.mark.parametrize("name", ["count_distinct", "sum", "histogram", "sum_vectors in L1", "count_users_by"])
+@pytest.mark.parametrize("name", ["count_distinct", "sum", "weigh_ends", "histogram", "sum_vectors in L1", "count_users_by"])
 def test_both_engines_give_the_same_values(both, name):
     in_cluster, local = (value_of(VALUES[name](*tables)) for tables in both)
     assert in_cluster == local
@@ -220,3 +222,30 @@ def test_a_frame_that_does_not_fit_is_refused(spark, both):
         dp.table(spark.sql("SELECT 1 AS user, 'a' AS page, array(2) AS seconds"), Visit)
     with pytest.raises(TypeError, match="on Spark and the other on polars"):
         both[0][0].concat(both[1][0])
+
+
+def test_public_keys_are_counted_by_the_engine_that_joins_them(spark):
+    class Point(dp.Schema):
+        x: dp.Col[float]
+
+    # Pairs of adjacent floats whose exponentials polars tells apart. Spark rounds some of them to one float.
+    pairs = [(n / 40_000, math.nextafter(n / 40_000, 1)) for n in range(1, 4000)]
+    keys = evaluate(make([(0, 0, *pair, "", True, None, None) for pair in pairs], Mixed), [Mixed.x.exp(), Mixed.y.exp()])
+    apart = [pair for pair, (first, second) in zip(pairs, keys, strict=True) if first != second]
+    public = dp.PublicTable({"x": [x for pair in apart for x in pair]}, Point)
+    table = on_spark(spark, [(0, "a", x) for x, _ in apart])
+    try:
+        joined = table.join_public(public, Visit, on=Visit.seconds.exp(), other_on=Point.x.exp())
+    except ValueError as error:
+        assert "2 rows with one key" in str(error)
+    else:
+        assert value_of(joined.count()) == len(apart)
+
+
+def test_a_sample_does_not_depend_on_the_order_of_equal_rows(spark):
+    def sampled(zeros):
+        frame = on_spark(spark, [(n, "a", zero) for zero in zeros for n in range(50)])._rows.frame
+        with drawing_from(seeded_source(0)):
+            return sorted(frame.sample(Fraction(1, 2)).rows(["user"]))
+
+    assert sampled([0.0, -0.0]) == sampled([-0.0, 0.0])

@@ -30,6 +30,12 @@ def cells_of(clipped: Node, bound: Fraction) -> tuple[Node, Fraction | None]:
     return Node("steps", "int", *clipped.operands, settings=(low, high, float(1 / grid))), grid
 
 
+def ends_of(cells: Node) -> tuple[int, int]:
+    """The least and the greatest value of an expression from `cells_of`."""
+    low, high, factor = (*cells.settings, 1)[:3]
+    return int(low * factor), int(high * factor)
+
+
 def bin_of(clipped: Node, bins: int) -> Node:
     """Which of `bins` equal steps from low to high holds the value. The last one includes high."""
     low, high = map(Fraction, clipped.settings)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Generic, Literal, TypeAlias, final, overload
 
+import numpy as np
+from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from typedp.core.phantoms import Bounded, Unbounded
@@ -43,6 +45,14 @@ class Groups(Private, Generic[K, R, Rows]):
     def count_present(self, values: Col[object, R]) -> Sensitive[dict[K, int], Bounded[_Counts]]:
         """How many of `values` are not null, which is the divisor of a mean."""
         return self._totals.count_present(values)
+
+    @primitive
+    def weigh_ends(self, values: Clipped[float, str, R]) -> Sensitive[NDArray[np.float64], Bounded[_Counts]]:
+        """The two cells of `Table.weigh_ends` for the first key, then those for the second, and so on.
+
+        Why: in L1, and so in every norm, a key's two cells move by at most the number of its rows that change.
+        """
+        return self._totals.weigh_ends(values)
 
     @overload
     def sum(self, values: Clipped[Num, str, R]) -> Sensitive[dict[K, Num], Bounded[_Sums]]: ...

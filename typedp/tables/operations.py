@@ -182,6 +182,11 @@ def clock(node: Node, seconds: int, period: int) -> Node:
     return modulo(floor_divide(microseconds, literal(seconds * 10**6)), literal(period))
 
 
+def presence(node: Node) -> Node:
+    """1 where the value is not null, else 0."""
+    return choose(is_null(node), constant(0, "int"), constant(1, "int"))
+
+
 def fold(combine: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
     """Combine neighbours pairwise, which keeps the tree shallow."""
     if len(items) == 1:

@@ -22,7 +22,7 @@ from typedp.core.phantoms import Bounded, Costs, Unbounded
 from typedp.core.primitive import primitive
 from typedp.core.private import Bound, Private, inherit
 from typedp.core.sensitive import Sensitive
-from typedp.tables import joins, reshaping, totals
+from typedp.tables import joins, operations, reshaping, totals
 from typedp.tables.columns import Clipped, Col
 from typedp.tables.groups import Groups, Unclipped
 from typedp.tables.keys import Key, KeyColumns, PublicKeys
@@ -193,6 +193,15 @@ class Table(Private, Generic[R, Rows]):
         return totals.add_up(self._rows, values)
 
     @primitive
+    def weigh_ends(self, values: Clipped[float, str, R]) -> Sensitive[NDArray[np.float64], Rows]:
+        """Two cells: each row splits a weight of 1 between `values.low` and `values.high`, to balance at its value.
+
+        They give the count and the mean of the values that are not null, for the price of the count alone.
+        Why: a row adds to both cells, and adds 1 in all.
+        """
+        return totals.weigh_ends(self._rows, values)
+
+    @primitive
     def count_by(self, key: Key[K, R], keys: Iterable[K]) -> Sensitive[dict[K, int], Bounded[_CountsBy]]:
         """The count for each public key. Why: the keys are distinct, so a row is in at most one cell."""
         return totals.KeyedTotals(self._rows, PublicKeys(key, keys, self._rows.schema), []).count()
@@ -217,7 +226,7 @@ class Table(Private, Generic[R, Rows]):
     ) -> Groups[K, R, Bounded[_CountsBy]]:
         """Prepare, in one pass, each key's count and the sum and non-null count of each of `values`."""
         clipped = [self._rows.clipped(column) for column in values]
-        planned = [node for column in clipped for node in (column._cells()[0], totals.presence(column._node))]
+        planned = [node for column in clipped for node in (column._cells()[0], operations.presence(column._node))]
         return Groups(totals.KeyedTotals(self._rows, PublicKeys(key, keys, self._rows.schema), planned), self._schema)
 
     @overload

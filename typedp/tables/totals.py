@@ -12,11 +12,12 @@ from typedp.tables.ball import Ball
 from typedp.tables.columns import Clipped
 from typedp.tables.keys import KeyColumns, PublicKeys
 from typedp.tables.rows import USER, RawRows, all_present, whole_limit
-from typedp.tables.tree import Node, constant
+from typedp.tables.tree import Node
 
 Total = Sensitive[Any, Any, Any]
 
 MAX_BINS: Final = 2**24
+_WEIGHT_STEPS: Final = 2**20
 
 
 def count(rows: RawRows) -> Total:
@@ -32,7 +33,13 @@ def count_distinct(rows: RawRows, key: KeyColumns) -> Total:
 def add_up(rows: RawRows, values: object) -> Total:
     clipped = rows.clipped(values)
     cells, grid = clipped._cells()
-    return scalar(rows.frame.sum(cells), grid, monotone=rows.monotone and clipped.low >= 0)
+    return scalar(rows.frame.count_and_sum(cells)[1], grid, monotone=rows.monotone and clipped.low >= 0)
+
+
+def weigh_ends(rows: RawRows, values: object) -> Total:
+    cells, _ = rows.clipped(values)._cells()
+    size, total = rows.frame.count_and_sum(cells)
+    return _end_weights(cells, [size], [total], rows.monotone)
 
 
 def add_vectors(rows: RawRows, values: Sequence[object], max_norm: Fraction, norm: int) -> Total:
@@ -74,12 +81,20 @@ class KeyedTotals:
         return mapping(self._keys.values, self._counts, monotone=self._rows.monotone)
 
     def count_present(self, values: object) -> Total:
-        return mapping(self._keys.values, self._sum(presence(self._rows.node(values))), monotone=self._rows.monotone)
+        return mapping(self._keys.values, self._present(self._rows.node(values)), monotone=self._rows.monotone)
 
     def add_up(self, values: object) -> Total:
         clipped: Clipped[Any, str, Any] = self._rows.clipped(values)
         cells, grid = clipped._cells()
         return mapping(self._keys.values, self._sum(cells), grid, monotone=self._rows.monotone and clipped.low >= 0)
+
+    def weigh_ends(self, values: object) -> Total:
+        clipped = self._rows.clipped(values)
+        cells, _ = clipped._cells()
+        return _end_weights(cells, self._present(clipped._node), self._sum(cells), self._rows.monotone)
+
+    def _present(self, node: Node) -> list[int]:
+        return self._sum(operations.presence(node))
 
     def _sum(self, cells: Node) -> list[int]:
         if cells not in self._sums:
@@ -93,9 +108,19 @@ class KeyedTotals:
         return counts
 
 
-def presence(node: Node) -> Node:
-    """1 where the value is not null, else 0."""
-    return operations.choose(operations.is_null(node), constant(0, "int"), constant(1, "int"))
+def _end_weights(cells: Node, counts: Sequence[int], sums: Sequence[int], monotone: bool) -> Total:
+    """For each count and sum of `cells`: the weight at the low end, then the weight at the high end.
+
+    Why: a row's cell c lies between the ends' cells l and h, so it adds h - c >= 0 and c - l >= 0, which make up
+    h - l, and the grid makes that 1. Where l = h, it adds 1 at the low end.
+    """
+    low, high = grids.ends_of(cells)
+    width = max(high - low, 1)
+    # On a coarse grid, the noise would be coarse too.
+    finer = max(_WEIGHT_STEPS // width, 1)
+    at_high = [total - count * low for count, total in zip(counts, sums, strict=True)]
+    pairs = [(count * width - upper, upper) for count, upper in zip(counts, at_high, strict=True)]
+    return vector([cell * finer for pair in pairs for cell in pair], Fraction(1, width * finer), monotone=monotone)
 
 
 def _align(keys: PublicKeys, groups: Sequence[tuple[Any, ...]], totals: int) -> list[list[int]]:

@@ -158,6 +158,10 @@ class UserTable(Private, Generic[R]):
         raise NotImplementedError
 
     @primitive
+    def weigh_ends(self, values: Col[float, R]) -> Unbounded[Sensitive[NDArray[np.float64], Any], _Unlimited]:
+        raise NotImplementedError
+
+    @primitive
     def count_by(self, key: Key[K, R], keys: Iterable[K]) -> Unbounded[Sensitive[dict[K, int], Any], _Unlimited]:
         raise NotImplementedError
 

@@ -61,8 +61,8 @@ class Frame(Protocol):
     def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> "Frame":
         """Public rows, on the same engine as this frame."""
 
-    def sum(self, values: Node) -> int:
-        """The exact sum of an int expression."""
+    def count_and_sum(self, values: Node) -> tuple[int, int]:
+        """How many values of an int expression are not null, and their exact sum. One pass."""
 
     def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
         """The exact sum of the cells that `ball` gives for each row's floats."""

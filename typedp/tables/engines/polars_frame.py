@@ -135,13 +135,15 @@ class PolarsFrame:
     def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> Frame:
         return _held(pl.DataFrame(rows, {name: STORAGE[kind] for name, kind in kinds.items()}, orient="row"))
 
-    def sum(self, values: Node) -> int:
+    def count_and_sum(self, values: Node) -> tuple[int, int]:
         small_ints = values.op == "clip" and max(map(abs, values.settings)) <= kernels.LARGEST_CELL
         if not (self._in_memory and (small_ints or values.op == "steps")):
-            return int(self.totals([], [values], None)[0][1])
+            ((_, count, total),) = self.totals([], [operations.presence(values), values], None)
+            return int(count), int(total)
         low, high, *factor = values.settings
         chunks = self._present_values(values.operands[0])
-        return kernels.clipped_sum(chunks, low, high, factor[0] if factor else None, pl.thread_pool_size())
+        total = kernels.clipped_sum(chunks, low, high, factor[0] if factor else None, pl.thread_pool_size())
+        return sum(map(len, chunks)), total
 
     def _present_values(self, values: Node) -> kernels.Chunks:
         if self._computed is not None and values.op == "column":

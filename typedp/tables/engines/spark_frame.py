@@ -111,8 +111,9 @@ class SparkFrame:
         parsed = functions.from_json(functions.lit(text), f"ARRAY<STRUCT<{layout}>>")
         return SparkFrame(self._plan.sparkSession.range(1, numPartitions=1).select(functions.inline(parsed)))
 
-    def sum(self, values: Node) -> int:
-        return int(self.totals([], [values], None)[0][1])
+    def count_and_sum(self, values: Node) -> tuple[int, int]:
+        ((_, count, total),) = self.totals([], [operations.presence(values), values], None)
+        return int(count), int(total)
 
     def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
         return list(self.totals([], ball.cells_of_columns(values), None)[0][1:])
