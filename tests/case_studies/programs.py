@@ -150,18 +150,23 @@ def descent_on_disjoint_batches(points: dp.Table[Point], batches: int, rate: flo
     return weights
 
 
-@dp.analysis(epsilon=1, delta=1e-6)
-def minibatch_gradient(batch: dp.Table[Point], weights: Vector) -> Vector:
-    return dp.gaussian(batch.sum_vectors(gradient(weights), max_norm=1), epsilon=1, delta=1e-6)
+@dp.analysis(epsilon="eps", delta="delta")
+def minibatch_gradient(batch: dp.Table[Point], weights: Vector, eps: float, delta: float) -> Vector:
+    return dp.gaussian(batch.sum_vectors(gradient(weights), max_norm=1), epsilon=eps, delta=delta)
+
+
+@dp.analysis(epsilon="k * amplified(share, eps)", delta="k * share * delta")
+def minibatch_descent(points: dp.Table[Point], share: float, rate: float, k: int, eps: float, delta: float) -> Vector:
+    weights = np.zeros(2)
+    for _ in range(k):
+        weights -= rate * points.sample(share).run(minibatch_gradient, weights, eps, delta)
+    return weights
 
 
 @dp.analysis(epsilon=1.65, delta=1e-6)
-def minibatch_descent(points: dp.Table[Point], rate: float) -> Vector:
+def twenty_minibatches(points: dp.Table[Point], rate: float) -> Vector:
     """Without sampling it would cost (20, 2e-5)."""
-    weights = np.zeros(2)
-    for _ in range(20):
-        weights -= rate * points.sample(0.05).run(minibatch_gradient, weights)
-    return weights
+    return minibatch_descent(points, 0.05, rate, 20, 1, 1e-6)
 
 
 @dp.analysis(epsilon=1.15, delta=1e-6, composition="advanced")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typedp.mypy_plugin.gate import check
 
 import typedp as dp
 from tests.case_studies import programs
 from tests.case_studies.programs import Point, Visit
 from typedp import testing
-from typedp.mypy_plugin.gate import check
 
 SOURCE = Path(programs.__file__)
 TREE = ast.parse(SOURCE.read_text(encoding="utf-8"))
@@ -87,7 +87,7 @@ def points():
         (programs.descent_in_zcdp, (0.002, 5, 0.1)),
         (programs.descent_by_advanced_composition, (0.0002,)),
         (programs.descent_on_disjoint_batches, (4, 0.004, 2, 0.1)),
-        (programs.minibatch_descent, (0.01,)),
+        (programs.twenty_minibatches, (0.01,)),
         (programs.frank_wolfe, ()),
         (programs.adaptive_clipping, ([0.1, 0.3, 0.6, 1.0], ROWS, 0.002, 1, 5, 0.1)),
         (programs.normalise_then_descend, ([Point.x.clip(-1, 1), Point.y.clip(-1, 1)], 0.002, 0.1, 5, 0.1)),

@@ -61,8 +61,7 @@ def sum(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount
 @analysis(epsilon="epsilon", rho="rho")
 def mean(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The mean of the clipped values, within their range."""
-    position = Span(values).position()
-    weights = table.sum_vectors([1 - position, position], max_norm=1, norm=L1)
+    weights = table.weigh_ends(Span(values).for_weighing())
     at_low, at_high = release(weights, epsilon=epsilon, rho=rho).tolist()
     return mean_of_weights(at_low, at_high, error_bar(weights, epsilon=epsilon, rho=rho), Span(values))
 

@@ -2,12 +2,14 @@
 
 import sys
 from fractions import Fraction
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
 from typedp.tables.columns import Clipped, Col
 from typedp.tables.kinds import INT_MAX
 
 R = TypeVar("R")
+
+_TINY: Final = Fraction(1, 2**900)
 
 
 class Span(Generic[R]):
@@ -25,6 +27,11 @@ class Span(Generic[R]):
         if self.width > (INT_MAX if self.is_whole else sys.float_info.max):
             return (values * 0.5 - values.low * 0.5) / float(self.width / 2)
         return (values - values.low) / float(self.width or 1)
+
+    def for_weighing(self) -> Clipped[float, str, R]:
+        """The column itself where that is precise, since that is fastest; otherwise its position."""
+        is_precise = self.is_whole or self.width >= max(abs(self.low) / 2**8, _TINY)
+        return self._values if is_precise else self.position().clip(0.0, 1.0)
 
     def at(self, position: float | Fraction) -> float:
         """The value at a position, kept within the range."""

@@ -1,0 +1,122 @@
+"""Statistics for each group, and the private choice of the groups."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from typing_extensions import TypeVar
+
+from typedp.algebra.amounts import Amount
+from typedp.core.analysis import analysis, validated_by
+from typedp.core.sensitive import Sensitive
+from typedp.mechanisms.estimate import Estimate
+from typedp.mechanisms.margin import error_bar
+from typedp.mechanisms.release import release
+from typedp.stats.aggregates import Aggregates, frame_columns
+from typedp.stats.arguments import check_clipped
+from typedp.stats.intervals import with_margin
+from typedp.stats.measures import Count, Mean, Measure, Sum
+from typedp.stats.moments import mean_of_weights
+from typedp.stats.spans import Span
+from typedp.tables.columns import Clipped
+from typedp.tables.groups import Groups
+from typedp.tables.keys import Key, KeyColumns, PublicKeys
+from typedp.tables.schema import Schema
+from typedp.tables.table import Table
+
+K = TypeVar("K")
+R = TypeVar("R", bound=Schema)
+Found = TypeVar("Found", default=tuple[Any, ...])
+
+
+def _key_names(key: Key[object, Any]) -> list[str]:
+    """A column's own name, or "key", "key_2" and so on for an expression."""
+    nodes = [column._node for column in (key if isinstance(key, tuple) else (key,))]
+    unnamed = ["key", *(f"key_{place + 1}" for place in range(1, len(nodes)))]
+    return [node.settings[0] if node.op == "column" else name for node, name in zip(nodes, unnamed, strict=True)]
+
+
+def _check_aggregate(
+    table: Table[Any, str], key: Any, keys: Any, measures: Any, *, epsilon: Amount = 0, rho: Amount = 0
+) -> None:
+    if not isinstance(keys, Collection):
+        raise TypeError(f"keys must be a list or another collection, not a {type(keys).__name__}")
+    PublicKeys(key, keys, table._schema)
+    if not isinstance(measures, Mapping) or not measures or not all(isinstance(name, str) for name in measures):
+        raise TypeError('measures must give each result a name, as in {"people": dp.stats.Count()}')
+    for name, measure in measures.items():
+        if isinstance(measure, Sum | Mean):
+            check_clipped(table, measure.values)
+        elif not isinstance(measure, Count):
+            raise TypeError(f"The measure {name!r} must be dp.stats.Count(), Sum(column) or Mean(column)")
+    names = Counter([*_key_names(key), *(column for name in measures for column in frame_columns(name))])
+    if repeated := [name for name, times in names.items() if times > 1]:
+        raise ValueError(f"The result would have two columns named {repeated[0]!r}")
+
+
+def _check_keys(table: Table[Any, str], key: object, *, epsilon: Amount = 0, rho: Amount = 0, delta: Amount) -> None:
+    KeyColumns(key, table._schema)
+    if not delta:
+        raise ValueError("delta must be above 0, since a key that one person brings could show")
+
+
+@validated_by(_check_aggregate)
+@analysis(epsilon="epsilon", rho="rho")
+def aggregate(
+    table: Table[R, str],
+    key: Key[K, R],
+    keys: Collection[K],
+    measures: Mapping[str, Measure[R]],
+    *,
+    epsilon: Amount = 0,
+    rho: Amount = 0,
+) -> Aggregates[K]:
+    """Each of the named `measures` for each public key, from one pass and with equal shares of the budget."""
+    wanted = tuple(measures.values())
+    planned = [_column(measure) for measure in wanted if isinstance(measure, Sum | Mean)]
+    columns = _release_all(table.group_by(key, keys, planned), wanted, epsilon=epsilon, rho=rho)
+    named = dict(zip(measures, columns, strict=True))
+    rows = {group: {name: column[place] for name, column in named.items()} for place, group in enumerate(keys)}
+    return Aggregates(_key_names(key), list(measures), rows)
+
+
+def _column(measure: Sum[R] | Mean[R]) -> Clipped[float, str, R]:
+    return measure.values if isinstance(measure, Sum) else Span(measure.values).for_weighing()
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def _release_all(
+    groups: Groups[K, R, str], measures: Sequence[Measure[R]], *, epsilon: Amount, rho: Amount
+) -> list[list[Estimate]]:
+    return [_release(groups, each, epsilon=epsilon / len(measures), rho=rho / len(measures)) for each in measures]
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def _release(groups: Groups[K, R, str], measure: Measure[R], *, epsilon: Amount, rho: Amount) -> list[Estimate]:
+    if isinstance(measure, Mean):
+        weights, span = groups.weigh_ends(_column(measure)), Span(measure.values)
+        margin = cache(error_bar(weights, epsilon=epsilon, rho=rho))
+        pairs = release(weights, epsilon=epsilon, rho=rho).reshape(-1, 2).tolist()
+        return [mean_of_weights(at_low, at_high, margin, span) for at_low, at_high in pairs]
+    if isinstance(measure, Sum):
+        return _release_totals(groups.sum(measure.values), epsilon=epsilon, rho=rho)
+    return _release_totals(groups.count(), epsilon=epsilon, rho=rho)
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def _release_totals(totals: Sensitive[Mapping[K, float]], *, epsilon: Amount, rho: Amount) -> list[Estimate]:
+    margin = cache(error_bar(totals, epsilon=epsilon, rho=rho))
+    return [with_margin(total, margin) for total in release(totals, epsilon=epsilon, rho=rho).values()]
+
+
+@validated_by(_check_keys)
+@analysis(epsilon="epsilon", rho="rho", delta="delta")
+def select_keys(
+    table: Table[R, str], key: Key[Found, R], *, epsilon: Amount = 0, rho: Amount = 0, delta: Amount
+) -> list[Found]:
+    """The values of `key` that occur often enough to show, sorted. They are public from then on."""
+    if rho:
+        return list(table.release_counts_by(key, rho=rho, delta=delta))
+    else:
+        return list(table.release_counts_by(key, epsilon=epsilon, delta=delta))
