@@ -57,7 +57,12 @@ def main() -> None:
             return best_of(lambda: run_cold(folder, "mypy", "--config-file", settings, file), repeats=repeats)
 
         gate = best_of(lambda: run_cold(folder, "typedp", "check", "example.py"), repeats=5)
-        row("typedp check of one example / mypy on `import numpy`", gate, mypy("bare.ini", "only_numpy.py", 5), slower=1.5)
+        row(
+            "typedp check of one example / mypy on `import numpy`",
+            gate,
+            mypy("bare.ini", "only_numpy.py", 5),
+            slower=1.5,
+        )
         thousand = mypy("plugin.ini", "many_1000.py", 3)
         row("1,000 analyses, with / without the plugin", thousand, mypy("bare.ini", "many_1000.py", 3), slower=1.25)
         row("10,000 analyses / 1,000 analyses", mypy("plugin.ini", "many_10000.py", 1), thousand, slower=12)

@@ -15,7 +15,7 @@ from typedp.core.book import Book, MemoryBook
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
 from typedp.core.receipt import Receipt, Run
-from typedp.core.scope import refuse_inside_analysis, require_scope
+from typedp.core.scope import padded, refuse_inside_analysis, require_scope
 from typedp.core.sensitive import Sensitive
 
 P = ParamSpec("P")
@@ -143,9 +143,11 @@ class Budget(Generic[C]):
 @contextmanager
 def _padded(seconds: float | None) -> Iterator[None]:
     start = time.monotonic()
+    token = padded.set(seconds is not None)
     try:
         yield
     finally:
+        padded.reset(token)
         if seconds is not None:
             end = start + ((time.monotonic() - start) // seconds + 1) * seconds
             while (wait := end - time.monotonic()) > 0:

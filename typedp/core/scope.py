@@ -56,6 +56,9 @@ class Frame:
 _current: ContextVar[Frame | None] = ContextVar("typedp.frame", default=None)
 current_frame = _current.get
 
+padded: ContextVar[bool] = ContextVar("typedp.padded", default=False)
+"""Whether the run must hide how long its steps take."""
+
 
 def spending_frame(name: str) -> Frame:
     """The frame that pays for the step called `name`."""

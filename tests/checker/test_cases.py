@@ -1,0 +1,34 @@
+"""Every case, through the gate and through mypy with the plugin."""
+
+import pytest
+
+from tests.checker.harness import CASE_FILES, PLUGIN_SETTINGS, failures, json_errors, run_module, write
+
+NAMES = [file.name for file in CASE_FILES]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path, {"mypy.ini": PLUGIN_SETTINGS, **{file.name: file.read_text() for file in CASE_FILES}})
+    return tmp_path
+
+
+def test_through_the_gate(folder):
+    assert failures(json_errors(run_module(folder, "typedp", "check", "--output", "json", *NAMES)), gate=True) == []
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]], ids=["one process", "two workers"])
+def test_with_the_plugin_cold_and_then_cached(folder, flags):
+    command = ("mypy", "--output", "json", *flags, *NAMES)
+    assert failures(json_errors(run_module(folder, *command)), gate=False) == []
+    for name in NAMES:  # now the callees in common.py come from the cache
+        (folder / name).write_text((folder / name).read_text() + "\n# edited\n")
+    assert failures(json_errors(run_module(folder, *command)), gate=False) == []
+
+
+def test_mypy_without_the_plugin_fails_and_names_it(folder):
+    (folder / "mypy.ini").write_text("[mypy]\n")
+    (folder / "only.py").write_text("import typedp as dp\n@dp.transform\ndef same(x: int) -> int:\n    return x\n")
+    errors = json_errors(run_module(folder, "mypy", "--output", "json", "common.py", "only.py"))
+    assert {error["file"] for error in errors} == {"common.py", "only.py"}
+    assert all("typedp.mypy_plugin" in error["message"] for error in errors)
