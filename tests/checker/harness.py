@@ -1,4 +1,4 @@
-"""Running the checker on programs, and judging the cases: `ok_*` must pass, `bad_*` must get a code from its comment."""
+"""Running the checker, and judging the cases: `ok_*` must pass, `bad_*` must get a code from its comment."""
 
 import ast
 import json

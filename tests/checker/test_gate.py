@@ -108,8 +108,9 @@ def test_a_stub_does_not_stand_in_for_an_analysis(project):
 
 @pytest.mark.parametrize("marker", ["py.typed", "untyped"])
 def test_an_installed_package_is_verified_too(tmp_path, marker):
-    library = "import typedp as dp\n@dp.analysis(epsilon=1)\ndef edges(g: dp.Graph[dp.Edge]) -> int:\n    return dp.laplace(g.edge_count(), epsilon={})\n"
-    caller = "import typedp as dp\nfrom lent import edges\n@dp.analysis(epsilon=1)\ndef own(g: dp.Graph[dp.Edge]) -> int:\n    return edges(g)\n"
+    head = "import typedp as dp\n{}@dp.analysis(epsilon=1)\ndef {}(g: dp.Graph[dp.Edge]) -> int:\n    return "
+    library = head.format("", "edges") + "dp.laplace(g.edge_count(), epsilon={})\n"
+    caller = head.format("from lent import edges\n", "own") + "edges(g)\n"
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site-packages")}
     for epsilon, expected in ((1, []), (2, ["dp-budget"])):
         write(
@@ -193,7 +194,7 @@ def test_what_is_absurdly_large_gets_one_clear_error(project):
 def test_what_is_merely_large_is_verified(project):
     branches = [f"{'el' * bool(n)}if what == {n}:\n        half_count(people)" for n in range(150)]
     successive = [
-        f"if input():\n        count_at(people, a)\n    else:\n        count_at(people, b)" for _ in range(40)
+        "if input():\n        count_at(people, a)\n    else:\n        count_at(people, b)" for _ in range(40)
     ]
     files = {
         "steps.py": body(["count_at(people, 0.001)"] * 1000),
