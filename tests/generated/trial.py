@@ -10,12 +10,11 @@ from functools import cache
 from random import Random
 from unittest import mock
 
-from typedp.mypy_plugin.gate import check
-
 import typedp as dp
 from tests.generated import world
 from tests.generated.programs import HEADER, Analysis, write_module
 from typedp.core.account import Account
+from typedp.mypy_plugin.gate import check
 
 MODULE_SIZE = 25
 _RUNS = 3
