@@ -134,7 +134,9 @@ def test_both_engines_give_the_same_rows(both, name):
     assert in_cluster == local
 
 
-@pytest.mark.parametrize("name", ["count_distinct", "sum", "weigh_ends", "histogram", "sum_vectors in L1", "count_users_by"])
+@pytest.mark.parametrize(
+    "name", ["count_distinct", "sum", "weigh_ends", "histogram", "sum_vectors in L1", "count_users_by"]
+)
 def test_both_engines_give_the_same_values(both, name):
     in_cluster, local = (value_of(VALUES[name](*tables)) for tables in both)
     assert in_cluster == local
@@ -230,7 +232,9 @@ def test_public_keys_are_counted_by_the_engine_that_joins_them(spark):
 
     # Pairs of adjacent floats whose exponentials polars tells apart. Spark rounds some of them to one float.
     pairs = [(n / 40_000, math.nextafter(n / 40_000, 1)) for n in range(1, 4000)]
-    keys = evaluate(make([(0, 0, *pair, "", True, None, None) for pair in pairs], Mixed), [Mixed.x.exp(), Mixed.y.exp()])
+    keys = evaluate(
+        make([(0, 0, *pair, "", True, None, None) for pair in pairs], Mixed), [Mixed.x.exp(), Mixed.y.exp()]
+    )
     apart = [pair for pair, (first, second) in zip(pairs, keys, strict=True) if first != second]
     public = dp.PublicTable({"x": [x for pair in apart for x in pair]}, Point)
     table = on_spark(spark, [(0, "a", x) for x, _ in apart])

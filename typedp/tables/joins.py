@@ -47,13 +47,16 @@ def join_public(
         raise TypeError(f"join_public takes a dp.PublicTable, not {type(public).__name__}")
     limit = whole_limit(limit, "rows_per_key")
     pairs = pair_keys(on, rows.schema, other_on, public._schema)
-    # After widening, since two large ints may be one float.
-    most = public._most_rows_per_key([operations.unify(*pair)[1] for pair in pairs])
+    theirs = RawRows(public._beside(rows.frame), public._schema)
+    # After widening, since two large ints may be one float. On the engine that joins, since another may tell apart
+    # two results of exp or lower that this one takes for one key.
+    groups = theirs.frame.totals([operations.unify(*pair)[1] for pair in pairs], [], None)
+    most = max((count for *key, count in groups if None not in key), default=0)
     if most > limit:
         raise ValueError(f"The public table has {most} rows with one key. Pass rows_per_key={most}")
     if outer and limit < 1:
         raise ValueError("keep_unmatched needs rows_per_key of at least 1")
-    return join(rows, RawRows(public._beside(rows.frame), public._schema), into, pairs, keep_all, keep_all, outer)
+    return join(rows, theirs, into, pairs, keep_all, keep_all, outer)
 
 
 def join_private(

@@ -1,12 +1,10 @@
 """A table that everyone may see, for joins."""
 
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Generic, TypeVar
 
 from typedp.tables.engines.frame import Frame
 from typedp.tables.schema import Schema, fields
-from typedp.tables.tree import Node
 
 R = TypeVar("R", bound=Schema)
 
@@ -32,7 +30,3 @@ class PublicTable(Generic[R]):
             return self._frame
         kinds = {field.name: field.kind for field in self._fields}
         return other.beside(self._frame.rows([*kinds]), kinds)
-
-    def _most_rows_per_key(self, key: Sequence[Node]) -> int:
-        groups = self._frame.totals(key, [], None)
-        return max((count for *values, count in groups if None not in values), default=0)

@@ -96,7 +96,11 @@ class SparkFrame:
         if rate >= 1:
             return self
         columns = ", ".join(self._plan.columns)
-        numbered = self._plan.selectExpr("*", f"row_number() OVER (PARTITION BY {columns} ORDER BY {columns}) AS copy")
+        # -0.0 is numbered with 0.0, in any order, so the two must also hash alike.
+        plan = self._plan.selectExpr(
+            *(f"{name} + 0D AS {name}" if kind == "double" else name for name, kind in self._plan.dtypes)
+        )
+        numbered = plan.selectExpr("*", f"row_number() OVER (PARTITION BY {columns} ORDER BY {columns}) AS copy")
         draw = f"sha2(concat('{source.randbits(256):064x}', to_json(struct({columns}, copy))), 256)"
         return SparkFrame(numbered.where(f"{draw} < '{math.floor(rate * 2**256):064x}'").drop("copy"))
 
