@@ -100,6 +100,10 @@ def test_a_bad_cell_is_reported_or_null(tmp_path, kind, cell):
         ("1,2,3\n", "y:int", "columns=", {"columns": ["x", "y", "z"]}, [(2,)]),
         ("a,b\n1,2\n", "x:int y:int", "dp.column", {"columns": ["y", "x"], "header": True}, [(2, 1)]),
         ("1,2\nx,y\n3,4\n", "x:int y:int", "header=True", {"header": True}, [(3, 4)]),
+        ("1,a\n2,;x;y\n", "x:int y:str", "line 2.*header=False", {"header": False}, [(1, "a"), (2, ";x;y")]),
+        ("1,\nx,y\n", "x:int y:str", "line 2.*header=True", {"header": True}, []),
+        ("1\n2;\n", "x:int", "line 2.*separator=", {"separator": ";"}, [(1,), (2,)]),
+        ("1 a\n2 b\n3,c\n", "x:int y:str", "line 1.*skip_lines=", {"skip_lines": 2}, [(3, "c")]),
         ("n,x\na,1\nTotal,1\n", "x:int", "line 3.*totals_row=", {"totals_row": True}, [(1,)]),
         ("n,x\nTotal,1\n", "x:int", "totals_row=", {"totals_row": False}, [(1,)]),
         ("x,y\n1,2,3\n4\n", "x:int", "line 2: expected 2 cells", {"on_bad_cell": "null"}, [(None,), (4,)]),
@@ -111,6 +115,10 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, content, s
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, schema)
     assert read(tmp_path, content, schema, **options) == expected
+
+
+def test_a_title_of_words_above_a_header_is_no_row(tmp_path):
+    assert read(tmp_path, "Survey 2024\nname,age\nBo,30\n", "name:str age:int") == [("Bo", 30)]
 
 
 def test_other_cells_settle_a_convention(tmp_path):

@@ -110,6 +110,22 @@ def test_later_changes_to_the_input_have_no_effect(hold, length):
     assert frame.rows() == before
 
 
+@pytest.mark.parametrize("hold", [pa.table, lambda data: pl.from_arrow(pa.table(data))])
+@pytest.mark.parametrize("length", [1, 16])
+def test_text_booleans_and_nulls_are_copied_from_arrow(hold, length):
+    text, truth, present = bytearray(b"x" * 40 * length), bytearray(b"\xff" * 8), bytearray(b"\x55" * 8)
+    offsets = pa.py_buffer(np.arange(length + 1) * 40)
+    arrays = {
+        "s": pa.Array.from_buffers(pa.large_string(), length, [pa.py_buffer(present), offsets, pa.py_buffer(text)]),
+        "b": pa.Array.from_buffers(pa.bool_(), length, [pa.py_buffer(present), pa.py_buffer(truth)]),
+    }
+    frame = read_object(hold(arrays), fields("s:str b:bool"), Options())
+    before = frame.rows()
+    for buffer in (text, truth, present):
+        buffer[:] = bytes(len(buffer))
+    assert frame.rows() == before
+
+
 class Person(dp.Schema):
     age: dp.Col[int]
     pay: dp.Col[float] = dp.column("pay/year")

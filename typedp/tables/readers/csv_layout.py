@@ -69,6 +69,7 @@ def _under_header(
                     _refuse_rows_above(
                         text, lines[:position] if has_types else same_paragraph(lines, position), line, layout, options
                     )
+                    _refuse_table_above(text, lines[:position], line, separator, wanted, options)
                 return layout
             if len(absent) < (closest[0] if closest else len(wanted)):
                 closest = len(absent), line, names, absent
@@ -117,6 +118,22 @@ def _refuse_rows_above(text: Text, above: list[Line], header: Line, layout: Layo
             )
 
 
+def _refuse_table_above(
+    text: Text, above: list[Line], header: Line, separator: str | None, wanted: Sequence[Field], options: Options
+) -> None:
+    """In a file without a header, one row can hold the columns' names, and would turn all rows above it into titles."""
+    try:
+        layout = _by_position(text, above, separator, wanted, options) if above else None
+    except InputError:
+        return
+    # A title such as "Survey 2024" splits at spaces into a text and a number.
+    if layout is not None and (layout.separator != " " or separator):
+        raise text.error(
+            header.number,
+            "this looks like the header, but the lines above it look like rows. Set header=True or header=False",
+        )
+
+
 def _by_position(
     text: Text, lines: list[Line], separator: str | None, wanted: Sequence[Field], options: Options
 ) -> Layout:
@@ -135,6 +152,8 @@ def _by_position(
     first = next((line for line in lines if width == 1 or len(split(line.content, mark)) > 1), lines[0])
     cells = split(first.content, mark)
     layout = Layout(first.offset, mark, width, found)
+    if separator is None:
+        _refuse_other_split(text, lines, first, layout, options)
     if options.header:
         return replace(layout, start=text.after_line(first.offset), header=cells)
     if len(cells) < width or any(cells[width:]):
@@ -170,6 +189,25 @@ def _separator_for(text: Text, lines: list[Line], width: int) -> str:
         raise InputError(f"The rows of {text.path} split at {marks[0]!r} as well as at spaces. Set separator=")
     last = _candidates(lines[-1].content)
     return " " if " " in last else last[0]
+
+
+def _refuse_other_split(text: Text, lines: list[Line], first: Line, layout: Layout, options: Options) -> None:
+    """Without a header, one odd row must not choose the separator for all the others."""
+    mark = layout.separator
+    if layout.width == 1 and mark != NO_SEPARATOR and not any(split(first.content, mark)[1:]):
+        odd = next(line for line in lines if _candidates(line.content)[0] == mark)
+        raise text.error(
+            odd.number,
+            f"{shown(odd.content)} holds {mark!r}, but the file seems to have one column. "
+            "Set separator= to the one that the file uses, or to a character that no cell holds",
+        )
+    for title in lines[: lines.index(first)]:
+        cells = split(title.content, " ")
+        if len(cells) == layout.width and _problem(cells, layout, options) is None:
+            raise text.error(
+                title.number,
+                f"{shown(title.content)} may be a title, or a row that splits at spaces. Set skip_lines= or separator=",
+            )
 
 
 def _check_is_row(text: Text, line: Line, cells: list[str], layout: Layout, options: Options) -> None:

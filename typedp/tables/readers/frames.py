@@ -58,8 +58,11 @@ def read_object(data: object, wanted: Sequence[Field], options: Options) -> pl.D
 
 def _copy(column: pl.Series) -> pl.Series:
     """polars borrows the memory of numpy and Arrow arrays, which their owner can still write to."""
-    if column.dtype in (pl.String, pl.Boolean) or column.is_empty():
+    if column.is_empty():
         return column
+    if column.dtype == pl.String:
+        # Joining chunks would copy only the pointers to long texts.
+        column = column + ""
     return pl.concat([column, column.head(1)], rechunk=True).head(len(column))
 
 
