@@ -161,6 +161,12 @@ def test_histogram():
     assert value_of(make(ROWS).histogram(Visit.seconds.clip(-1.7e308, 1.7e308), 3)) == [0, 5, 0]
 
 
+@pytest.mark.parametrize(("width", "bins"), [(49, 3), (98, 3), (49, 5), (103, 7)])
+def test_a_value_on_an_edge_is_in_the_step_that_starts_there(width, bins):
+    table = make([(n, "a", 0.0) for n in range(width * bins)])
+    assert value_of(table.histogram(Visit.user.clip(0, width * bins), bins)) == [width] * bins
+
+
 def test_sum_vectors_scales_only_long_rows():
     table, vector = make([(3, "a", 4.0), (0, "a", 0.5), (None, "a", None)]), [Visit.user, Visit.seconds]
     assert value_of(table.sum_vectors(vector, max_norm=1)) == pytest.approx([0.6, 1.3], abs=1e-7)

@@ -43,5 +43,11 @@ def bin_of(clipped: Node, bins: int) -> Node:
     half = operations.real("multiply", clipped, constant(0.5, "float"))
     offset = operations.real("subtract", half, constant(float(low / 2), "float"))
     stretch = min(2 * bins / (high - low), Fraction(2) ** 1000) if high > low else 0
-    steps = Node("to_int", "int", operations.real("multiply", offset, constant(float(stretch), "float")))
+    # Rounded up, so that a value on an edge is in the step that starts there.
+    steps = Node("to_int", "int", operations.real("multiply", offset, constant(_float_up(stretch), "float")))
     return Node("clip", "int", steps, settings=(0, bins - 1))
+
+
+def _float_up(value: Fraction | int) -> float:
+    nearest = float(value)
+    return nearest if nearest >= value else math.nextafter(nearest, math.inf)
