@@ -15,6 +15,7 @@ import typedp as dp
 from tests.tables.pipelines import BY_PAGE, Label, Labelled, Pair, labels, renamed
 from tests.tables.samples import Visit, evaluate, make, rows_of, value_of
 from typedp.tables.loading import wrap
+from typedp.testing.running import drawing_from, seeded
 
 
 class Whole(dp.Schema):
@@ -76,6 +77,45 @@ def test_empty_input_takes_the_usual_path():
     assert value_of(reals([]).sum_vectors([Visit.seconds], max_norm=1)) == [0]
     nobody = make([], user=Visit.user)
     assert value_of(nobody.limit_by(Visit.page, keys_per_user=1, rows_per_key=1).count()) == 0
+
+
+def test_an_empty_table_and_an_empty_group_release_zero_plus_noise():
+    @dp.analysis(epsilon=1000)
+    def sums(table: dp.Table[Visit]) -> list[tuple[float, float]]:
+        clipped = Visit.seconds.clip(5, 10)
+        total, by_page = table.sum(clipped), table.sum_by(Visit.page, ["b"], clipped)
+        return [(dp.laplace(total, epsilon=1), dp.laplace(by_page, epsilon=1)["b"]) for _ in range(500)]
+
+    with drawing_from(seeded(0)):
+        released = np.array(dp.Budget(epsilon=1000).run(sums, reals([])))
+    assert released.mean(axis=0) == pytest.approx([0, 0], abs=2.5)  # 4 standard deviations
+    assert abs(released).mean(axis=0) == pytest.approx([10, 10], rel=0.15)
+
+
+@pytest.mark.parametrize("cost", [{"epsilon": 1}, {"rho": 0.01}])
+def test_unknown_keys_of_one_row_show_at_most_delta_of_the_time(cost):
+    @dp.analysis(**cost, delta=0.05)
+    def keys(table: dp.Table[Whole]) -> dict[int, int]:
+        return table.release_counts_by(Whole.n, **cost, delta=0.05)
+
+    with drawing_from(seeded(0)):
+        shown = dp.Budget(**cost, delta=0.05).run(keys, dp.table({"n": np.arange(50_000)}, Whole))
+    assert 0.05 / math.e < len(shown) / 50_000 <= 0.05
+
+
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("dimension", [3, 48])
+def test_values_that_straddle_grid_points_need_no_slack(power, dimension):
+    """Rounding the totals would move each cell by one more step. Rows are rounded instead, and totals never."""
+
+    def total(rows):
+        norm = dp.L1 if power == 1 else dp.L2
+        return reals(rows).sum_vectors([Visit.seconds] * dimension, max_norm=1, norm=norm)
+
+    step, longest = float(total([])._grid), dimension ** (-1 / power)
+    for near_a_point in (step * 0.499, step * 0.999, -step * 0.001):
+        before, after = value_of(total([near_a_point])), value_of(total([near_a_point, longest]))
+        assert 0.999 < sum(abs(new - old) ** power for new, old in zip(after, before, strict=True)) <= 1
 
 
 def test_a_bound_of_zero_works():

@@ -2,9 +2,13 @@
 
 Why: one person changes at most `parts` counts, each by at most `linf`. The keys that both neighbours have get the
 Laplace or Gaussian mechanism, followed by post-processing. A key that only one of them has counts at most `linf`
-there, so it passes the threshold with probability at most delta / parts. On either neighbour, then, the output is
-that of the common keys alone with probability at least 1 - delta, which gives (epsilon, delta)-DP or
-delta-approximate rho-zCDP.
+there, so it passes the threshold with probability at most delta / parts.
+
+After a join or `per_key`, both neighbours may have keys of their own, but at most `parts` in all. So the chances p and
+q that each shows such a key add up to at most delta, and they are independent of the common keys' noise. If a set of
+outputs has probability x from the second's common keys alone, it has at least (1 - q) * x on the second, and at most
+p + min(1, exp(epsilon) * x) <= p + q + exp(epsilon) * (1 - q) * x on the first. That is (epsilon, delta)-DP.
+Delta-approximate rho-zCDP asks only that p and q be at most delta each.
 """
 
 import math
