@@ -7,9 +7,7 @@ import numpy as np
 from typedp.learn.features import Floats
 
 _RATE: Final = 3.0
-_MOMENTUM: Final = 0.5
-# Each variance is raised by this many deviations of the gradient's noise, so that rare features do not chase noise.
-_DAMPING: Final = 4.0
+_MOMENTUM: Final = 0.7
 
 
 class Descent:
@@ -30,7 +28,8 @@ class Descent:
     def step(self, gradient: Floats, deviation: float) -> None:
         if self._retreats(gradient, deviation):
             return
-        slopes = (gradient[1:] - self._means * gradient[0]) / (self._variances + _DAMPING * deviation + 1e-9)
+        # Adding the noise's deviation to each variance keeps rare features from chasing noise.
+        slopes = (gradient[1:] - self._means * gradient[0]) / (self._variances + deviation + 1e-9)
         weights = self.probe - self._rate * np.concatenate([[gradient[0] - self._means @ slopes], slopes])
         self._last = self.probe, gradient
         self.probe = weights + _MOMENTUM * (weights - self._path[-1])
