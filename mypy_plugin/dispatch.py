@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
-from mypy.nodes import Expression, MypyFile, TypeInfo
+from mypy.nodes import MypyFile, TypeInfo
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
@@ -23,7 +23,7 @@ from mypy.types import FunctionLike, Instance, Type
 import typedp.algebra
 
 from . import budgets, definitions, names, refining
-from .internals import Session, analyze_instance
+from .internals import Session, analyze_instance, applied_expression
 from .targets import Target, checked_function, method, primitive
 
 _CHECKED_CALLS = {f"{name}.__call__" for name in names.CHECKED_CLASSES}
@@ -88,8 +88,7 @@ class TypedpPlugin(Plugin):
         checker = self.session.checker(ctx.api)
         owner, _, name = fullname.rpartition(".")
         if fullname in names.DECORATOR_CALLS:
-            assert isinstance(ctx.context, Expression)
-            return definitions.on_decorator(checker, ctx.context)
+            return definitions.on_decorator(checker, applied_expression(ctx))
         if owner == names.MARKER:
             if name == "fit":
                 return definitions.on_fit(checker, ctx.args[0][0], ctx.arg_types[0][0])

@@ -31,7 +31,7 @@ from mypy.nodes import (
     TryStmt,
     TypeInfo,
 )
-from mypy.plugin import CheckerPluginInterface
+from mypy.plugin import CheckerPluginInterface, MethodContext
 from mypy.server.subexpr import get_subexpressions
 from mypy.typeanal import TypeAnalyser
 from mypy.types import Instance, Type, UnboundType
@@ -270,3 +270,12 @@ def subexpressions(node: Node) -> list[Expression]:
 def analyze_instance(api: object, info: TypeInfo, written: UnboundType) -> Type:
     """What mypy would make of an annotation if no hook claimed it."""
     return cast(TypeAnalyser, api).analyze_type_with_type_info(info, written.args, written, written.empty_tuple_index)
+
+
+def applied_expression(ctx: MethodContext) -> Expression:
+    """The decorator or call that a hook fires for. For a decorator, mypy 2.4 gives the whole definition."""
+    if not isinstance(ctx.context, Decorator):
+        return cast(Expression, ctx.context)
+    place = (ctx.args[0][0].line, ctx.args[0][0].column)
+    written = ctx.context.decorators
+    return next((decorator for decorator in written if (decorator.line, decorator.column) == place), written[-1])
