@@ -88,8 +88,7 @@ def edges_of(raw):
 
 def check_stable_projection(neighbours, bound):
     def kept(graph):
-        ids = graph._raw.edges.ids
-        return {frozenset((ids[low], ids[high])) for low, high in edges_of(graph._raw.first_edges(bound))}
+        return set(map(frozenset, edges_of(graph._raw.first_edges(bound))))
 
     for larger, smaller in neighbours.measured(kept):
         assert len(larger - smaller) <= 1 and len(smaller - larger) <= 2, "bound broken"

@@ -173,3 +173,8 @@ def falsely_monotone(value: dp.Sensitive[int]) -> dp.Sensitive[list, Bounded[Lit
 def test_replay_finds_faults(body, fault):
     found = testing.replay(dp.analysis(epsilon=1)(body), testing.sensitive(1), testing.sensitive(2))
     assert not found and fault in found.faults[0]
+
+
+def test_peek_shows_a_subgraph_with_its_own_ids():
+    path = testing.graph([("a", "b"), ("b", "c"), ("c", "d")], dp.Edge, labels={"a": 0, "b": 1, "c": 1, "d": 1})
+    assert testing.peek(lambda graph: graph.subgraph([1]), path) == [("b", "c"), ("c", "d")]

@@ -1,7 +1,7 @@
 """The raw content of a `Graph`, with the results that are costly to compute twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -103,9 +103,10 @@ class RawGraph:
         return self.labels
 
     def _keep(self, kept: Mask) -> "RawGraph":
-        # Old ranks stand in for the ids: they are in the same order, and they say where to find each label.
         edges = EdgeSet.from_ranks(np.arange(len(self.edges.ids)), self.edges.low[kept], self.edges.high[kept])
-        return RawGraph(edges, self.labels and Labels(self.labels.codes[edges.ids], self.labels.code_of))
+        old_ranks = edges.ids
+        labels = self.labels and Labels(self.labels.codes[old_ranks], self.labels.code_of)
+        return RawGraph(replace(edges, ids=self.edges.ids[old_ranks]), labels)
 
 
 def _histogram(degrees: Integers) -> Integers:
