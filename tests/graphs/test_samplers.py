@@ -13,6 +13,7 @@ import typedp as dp
 from typedp.graphs import bound_choice
 from typedp.graphs.bound_choice import CANDIDATES, PRICE_OF_DOUBLING, Truncated, draw_bound
 from typedp.graphs.ladder import ladder, least_reaching
+from typedp.testing.running import drawing_from, seeded
 
 
 def fit(draws, weights):
@@ -95,3 +96,12 @@ def test_small_bounds_are_not_computed_when_they_stand_no_chance():
 
     assert draw_bound(Truncated(value, lambda bound: 10_000 * min(bound, 1000), 1), Fraction(1)) >= 2048
     assert min(asked) >= 256
+
+
+@pytest.mark.parametrize("truncated", [bound_choice.truncated_edges, bound_choice.truncated_triangles])
+def test_without_noise_the_likeliest_bound_is_chosen(truncated):
+    statistic = truncated(dp.graph(nx.powerlaw_cluster_graph(300, 4, 0.5, seed=0), dp.Node)._raw)
+    weights = choice_weights(statistic, 1 / 3)
+    for seed in range(20):
+        with drawing_from(seeded(seed)._replace(noiseless=True)):
+            assert draw_bound(statistic, Fraction(1, 3)) == max(weights, key=weights.get)

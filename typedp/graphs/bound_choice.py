@@ -7,6 +7,7 @@ from fractions import Fraction
 from typedp.graphs.kernels.triangle_packing import TOLERANCE
 from typedp.graphs.raw_graph import RawGraph
 from typedp.noise import bernoulli_exp, weighted_index
+from typedp.noise.source import noiseless
 
 CANDIDATES = tuple(1 << power for power in range(25))
 # Each doubling of the bound doubles the noise, so it has to earn this much in log-odds.
@@ -57,7 +58,8 @@ def draw_bound(statistic: Truncated, epsilon: Fraction) -> int:
     This is the generalized exponential mechanism (Raskhodnikova and Smith 2016), made sharper for statistics that grow
     with θ and given a public prior. Candidate i has the shortfall s(i) = max(0, (f(j) − f(i)) / θ(j) over j > i), and
     the weight exp(−PRICE_OF_DOUBLING · i − ε · s(i) / (1.5 · spread)). Twice the drawn candidate is returned: the
-    draw tends to stop just short, and bias then costs more than noise.
+    draw tends to stop just short, and bias then costs more than noise. `generalized_exponential` cannot do this job:
+    a `Sensitive` does not say that a node moves all the values the same way, which is what saves epsilon here.
 
     Why: let δ(θ) / θ lie in [−a, b]. As θ(i) ≤ θ(j) / 2, adding a node moves each term of s(i) within
     [−a − b/2, b + a/2], an interval of length 1.5 · spread that holds 0. So it moves each maximum within that interval
@@ -87,6 +89,6 @@ def draw_bound(statistic: Truncated, epsilon: Fraction) -> int:
             exact_from -= 1
             values[exact_from] = statistic.value(CANDIDATES[exact_from])
             penalty, earlier = least_penalty(index), penalty
-            survives = bernoulli_exp(penalty - earlier)
+            survives = penalty == earlier if noiseless() else bernoulli_exp(penalty - earlier)
         if survives:
             return 2 * CANDIDATES[index]
