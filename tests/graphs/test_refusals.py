@@ -41,6 +41,10 @@ def test_what_has_no_bound_is_refused(unit, mistake, message):
         (dp.Node, graphs.edges, {"max_degree": 2.5}, "whole number"),
         (dp.Edge, graphs.degree_distribution, {"max_degree": 10**9}, "16,777,216"),
         (dp.Node, graphs.degree_distribution, {"max_degree": 9, "bound": -1}, "bound must be"),
+        (dp.Edge, graphs.degree_distribution, {"max_degree": None}, "whole number"),
+        (dp.Node, graphs.synthetic, {"max_degree": None}, "whole number"),
+        (dp.Edge, graphs.triangles_if_stable, {"bound": None, "delta": 1e-6}, "whole number"),
+        (dp.Edge, graphs.triangles_if_stable, {"bound": 5, "delta": 1e-6, "epsilon": 0}, "epsilon must be above 0"),
         (dp.Edge, graphs.k_stars, {"k": 1}, "k must be from 2 to 10"),
         (dp.Node, graphs.k_stars, {"k": 4, "max_degree": 3}, "max_degree must be from 4"),
         (dp.Edge, graphs.triangles, {"method": "lader"}, "method"),
@@ -57,10 +61,10 @@ def test_what_has_no_bound_is_refused(unit, mistake, message):
     ],
 )
 def test_bad_arguments_cost_nothing(unit, analysis, arguments, message):
-    budget = dp.Budget(epsilon=1)
+    budget = dp.Budget(epsilon=1, delta=1e-6)
     with pytest.raises((ValueError, TypeError, dp.PrivacyError), match=message):
-        budget.run(analysis, karate(unit), epsilon=1, **arguments)
-    assert budget.spent.epsilon == 0
+        budget.run(analysis, karate(unit), **{"epsilon": 1, **arguments})
+    assert budget.spent.epsilon == budget.spent.delta == 0
 
 
 def test_labels_must_have_been_loaded():

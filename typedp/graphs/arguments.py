@@ -2,9 +2,11 @@
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from typedp.algebra.amounts import exact
 from typedp.core.analysis import Analysis
 from typedp.graphs.labels import check_labels
 
@@ -41,15 +43,17 @@ def check_choice(value: object, name: str, choices: Sequence[str]) -> None:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
 
 
-def check_analysis_arguments(arguments: Mapping[str, Any]) -> None:
+def check_analysis_arguments(analysis: Analysis[..., Any, Any], arguments: Mapping[str, Any]) -> None:
     """The ready-made analyses give a parameter's name the same meaning throughout, so one check serves them all."""
     graph = arguments["graph"]
     is_node_private = "node" in graph._units
-    given = {name: value for name, value in arguments.items() if value is not None}
+    optional = {name for name, default in analysis._signature.defaults.items() if default is None}
+    given = {name: value for name, value in arguments.items() if value is not None or name not in optional}
     if "k" in arguments:
         star_size(arguments["k"])
-    if "delta" in arguments and not arguments["delta"]:
-        raise ValueError("delta must be above 0")
+    for name in ("epsilon", "delta"):
+        if name in arguments and not exact(arguments[name], name):
+            raise ValueError(f"{name} must be above 0")
     if "max_degree" in given:
         whole(given["max_degree"], "max_degree", least=given.get("k", 1), most=MAX_CELLS)
     for name in given.keys() & {"bound", "max_triangles"}:
@@ -70,4 +74,4 @@ def check_analysis_arguments(arguments: Mapping[str, Any]) -> None:
 def check_arguments_of(exported: Iterable[object]) -> None:
     for item in exported:
         if isinstance(item, Analysis):
-            item._validate = check_analysis_arguments
+            item._validate = partial(check_analysis_arguments, item)
