@@ -49,3 +49,9 @@ def test_the_spinner_turns_and_stops_on_an_error(monkeypatch):
 def test_a_pipe_sees_nothing(capfd):
     dp.Budget(epsilon=1).run(dp.graphs.triangles, dp.graph(nx.complete_graph(5), dp.Edge), epsilon=1)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_padded_run_does_not_show_when_its_work_ends(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    dp.Budget(epsilon=1, pad_to=0.01).run(dp.graphs.triangles, dp.graph(nx.complete_graph(5), dp.Edge), epsilon=1)
+    assert sys.stderr.getvalue() == ""

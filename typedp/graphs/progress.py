@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
+from typedp.core.scope import padded
+
 SECONDS_PER_FRAME = 0.2
 
 
@@ -16,10 +18,10 @@ def progress(task: str) -> Iterator[None]:
     """Show `task`, a spinner and a clock on standard error if that is a terminal, and erase them afterwards.
 
     There is no percentage, count or estimate, since each would tell the graph's size. The line appears at once, however
-    short the work, and the clock tells only what a watch would.
+    short the work, and the clock tells only what a watch would. A padded run hides that too, so it shows nothing.
     """
     stream = sys.stderr
-    if not _is_terminal(stream):
+    if padded.get() or not _is_terminal(stream):
         yield
         return
     finished = threading.Event()
