@@ -124,3 +124,15 @@ def test_certificates_hold_whatever_the_floats_propose():
         high = program.upper_bound(choose.choice(values, program.size))
         assert isinstance(low, Fraction)
         assert low <= optimum <= high
+
+
+def test_a_stalled_solver_only_delays_the_value(monkeypatch):
+    solve = triangle_packing.approach_optimum
+
+    def stall_at_first(matrix, capacity, limit, weights, prices):
+        yield from itertools.repeat((np.full(len(weights), np.nan), np.full(len(prices), np.inf)), 200)
+        yield from solve(matrix, capacity, limit, weights, prices)
+
+    monkeypatch.setattr(triangle_packing, "approach_optimum", stall_at_first)
+    packing, optimum = packing_and_optimum(GRAPHS["clustered"], 3)
+    assert optimum - 3 / 20 - 1e-6 <= packing.value(3) <= optimum + 1e-6

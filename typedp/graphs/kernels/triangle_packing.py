@@ -6,7 +6,8 @@ Adding a node moves the optimum by at most τ. Why: the old solution stays feasi
 new node's triangles, which weigh at most τ, is feasible for the old graph.
 
 That holds at the optimum only, so floats just propose solutions. Each primal and dual solution is checked in integers,
-and the search ends when they prove each other to be within the tolerance.
+and the search ends when they prove each other to be within the tolerance. It has no other way out: giving up, or
+settling for less, would depend on the data. A slow solver therefore costs time, and never privacy.
 """
 
 from collections.abc import Iterator
