@@ -153,6 +153,14 @@ def test_degree_distribution(unit, error):
     assert statistics.median(abs(result.counts - histogram(SOCIAL, 512)).sum() / 3000 for result in results) < error
 
 
+@pytest.mark.filterwarnings("error")
+def test_numpy_integers_do_not_wrap():
+    by_edge, by_node, top = dp.graph(KARATE, dp.Edge), dp.graph(KARATE, dp.Node), np.int8(127)
+    assert len(run(graphs.degree_distribution, by_node, epsilon=1, max_degree=top, bound=top).counts) == 128
+    low, high = run(graphs.triangles_if_stable, by_edge, epsilon=1, delta=1e-6, bound=top).interval()
+    assert high - low == pytest.approx(2 * 254 * math.log(20), abs=3)
+
+
 def test_the_last_cell_takes_all_higher_degrees():
     graph = dp.graph(KARATE, dp.Edge)
     assert graph.degree_histogram(max_degree=5)._exact_value() == histogram(KARATE, 5).tolist()
@@ -186,17 +194,48 @@ def test_synthetic_graph_resembles_the_original(unit, error):
         assert measure(result) == pytest.approx(measure(SOCIAL), rel=error)
 
 
-def test_generate_handles_no_nodes_and_too_many(monkeypatch):
-    monkeypatch.setattr("typedp.graphs.generator.MAX_EDGES", 500)
+@each_unit
+def test_noise_alone_builds_no_huge_graph(unit):
+    sizes = [run(graphs.synthetic, dp.graph([(1, 2)], unit), epsilon=1e-9).size() for _ in range(3)]
+    assert 0 < max(sizes) <= 100_000
+
+
+def test_a_choice_of_bound_has_the_rate_of_the_exponential_mechanism():
+    @dp.analysis(rho=0.125)
+    def choose(graph: dp.Graph[dp.Node]):
+        return graphs.choose_bound(graph, "edges", epsilon=1)
+
+    budget = dp.Budget(rho=0.125)
+    budget.run(choose, dp.graph(KARATE, dp.Node))
+    assert [line.cost.rho for line in budget.receipt.runs[0].releases] == [0.125]
+
+
+def test_generate_handles_no_nodes_and_too_many():
     assert len(graphs.generate(graphs.DegreeDistribution(np.zeros(4)), -3)) == 0
-    assert 450 < graphs.generate(graphs.DegreeDistribution(np.array([0, 1e12, 1e12, 1e12])), 1e20).size() <= 500
+    huge = dp.DegreeDistribution(np.array([0, 1e12, 1e12, 1e12]))
+    assert 450 < graphs.generate(huge, 1e20, max_edges=500).size() <= 500
+    with pytest.raises(ValueError, match="max_edges"):
+        graphs.generate(huge, max_edges=0)
     with pytest.raises(ValueError, match="finite"):
         graphs.generate(graphs.DegreeDistribution(np.array([0, math.nan])))
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("facebook_combined.txt", (88234, 1612010, 1045)), ("ca-GrQc.txt", (14484, 48260, 81))],
+    [
+        ("facebook_combined.txt", (88234, 1612010, 1045)),
+        ("ca-GrQc.txt", (14484, 48260, 81)),
+        ("ca-HepTh.txt.gz", (25973, 28339, 65)),
+        ("email-Enron.txt.gz", (183831, 727044, 1383)),
+        ("deezer_HU_edges.csv", (222887, 98087, 112)),
+        ("lastfm_asia_edges.csv", (27806, 40433, 216)),
+        ("soc-sign-bitcoinalpha.csv", (14124, 22153, 511)),
+        ("out.moreno_train_train", (243, 527, 29)),
+        ("soc-dolphins.mtx", (159, 95, 12)),
+        ("dolphins.gml", (159, 95, 12)),
+        ("lesmis.graphml", (254, 467, 36)),
+        ("lesmis.net", (254, 467, 36)),
+    ],
 )
 def test_real_networks(name, expected, shared_data):
     graph = dp.read_graph(shared_data / name, dp.Edge)

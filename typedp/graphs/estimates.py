@@ -16,7 +16,7 @@ def with_margin(value: float, margin: Callable[[float], float], bound: int | Non
 
 def after_passed_test(value: int | None, bound: int, epsilon: Amount) -> Estimate | None:
     """What propose-test-release gave. Half of its epsilon went to the noise."""
-    scale = 2 * bound / exact(epsilon)
+    scale = 2 * int(bound) / exact(epsilon)
     return None if value is None else with_margin(value, lambda confidence: laplace_reach(scale, confidence), bound)
 
 

@@ -6,29 +6,31 @@ from typing import Any
 
 import numpy as np
 
+from typedp.graphs.arguments import whole
 from typedp.graphs.degree_fit import DegreeDistribution, Floats
 from typedp.graphs.kernels.adjacency import Integers, Oriented, count_degrees
 from typedp.graphs.kernels.triangles import count_triangles
 from typedp.graphs.readers.edge_set import EdgeSet
 from typedp.noise.source import randbits
 
-# networkx needs about 2 GB for this many. Noise alone can ask for more at a tiny epsilon.
-MAX_EDGES = 10_000_000
+MAX_EDGES = 10_000_000  # networkx needs about 2 GB for this many
 DENSITY_STEPS = 7
 PAIRING_ROUNDS = 5
 
 
-def generate(degrees: DegreeDistribution, triangles: float = 0) -> Any:
+def generate(degrees: DegreeDistribution, triangles: float = 0, *, max_edges: int = MAX_EDGES) -> Any:
     """A random `networkx.Graph` from released statistics. It costs nothing, so draw as many as you like.
 
     Nodes of similar degree form dense blocks, and what is left of each degree is wired at random (the BTER model of
     Seshadhri, Kolda and Pinar 2012). The blocks' density is searched to come near `triangles`. Nodes are numbered
-    from 0 and stand for no real person. A graph of more than 10 million edges is scaled down to that size.
+    from 0 and stand for no real person. A graph of more than `max_edges` edges is scaled down to that size.
     """
     counts = np.asarray(degrees.counts, np.float64)
     if counts.ndim != 1 or not np.isfinite(counts).all() or (counts < 0).any() or not math.isfinite(triangles):
         raise ValueError("The counts must be a list of finite numbers of at least 0, and triangles must be finite")
-    scale = min(1.0, 2 * MAX_EDGES / max(1.0, float(counts @ np.arange(len(counts)))))
+    scale = min(
+        1.0, 2 * whole(max_edges, "max_edges", most=MAX_EDGES) / max(1.0, float(counts @ np.arange(len(counts))))
+    )
     wanted, goal = _degree_sequence(counts * scale), triangles * scale
     random = np.random.default_rng(randbits(128))
     best = _draw(wanted, 0.0, random)

@@ -79,11 +79,14 @@ def _check_statistic(graph: Graph[Node], statistic: str, *, epsilon: Amount) -> 
 
 
 @primitive(validate=_check_statistic)
-def choose_bound(graph: Graph[Node], statistic: str, *, epsilon: Amount) -> Costs[int, Literal["epsilon"]]:
+def choose_bound(
+    graph: Graph[Node], statistic: str, *, epsilon: Amount
+) -> Costs[int, Literal["epsilon; rho = epsilon**2 / 8"]]:
     """Choose `max_degree` for counting "edges" or "nodes", or `max_triangles` for "triangles".
 
     The result is a power of two from 2 to 2**25 that balances bias against noise, for a release at a similar epsilon.
-    Why: see `bound_choice.draw_bound`.
+
+    Why: `bound_choice.draw_bound` keeps the loss within a range of width epsilon, as `exponential` does.
     """
     describe_noise("generalized exponential")
     with progress("Choosing a bound"):

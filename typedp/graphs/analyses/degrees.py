@@ -36,9 +36,9 @@ def degree_distribution(
 @analysis(epsilon="epsilon")
 def _in_bands(graph: Graph[Node], *, epsilon: Amount, max_degree: int, bound: int) -> DegreeDistribution:
     """A sum over a band has the bound of a single degree's count, so its mean has less noise by the band's width."""
-    starts = band_starts(bound, float(epsilon))
+    starts = band_starts(int(bound), float(epsilon))
     sums = laplace(graph.degree_tail(max_degree=bound, starts=starts), epsilon=epsilon)
-    return fit_bands(sums, starts, bound=bound, max_degree=max_degree)
+    return fit_bands(sums, starts, bound=int(bound), max_degree=int(max_degree))
 
 
 @analysis(epsilon="epsilon")

@@ -9,12 +9,16 @@ from typedp.core.units import Edge, Node
 from typedp.graphs.analyses.degrees import degree_distribution
 from typedp.graphs.analyses.sizes import estimate
 from typedp.graphs.estimates import after_passed_test, ratio
-from typedp.graphs.generator import generate
+from typedp.graphs.generator import MAX_EDGES, generate
 from typedp.graphs.graph import Graph, U
 from typedp.graphs.mechanisms import choose_bound, ladder_count, smooth_count, stable_count
 from typedp.mechanisms.estimate import Estimate
 
 Method: TypeAlias = Literal["ladder", "smooth"]
+
+# Noise alone adds about 100 / epsilon edges to a synthetic graph. Under this epsilon, building them takes too long.
+_TINY_EPSILON = 0.001
+_EDGES_AT_TINY_EPSILON = 100_000
 
 
 @analysis(epsilon="epsilon")
@@ -104,6 +108,10 @@ def clustering(graph: Graph[U], *, epsilon: Amount) -> Estimate:
 
 @analysis(epsilon="epsilon")
 def synthetic(graph: Graph[U], *, epsilon: Amount, max_degree: int = 2048) -> Any:
-    """A random `networkx.Graph` from `generate`. The degree distribution and triangles each get half of epsilon."""
+    """A random `networkx.Graph` from `generate`. The degree distribution and triangles each get half of epsilon.
+
+    Under an epsilon of 0.001, where noise alone can ask for millions of edges, it is scaled down to 100,000.
+    """
     degrees = degree_distribution(graph, epsilon=epsilon / 2, max_degree=max_degree)
-    return generate(degrees, triangles(graph, epsilon=epsilon / 2))
+    max_edges = _EDGES_AT_TINY_EPSILON if epsilon < _TINY_EPSILON else MAX_EDGES
+    return generate(degrees, triangles(graph, epsilon=epsilon / 2), max_edges=max_edges)
