@@ -52,7 +52,7 @@ FUNCTIONS = frozenset(
 _MAX_DRIFT = Fraction(1, 10**14)
 _MAX_ERROR = 1000.0
 _CANCELS = Public("Subtracting nearly equal floats loses too much precision; compute the difference directly")
-_INEXACT = Public("Only an upper bound of an operand is known, which is not enough to subtract or divide by")
+_INEXACT = Public("Only an upper bound of an operand is known, which does not bound the result")
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -125,14 +125,13 @@ def _symbolic(op: str, left: Number, right: Number, known: Known) -> Value:
         if not integer and (error := error * _cancellation(a, b)) > _MAX_ERROR:
             return _CANCELS
         return Number(a + b, integer, both_exact, positive and op == "+", error=error)
+    # An upper bound of any sign stays one when it is scaled by an exact amount that is not negative.
+    scales = [side.exact and non_negative(side.formula, known) for side in (left, right) if not both_exact]
     if op == "*":
-        return Number(a * b, integer, both_exact, positive, error=error) if both_exact or positive else _INEXACT
+        holds = both_exact or positive or any(scales)
+        return Number(a * b, integer, both_exact, positive, error=error) if holds else _INEXACT
     if op == "/":
-        return (
-            Number(a / b, False, both_exact, positive, error=error)
-            if both_exact or (positive and right.exact)
-            else _INEXACT
-        )
+        return Number(a / b, False, both_exact, positive, error=error) if both_exact or scales[1] else _INEXACT
     if op == "//" and integer and right.exact and (left.exact or positive):
         return Number(a / b, integer, False, is_non_negative(left, known) and is_non_negative(right, known))
     if op == "**" and right.exact and b.constant is not None:

@@ -16,12 +16,13 @@ from mypy.nodes import (
 )
 
 from .calls import check_fit
-from .containers import allocate, change, keeping_type, view
+from .containers import allocate, at_most_as_long, change, frozen, keeping_type, view
 from .findings import quote
 from .lattice import join
 from .leaks import escape, evaluate_public
 from .outside import declared_limit
 from .shapes import is_integer, mentions_cost, mentions_private
+from .sharing import share
 from .values import NOTHING, PUBLIC, REPORTED, Collection, Value, is_guarded
 from .walk import Walk
 
@@ -75,6 +76,8 @@ def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) ->
 
 def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> None:
     walk.variables[name] = value
+    if name in walk.captured:
+        share(walk, value)
     for trace in walk.traces:
         trace[name] = join(trace.get(name, NOTHING), value, walk.known)
     if type(value) is Collection or is_guarded(value):
@@ -83,9 +86,16 @@ def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> 
 
 def _unpack(walk: Walk, targets: list[Expression], value: Value, source: Context) -> None:
     items = view(walk, value, source)
-    placed = items.items if items.kind == "sequence" and items.items and len(items.items) == len(targets) else None
-    for place, target in enumerate(targets):
+    star = next((place for place, target in enumerate(targets) if isinstance(target, StarExpr)), None)
+    values = [items.item] * len(targets)
+    rest = Collection("sequence", items.item, at_most_as_long(walk, items.length))
+    if items.placed is not None and star is None and len(items.placed) == len(targets):
+        values = list(items.placed)
+    elif items.placed is not None and star is not None and (taken := len(items.placed) - len(targets) + 1) >= 0:
+        rest = frozen(walk, items.placed[star : star + taken])
+        values = [*items.placed[:star], rest, *items.placed[star + taken :]]
+    for target, item in zip(targets, values, strict=True):
         if isinstance(target, StarExpr):
-            assign(walk, target.expr, allocate(walk, target, Collection("sequence", items.item)), source)
+            assign(walk, target.expr, allocate(walk, target, rest), source)
         else:
-            assign(walk, target, items.item if placed is None else placed[place], source)
+            assign(walk, target, item, source)

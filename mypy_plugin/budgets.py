@@ -24,7 +24,7 @@ from .peeking import arguments, is_inside, peek
 from .shapes import ANY, PLAIN, any_unit, literal, opened
 from .spent import FREE, Spent, spend
 from .substitution import AlreadyReported, Negative, NotKnown
-from .syntax import blocks_of, statements_in, target_names
+from .syntax import bindings_in, blocks_of
 from .targets import Target, checked_function, read_cost
 from .values import Number
 from .verifier import list_spends
@@ -149,12 +149,7 @@ def _creation(statements: list[Statement], name: str, call: CallExpr) -> tuple[S
             if (found := _creation(block.body, name, call)) is not None:
                 return found
     for statement in reversed(statements[: statements.index(holder) + 1]):
-        if any(
-            name in target_names(t)
-            for s in statements_in([statement])
-            if isinstance(s, AssignmentStmt)
-            for t in s.lvalues
-        ):
+        if name in bindings_in([statement], ()):
             made = statement.rvalue if isinstance(statement, AssignmentStmt) and statement is not holder else None
             fresh = (
                 isinstance(made, CallExpr) and isinstance(made.callee, RefExpr) and made.callee.fullname == names.BUDGET

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 
-from mypy.nodes import ARG_POS, CallExpr, Expression, GeneratorExpr, MemberExpr, RefExpr, StrExpr
-from mypy.types import Instance, get_proper_type
+from mypy.nodes import ARG_POS, ARG_STAR, CallExpr, Expression, GeneratorExpr, MemberExpr, RefExpr, StrExpr
+from mypy.types import AnyType, Instance, TypeOfAny, get_proper_type
 
 from . import names
 from .binding import Argument
-from .builtin_calls import EAGER, READ_ONLY, call_builtin
+from .builtin_calls import EAGER, call_builtin, only_reads
 from .calls import call
-from .containers import call_method
+from .containers import call_method, view
 from .expressions import attribute_of
 from .findings import quote
 from .internals import fitted
 from .leaks import escape, inspect
-from .loops import consume
 from .outside import from_type
+from .shapes import ANY
 from .targets import method
 from .values import PUBLIC, REPORTED, Bounded, Callee, Collection, Value, is_guarded
 from .walk import Walk, rule
@@ -47,7 +48,7 @@ def _call(walk: Walk, node: CallExpr) -> Value:
         return walk.report(node, "dp-unchecked", '"vars" can reach every variable, so it cannot be verified')
     if fullname and (result := call_builtin(walk, fullname, arguments, node)) is not None:
         return result
-    return _ordinary(walk, callee, arguments, node, read_only=fullname in READ_ONLY)
+    return _ordinary(walk, callee, arguments, node, read_only=only_reads(fullname, arguments))
 
 
 def _arguments(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
@@ -56,8 +57,11 @@ def _arguments(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
         used_up = isinstance(source, GeneratorExpr) and (kind.is_star() or (eager and not index and kind is ARG_POS))
         if used_up and len(node.args) > 1 and isinstance(node.callee, RefExpr) and not kind.is_star():
             used_up = node.callee.fullname not in ("builtins.max", "builtins.min") or node.arg_kinds[1] is not ARG_POS
-        value = consume(walk, source) if used_up and isinstance(source, GeneratorExpr) else walk.evaluate(source)
-        found.append(Argument(value, source, kind, name))
+        value = walk.use_up(source) if used_up else walk.evaluate(source)
+        if kind is ARG_STAR and type(value) is Collection and (items := view(walk, value, source).placed) is not None:
+            found += [Argument(item, source, type=ANY) for item in items]
+        else:
+            found.append(Argument(value, source, kind, name))
     return found
 
 
@@ -67,6 +71,8 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
     local = type(receiver) is Collection and bool(receiver.sites) and not receiver.foreign
     eager = (on_text and source.name == "join") or (local and source.name in ("extend", "update"))
     arguments = _arguments(walk, node, eager=eager)
+    if on_text and eager and arguments and type(joined := arguments[0].value) is Collection:
+        arguments[0].value = view(walk, joined, node)  # of a dict, only the keys
     if receiver is REPORTED:
         return REPORTED
     if (
@@ -82,14 +88,15 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
     if info is not None and (targets := method(info, source.name)) is not None:
         return call(walk, Callee((targets,)), [Argument(receiver, source.expr), *arguments], node)
     if is_guarded(receiver):
-        missing = info is not None and info.get(source.name) is None
+        missing = info is not None and info.get(source.name) is None and info.fullname != names.SENSITIVE
         escape(walk, receiver, source.expr, f'is opened by its method "{source.name}"')
         walk.findings[-1] = replace(walk.findings[-1], echo=missing)
         return REPORTED
     callee = attribute_of(walk, receiver, source)
     if type(callee) is Callee:
         return call(walk, callee, arguments, node)
-    return _ordinary(walk, callee, arguments, node, read_only=on_text)
+    read_only = on_text or (info is not None and only_reads(f"{info.fullname}.{source.name}", arguments))
+    return _ordinary(walk, callee, arguments, node, read_only=read_only)
 
 
 def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallExpr, *, read_only: bool) -> Value:
@@ -102,8 +109,15 @@ def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallEx
         if read_only and type(value) is Collection and not is_guarded(value):
             value = value.item  # the container stays as it is, but its items may be handed on
         if escape(walk, value, argument.where, fate, advice if _is_data(value) else None) is REPORTED:
+            if value is not REPORTED and _is_misspelt(walk, node.callee):
+                walk.findings[-1] = replace(walk.findings[-1], echo=True)
             return REPORTED
     return from_type(walk, node, walk.type_of(node))
+
+
+def _is_misspelt(walk: Walk, callee: Expression) -> bool:
+    typ = get_proper_type(walk.type_of(callee))
+    return isinstance(typ, AnyType) and typ.type_of_any == TypeOfAny.from_error
 
 
 def _is_data(value: Value) -> bool:
@@ -113,6 +127,7 @@ def _is_data(value: Value) -> bool:
 def _fate(callee: Expression) -> tuple[str, str | None]:
     if isinstance(callee, MemberExpr) and isinstance(callee.expr, StrExpr):
         return "is formatted as text", None
-    own = isinstance(callee, RefExpr) and callee.fullname and not callee.fullname.startswith("builtins.")
+    home = callee.fullname.partition(".")[0] if isinstance(callee, RefExpr) else ""
+    own = home and home != "typedp" and home not in sys.stdlib_module_names
     advice = "If that function is yours, mark it @dp.transform or @dp.analysis, and annotate the parameter"
     return f"is passed to {quote(callee)}", advice if own else None

@@ -20,6 +20,7 @@ from .lattice import fact_of, join_all
 from .leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from .outside import described
 from .shapes import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of, unit_of
+from .sharing import current, refreshed, share
 from .spent import costlier
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
 from .targets import Parameter, Target
@@ -29,6 +30,7 @@ from .walk import Walk
 
 def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
     """Verify a call that may go to any of the callee's choices, and take the costliest."""
+    arguments = [replace(a, value=current(walk, a.value)) if type(a.value) is Collection else a for a in arguments]
     if any(target.takes_clipped for overloads in callee.choices for target in overloads):
         arguments = [_with_clipped_columns(walk, argument) for argument in arguments]
     bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
@@ -102,8 +104,9 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
         escape(
             walk, argument.value, argument.where, f'is unpacked into "{target.name}"', "Pass each argument by itself"
         )
+    unseen = binding.unpacked and not any(is_guarded(argument.value) for argument in binding.unpacked)
     for parameter, given in zip(target.parameters, binding.given, strict=True):
-        if not given and binding.unpacked and parameter.kind.is_required() and slots_of(parameter.shape):
+        if not given and unseen and parameter.kind.is_required() and slots_of(parameter.shape):
             walk.report(where, "dp-unchecked", f'Cannot see what is unpacked into "{target.name}"', "Pass it by itself")
         for argument in given:
             if parameter.part is not None or (
@@ -118,7 +121,7 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
             else:
                 check_fit(walk, parameter.shape, argument.value, argument.where, subject, substitution.limit)
                 _check_unit(walk, parameter.shape, argument, subject)
-                _rely_on(walk, argument.value)
+                _share_public_parts(walk, argument.value)
 
 
 def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> None:
@@ -135,10 +138,12 @@ def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: T
     value = argument.value
     if type(value) is Callee and parameter.keeps_cost:
         return
+    if parameter.keeps_cost and type(value) is Public and walk.runs is None:
+        message = f"{subject} takes an analysis of a stated cost, but that of {quote(argument.where)} is not known"
+        walk.report(argument.where, "dp-unknown-cost", message, "Pass the analysis by its own name")
     if is_guarded(value):
         escape(walk, value, argument.where, f"is passed as {subject}, which is public")
     elif type(value) is Collection:
-        _rely_on(walk, value)
         if target.kind == "primitive":
             return  # the library changes no argument
         if parameter.is_sequence:  # the callee gets a snapshot
@@ -146,17 +151,18 @@ def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: T
         escape(walk, value, argument.where, "is passed on")
 
 
-def _rely_on(walk: Walk, value: Value) -> None:
-    if type(value) is Collection:
-        for part in parts_of(value):
-            walk.relied_on |= part.sites if type(part) is Collection else frozenset()
+def _share_public_parts(walk: Walk, value: Value) -> None:
+    """The runtime copies only the containers that hold bounded values."""
+    for part in parts_of(value):
+        if type(part) is Collection and not any(type(inner) is Bounded for inner in parts_of(part)):
+            share(walk, part)
 
 
 def check_fit(
     walk: Walk, shape: Shape, value: Value, where: Context, subject: str, declared: Callable[[Slot], Limit]
 ) -> None:
     """A value goes to a place that is declared private or bounded: an argument, a result or an annotated local."""
-    if fits(shape, value) is Fit.NO:
+    if fits(shape, value := refreshed(walk, value)) is Fit.NO:
         if value is NONE:
             return  # mypy's matter
         wanted = slots_of(shape)[0]
@@ -168,6 +174,8 @@ def check_fit(
         elif wanted.private:
             message = f"{subject} takes a private {wanted.info.name}, but {quote(where)} may not be one"
             advice = f'Compute it from a parameter of "{walk.name}" that is annotated as private'
+            if type(value) is Bounded:
+                advice = "Make it private on every path. A sum that may be empty needs a private start"
             walk.findings.append(Finding(where, "dp-scope", message, advice, echo=True))
         else:
             message = f"{subject} needs a column with a bound, but {quote(where)} may have none"

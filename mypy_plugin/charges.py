@@ -48,6 +48,9 @@ def charge(walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[
         if unsure := [part for part in (price, step.delta) if not non_negative(part, walk.known)]:
             message = f'Cannot show that the cost of "{name}", {amount(unsure[0])}, is not negative'
             advice = "Use no subtraction, and only parameters that the declared formula names"
+            if loose := sorted(symbol for symbol in unsure[0].symbols if symbol not in walk.known):
+                message = f'The cost of "{name}" depends on "{loose[0]}", which "{walk.name}" does not declare'
+                advice = f'Name it in the declared formula, as in {walk.currency}="{amount(unsure[0])}"'
             walk.report(where, "dp-unknown-cost", message, advice)
             return
         worst = costlier(worst, spend(where, price, step.delta), walk.known)

@@ -20,13 +20,15 @@ from mypy.nodes import (
 from . import names
 from .assignment import set_variable
 from .builtin_calls import REFLECTION
+from .comprehensions import consume
 from .findings import quote
 from .internals import subexpressions
 from .leaks import escape
 from .shapes import mentions_private
+from .sharing import share
 from .syntax import statements_in
 from .targets import checked_function, primitive
-from .values import PUBLIC, REPORTED, Value, is_guarded
+from .values import PUBLIC, Value, is_guarded
 from .walk import Walk, rule
 
 _ADVICE = {
@@ -38,6 +40,8 @@ _ADVICE = {
 
 @rule(LambdaExpr, GeneratorExpr)
 def _deferred_expression(walk: Walk, node: LambdaExpr | GeneratorExpr) -> Value:
+    if isinstance(node, GeneratorExpr) and walk.used_up is node:
+        return consume(walk, node)
     return _defer(walk, node, "lambda" if isinstance(node, LambdaExpr) else "generator")
 
 
@@ -68,21 +72,26 @@ def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
             return walk.report(part, "dp-unchecked", f"{quote(part)} cannot be verified inside a {what}")
     for part in parts:
         if mentions_private(walk.type_of(part)):
-            message = f"A {what} can outlive this call, so it cannot use the private value {quote(part)}"
-            return walk.report(part, "dp-leak", message, _ADVICE[what])
-    walk.captured += [part for part in parts if isinstance(part, NameExpr)]
+            named = next((p for p in parts if isinstance(p, NameExpr) and mentions_private(walk.type_of(p))), part)
+            message = f"A {what} can outlive this call, so it cannot use {quote(named)}, which is private"
+            return walk.report(named, "dp-leak", message, _ADVICE[what])
+    for part in parts:
+        if isinstance(part, NameExpr):
+            walk.captured.setdefault(name := part.name.rstrip("'"), []).append(part)
+            share(walk, walk.variables.get(name, PUBLIC))
     return PUBLIC
 
 
 def _spends(walk: Walk, node: RefExpr) -> bool:
     targets = checked_function(walk.type_of(node)) or primitive(node.node) or ()
-    return node.fullname == names.AT_MOST or any(target.spends for target in targets)
+    return any(target.spends for target in targets)
 
 
 def check_captures(walk: Walk) -> None:
     """A closure sees every value that a variable ever has, whatever its type was where the closure stands."""
-    for name in walk.captured:
-        for symbol, value in walk.held.get(name.name.rstrip("'"), ()):
-            if symbol is None or name.node is None or symbol is name.node or not is_guarded(value):
-                if escape(walk, value, name, "is captured by code that runs later") is REPORTED:
-                    break
+    for name, uses in walk.captured.items():
+        for symbol, value in walk.held.get(name, ()):
+            use = next((use for use in uses if symbol is None or use.node is None or symbol is use.node), None)
+            if use is not None and is_guarded(value):
+                escape(walk, value, use, "is captured by code that runs later")
+                break

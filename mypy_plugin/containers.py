@@ -25,11 +25,14 @@ from .binding import Argument
 from .lattice import join, join_all, widen
 from .leaks import escape, evaluate_public, inspect
 from .shapes import mentions_private
+from .sharing import current
 from .values import NONE, NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Value, is_guarded
 from .walk import Walk, rule
 
 MAX_ITEMS = 64
 """Up to this many items of a display are followed one by one."""
+_SEARCHES = ("count", "index", "sort")
+_RESIZED = "A list or dict that is changed in place can have any length. Build it with a comprehension"
 
 
 def frozen(walk: Walk, items: Sequence[Value]) -> Collection:
@@ -37,16 +40,13 @@ def frozen(walk: Walk, items: Sequence[Value]) -> Collection:
     return Collection("sequence", join_all(items, walk.known), count(len(items)), kept)
 
 
-def allocate(walk: Walk, site: Context, made: Collection) -> Value:
+def allocate(walk: Walk, site: Context, made: Collection) -> Collection:
     """A new list or dict. What may later happen to it holds from the start."""
-    made = replace(made, sites=frozenset([site]), foreign=False)
+    made = replace(made, sites=frozenset([site]), foreign=False, is_view=False)
     if site in walk.heap.added:
         made = replace(made, item=join(made.item, walk.heap.added[site], walk.known), items=None)
-    if site in walk.heap.escaped and not is_guarded(made.item):
-        escape(walk, made.item, site, "is passed on")
-        made = replace(made, item=join(made.item, PUBLIC, walk.known))
-    if site in walk.heap.escaped or site in walk.heap.resized:
-        made = replace(made, length=None, items=None)
+    if site in walk.heap.resized:
+        made = replace(made, length=None, items=None, why=_RESIZED)
     return made
 
 
@@ -64,19 +64,19 @@ def view(walk: Walk, value: Value, where: Context) -> Collection:
         value = inspect(walk, value, where, "is iterated over")
         item = value if value is REPORTED else PUBLIC
         return Collection("iterator", item, why=value.why if type(value) is Public else None)
-    walk.relied_on |= value.sites
+    value = current(walk, value)
     if value.kind == "mapping":
-        return Collection("sequence", PUBLIC, value.length, _keys(value), value.sites, foreign=True)
+        return _entries(walk, value, "keys")
     return value
 
 
 def length_of(walk: Walk, value: Collection) -> Value:
-    walk.relied_on |= value.sites
+    value = current(walk, value)
     return Public(value.why) if value.length is None else as_length(value.length, walk.known)
 
 
 def concatenated(walk: Walk, parts: Sequence[Collection]) -> Collection:
-    if all(part.items is not None for part in parts):
+    if all(part.placed is not None for part in parts):
         return frozen(walk, [item for part in parts for item in part.items or ()])
     length: Value = count(0)
     for part in parts:
@@ -93,7 +93,7 @@ def at_most_as_long(walk: Walk, length: Number | None) -> Number | None:
 def _display(walk: Walk, node: TupleExpr | ListExpr) -> Value:
     if any(isinstance(item, StarExpr) for item in node.items):
         parts = [
-            view(walk, walk.evaluate(item.expr), item.expr)
+            view(walk, walk.use_up(item.expr), item.expr)
             if isinstance(item, StarExpr)
             else frozen(walk, [walk.evaluate(item)])
             for item in node.items
@@ -110,7 +110,8 @@ def _display(walk: Walk, node: TupleExpr | ListExpr) -> Value:
 def _set(walk: Walk, node: SetExpr) -> Value:
     for item in node.items:
         evaluate_public(walk, item.expr if isinstance(item, StarExpr) else item, "is put in a set, which hashes it")
-    return PUBLIC
+    length = None if any(isinstance(item, StarExpr) for item in node.items) else count(len(node.items))
+    return allocate(walk, node, Collection("sequence", PUBLIC, at_most_as_long(walk, length)))
 
 
 @rule(DictExpr)
@@ -122,33 +123,34 @@ def _dict(walk: Walk, node: DictExpr) -> Value:
         values.append(value if key is not None else mapping_values(walk, value, item))
     length = None if any(key is None for key, _ in node.items) else at_most_as_long(walk, count(len(values)))
     made = Collection("mapping", join_all(values, walk.known), length)
-    if len(values) <= MAX_ITEMS and len(set(map(_constant_key, keys)) - {None}) == len(values):
-        made.length, made.items, made.keys = count(len(values)), tuple(values), tuple(keys)
+    made = with_entries(made, keys, values)
     return REPORTED if keeping_type(walk, made, node) is REPORTED else allocate(walk, node, made)
+
+
+def with_entries(mapping: Collection, keys: Sequence[Value], values: Sequence[Value]) -> Collection:
+    """Entries are followed one by one if their keys are constants that differ."""
+    if len(values) > MAX_ITEMS or len(set(map(_constant_key, keys)) - {None}) < len(values):
+        return mapping
+    return replace(mapping, length=count(len(values)), items=tuple(values), keys=tuple(keys))
 
 
 def _constant_key(key: Value) -> object:
     return key.text if type(key) is Collection else key.actual if type(key) is Number else None
 
 
-def _keys(mapping: Collection) -> tuple[Value, ...] | None:
-    return None if mapping.items is None else mapping.keys
-
-
 def mapping_values(walk: Walk, value: Value, where: Context) -> Value:
     """The values that a dict takes from a mapping, or from pairs."""
     if type(value) is Collection and value.kind == "mapping":
-        walk.relied_on |= value.sites
-        return value.item
+        return current(walk, value).item
     pair = view(walk, value, where).item
-    if type(pair) is Collection and pair.items is not None and len(pair.items) == 2:
+    if type(pair) is Collection and pair.kind == "sequence" and pair.items is not None and len(pair.items) == 2:
         escape(walk, pair.items[0], where, "is used as a key, which hashes it")
         return pair.items[1]
     return pair if pair is NOTHING or escape(walk, pair, where, "is put in a dict") is REPORTED else PUBLIC
 
 
 def item_at(walk: Walk, container: Collection, index: Value) -> Value:
-    walk.relied_on |= container.sites
+    container = current(walk, container)
     place = index.actual if type(index) is Number else None
     if container.kind == "mapping":
         constants = list(map(_constant_key, container.keys))
@@ -159,7 +161,7 @@ def item_at(walk: Walk, container: Collection, index: Value) -> Value:
 
 
 def sliced(walk: Walk, container: Collection, ends: Sequence[Value | None], site: Context) -> Value:
-    walk.relied_on |= container.sites
+    container = current(walk, container)
     places: list[Any] = [None if end is None else end.actual if type(end) is Number else "unknown" for end in ends]
     constant_ends = all(place is None or isinstance(place, int) for place in places) and places[2] != 0
     if container.items is not None and constant_ends:
@@ -171,7 +173,9 @@ def sliced(walk: Walk, container: Collection, ends: Sequence[Value | None], site
             length = count(len(range(whole)[slice(*places)]))
         elif type(stop) is Number and ends[2] is None and is_non_negative(stop, walk.known):
             length = at_most_as_long(walk, stop)
-        part = Collection("sequence", container.item, length)
+        elif constant_ends and places[2] is None and places[0] is not None and places[0] < 0:
+            length = at_most_as_long(walk, count(-places[0]))
+        part = Collection("sequence", container.item, length, why=container.why)
     return copied(walk, container, part, site)
 
 
@@ -206,6 +210,12 @@ def call_method(
     walk: Walk, container: Collection, name: str, arguments: Sequence[Argument], node: CallExpr
 ) -> Value | None:
     """A method of a list, tuple or dict that moves items without looking at them; else None."""
+    if container.sites and not container.foreign and not is_guarded(container) and name in _SEARCHES:
+        for part in (container.item, *(argument.value for argument in arguments)):
+            escape(walk, part, node, f'is compared by "{name}"')
+        if name == "sort":
+            change(walk, container, NOTHING, node, "replace")
+        return PUBLIC
     if any(argument.kind is not ARG_POS for argument in arguments) or container.kind == "iterator":
         return None
     mapping, values = container.kind == "mapping", [argument.value for argument in arguments]
@@ -226,17 +236,15 @@ def call_method(
         case "get", [] | [_] if mapping:
             return join_all([item_at(walk, container, PUBLIC), *(values[1:] or [NONE])], walk.known)
         case "copy", []:
-            walk.relied_on |= container.sites
-            return allocate(walk, node, container)
+            return allocate(walk, node, current(walk, container))
         case ("keys" | "values" | "items", []) if mapping:
-            walk.relied_on |= container.sites
-            return _entries(walk, container, name)
+            return _entries(walk, current(walk, container), name)
         case _:
             return None
     assert isinstance(node.callee, MemberExpr)
     if added.private and (container.sites and not container.foreign):
         added = keeping_type(walk, added, node.callee.expr)
-    change(walk, container, added, where, "resize")
+    change(walk, container, added, where, "replace" if name == "reverse" else "resize")
     if name in ("pop", "setdefault"):
         return join_all([item_at(walk, container, PUBLIC), *values[1:]], walk.known)
     return NONE
@@ -249,4 +257,6 @@ def _entries(walk: Walk, mapping: Collection, name: str) -> Collection:
         return key if name == "keys" else value if name == "values" else frozen(walk, [key, value])
 
     items = None if mapping.items is None else tuple(map(entry, mapping.keys, mapping.items))
-    return Collection("sequence", entry(PUBLIC, mapping.item), mapping.length, items, mapping.sites, foreign=True)
+    return Collection(
+        "sequence", entry(PUBLIC, mapping.item), mapping.length, items, mapping.sites, True, mapping.why, is_view=True
+    )

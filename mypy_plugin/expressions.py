@@ -16,18 +16,24 @@ from mypy.nodes import (
     ConditionalExpr,
     Context,
     EllipsisExpr,
+    EnumCallExpr,
     Expression,
     FloatExpr,
     IndexExpr,
     IntExpr,
     MemberExpr,
+    NamedTupleExpr,
     NameExpr,
+    NewTypeExpr,
     OpExpr,
+    ParamSpecExpr,
     RevealExpr,
     SliceExpr,
     StrExpr,
     SuperExpr,
     TemplateStrExpr,
+    TypedDictExpr,
+    TypeVarExpr,
     UnaryExpr,
 )
 from mypy.operators import op_methods, reverse_op_methods
@@ -62,6 +68,7 @@ def _text(walk: Walk, node: StrExpr) -> Value:
 
 
 @rule(BytesExpr, ComplexExpr, EllipsisExpr)
+@rule(EnumCallExpr, NamedTupleExpr, NewTypeExpr, ParamSpecExpr, TypedDictExpr, TypeVarExpr)
 def _other_literal(walk: Walk, node: Expression) -> Value:
     return PUBLIC
 
@@ -230,16 +237,21 @@ def operate(walk: Walk, op: str, left: Argument, right: Argument, node: Context)
     if type(b) is Bounded and b.private and not a.private and (targets := method(b.info, reverse_op_methods[forward])):
         if _defers(walk, left):
             return call(walk, Callee((targets,)), [right, left], node)
+        fate = f"is given to {quote(left.where)}, which is not known to be a number"
+        return escape(walk, b, right.where, fate, "Convert that with float(...), or put the private value first")
+    if op == "*" and type(a) is Number and type(b) is Collection:
+        return operate(walk, op, right, left, node)
     if type(a) is Collection and a.kind == "sequence":
         if op == "+" and type(b) is Collection and b.kind == "sequence":
             made = concatenated(walk, [view(walk, a, node), view(walk, b, node)])
             return copied(walk, a, made, node)
         if op == "*" and type(b) is Number:
-            length = arithmetic.binary("*", length_of(walk, a), b, walk.known)
-            return copied(walk, a, Collection("sequence", a.item, length if type(length) is Number else None), node)
+            item, length = view(walk, a, node).item, arithmetic.binary("*", length_of(walk, a), b, walk.known)
+            return copied(walk, a, Collection("sequence", item, length if type(length) is Number else None), node)
     fate = "is formatted as text" if op == "%" and type(a) is Collection else f'is an operand of "{op}"'
-    checked = [escape(walk, side.value, side.where, fate) for side in (left, right)]
-    return _result(walk, node, checked)
+    if any(escape(walk, side.value, side.where, fate) is REPORTED for side in (left, right)):
+        return REPORTED
+    return _result(walk, node, [a, b])
 
 
 def _defers(walk: Walk, left: Argument) -> bool:

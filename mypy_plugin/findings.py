@@ -14,6 +14,7 @@ from mypy.nodes import (
     MemberExpr,
     NameExpr,
     OpExpr,
+    SliceExpr,
     StrExpr,
     UnaryExpr,
 )
@@ -42,7 +43,7 @@ class TooComplex(Exception):
 def quote(expression: Context | None) -> str:
     """A short, quoted rendering of an expression."""
     text = _render(expression, 4) if isinstance(expression, Expression) else "..."
-    return "this value" if text == "..." else f'"{text}"'
+    return "this value" if text.startswith("....") or text == "..." else f'"{text}"'
 
 
 def _render(node: Expression, depth: int) -> str:
@@ -60,12 +61,14 @@ def _render(node: Expression, depth: int) -> str:
             simple = len(node.args) == 1 and node.arg_names[0] is None and isinstance(node.args[0], NameExpr | IntExpr)
             return f"{_render(node.callee, depth)}({_render(node.args[0], 0) if simple else '...' * bool(node.args)})"
         case IndexExpr():
-            return f"{_render(node.base, depth - 1)}[{_render(node.index, 0)}]"
+            return f"{_render(node.base, depth - 1)}[{_render(node.index, 1)}]"
         case OpExpr():
             left, right = (
                 _render(side, 0 if isinstance(side, OpExpr) else depth - 1) for side in (node.left, node.right)
             )
             return f"{left} {node.op} {right}"
+        case SliceExpr():
+            return ":".join("" if end is None else _render(end, 1) for end in (node.begin_index, node.end_index))
         case UnaryExpr() if node.op != "not":
             return f"{node.op}{_render(node.expr, depth - 1)}"
     return "..."

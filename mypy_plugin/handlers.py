@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from mypy.nodes import CallExpr, Expression, RefExpr, TryStmt, WithStmt
+from mypy.types import CallableType, Instance, NoneType, Type, get_proper_type
 
 from typedp.algebra.composition import Currency, Step
 from typedp.algebra.formula import ZERO, Formula
@@ -107,16 +108,16 @@ def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
     exits, anywhere = _guarded(walk, lambda: _with(walk, node, place + 1))
     walk.exits += exits
     walk.cap = outer_cap
-    if not capped and not _is_file(walk, manager):  # any other context manager may swallow an exception
+    if not capped and _may_swallow(walk.type_of(manager)):
         walk.resume(walk.snapshot(), anywhere)
 
 
-def _is_file(walk: Walk, manager: Expression) -> bool:
-    return (
-        isinstance(manager, CallExpr)
-        and isinstance(manager.callee, RefExpr)
-        and manager.callee.fullname == "builtins.open"
-    )
+def _may_swallow(manager: Type | None) -> bool:
+    """A context manager lets every exception through only if its __exit__ returns None."""
+    instance = get_proper_type(manager)
+    leaving = instance.type.get_method("__exit__") if isinstance(instance, Instance) else None
+    signature = None if leaving is None else get_proper_type(leaving.type)
+    return not isinstance(signature, CallableType) or not isinstance(get_proper_type(signature.ret_type), NoneType)
 
 
 def _open_block(walk: Walk, node: CallExpr) -> Currency:

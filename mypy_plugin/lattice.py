@@ -85,7 +85,10 @@ def tighter(a: Formula | None, b: Formula | None, known: Known) -> Formula | Non
 def fact_of(limit: Limit, name: str) -> Formula | None:
     if name in limit.facts:
         return limit.facts[name]
-    return limit.main if limit.parameter is None else Formula.atom(f"{limit.parameter}.{name}")
+    own = [Formula.atom(f"{parameter}.{name}") for parameter in sorted(limit.parameters)]
+    if not own or limit.main is None:
+        return limit.main
+    return own[0] if limit.parameters == {limit.main.symbol} else maximum([limit.main, *own], ())
 
 
 def _join_limits(a: Limit, b: Limit, has_norms: bool, known: Known) -> Limit:
@@ -98,10 +101,10 @@ def _join_limits(a: Limit, b: Limit, has_norms: bool, known: Known) -> Limit:
     main = larger(a.main, b.main, known)
     if a.by != b.by:
         return Limit(main, why=why)
-    if a.parameter != b.parameter:
-        return Limit(None, why="It may be either of two parameters")
+    if a.parameters != b.parameters and main is not None and main.symbol in a.parameters | b.parameters:
+        return Limit(None, why="It may be a parameter, or another value with that bound")
     facts = {name: larger(fact_of(a, name), fact_of(b, name), known) for name in {*a.facts, *b.facts}}
-    return Limit(main, facts, a.by, a.parameter, why)
+    return Limit(main, facts, a.by, a.parameters | b.parameters, why)
 
 
 def _join_collections(a: Collection, b: Collection, known: Known) -> Value:
@@ -115,7 +118,7 @@ def _join_collections(a: Collection, b: Collection, known: Known) -> Value:
     if a.items is not None and b.items is not None and len(a.items) == len(b.items) and a.keys == b.keys:
         items = tuple(join(x, y, known) for x, y in zip(a.items, b.items, strict=True))
     kind = a.kind if a.kind == b.kind else "iterator" if "iterator" in (a.kind, b.kind) else "sequence"
-    return Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, keys=a.keys)
+    return Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, a.why or b.why, a.keys)
 
 
 def widen(old: Value, new: Value, known: Known, why: str) -> Value:

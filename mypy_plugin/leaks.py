@@ -5,7 +5,8 @@ from __future__ import annotations
 from mypy.nodes import CallExpr, Context, Expression, NameExpr
 
 from .findings import quote
-from .values import REPORTED, Bounded, Callee, Collection, Value, is_guarded, parts_of
+from .sharing import share
+from .values import REPORTED, Bounded, Callee, Collection, Value, is_guarded
 from .walk import Walk
 
 UNSEEN = "mypy takes this code to be unreachable, so it cannot be verified"
@@ -20,7 +21,7 @@ def subject(value: Value, where: Context) -> str:
     """Such as: the un-noised value "total"."""
     kind = "un-noised value" if type(value) is Bounded and value.has_norms else "private data"
     if type(value) is Collection:
-        kind = "private contents of"
+        kind = "private data in"
     elif type(value) is Bounded and not value.has_norms:
         kind = f"private {value.info.name}"
     name = quote(where)
@@ -36,12 +37,8 @@ def way_out(value: Value, where: Context, then: str = "use the result") -> str:
 
 def escape(walk: Walk, value: Value, where: Context, fate: str, advice: str | None = None) -> Value:
     """The value goes where the verifier cannot follow it. `fate` completes "the value ...", as in "is returned"."""
-    if type(value) is Collection:
-        for part in parts_of(value):
-            if type(part) is Collection and not part.sites <= walk.heap.escaped and not is_guarded(value):
-                walk.changed |= part.sites - walk.heap.escaped
-                walk.heap.escaped |= part.sites
     if not is_guarded(value):
+        share(walk, value)
         return value
     if is_unseen(walk, where):
         return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)

@@ -1,4 +1,4 @@
-"""Rules for loops and comprehensions: a pass is verified for every value it can start from, then multiplied."""
+"""Rules for loops: a pass is verified for every value it can start from, then multiplied."""
 
 from __future__ import annotations
 
@@ -7,31 +7,25 @@ from dataclasses import dataclass
 
 from mypy.nodes import (
     Block,
-    DictionaryComprehension,
     Expression,
     ForStmt,
-    GeneratorExpr,
     IntExpr,
-    ListComprehension,
     NameExpr,
-    SetComprehension,
     WhileStmt,
 )
 
 from typedp.algebra.formula import ONE, ZERO, Formula
 from typedp.algebra.order import maximum, non_negative
 
-from .arithmetic import binary, count
 from .assignment import assign
-from .containers import allocate, at_most_as_long, keeping_type, length_of, view
+from .containers import view
 from .expressions import condition
 from .findings import TooComplex, quote
-from .lattice import join, join_all, widen
-from .leaks import escape, evaluate_public
+from .lattice import join, widen
 from .spent import FREE, Spent, costlier
 from .substitution import why_no_length
 from .syntax import target_names
-from .values import NOTHING, PUBLIC, REPORTED, Collection, Number, Value
+from .values import NOTHING, REPORTED, Collection, Number, Value
 from .walk import Exit, Signs, State, Walk, rule
 
 _MAX_PASSES = 12
@@ -49,8 +43,9 @@ class _Pass:
 def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str]) -> _Pass:
     """Repeat the body from ever wider values, until a pass changes nothing that it reads but its own `targets`."""
     head, found, outer_reads = walk.variables, len(walk.findings), walk.read
-    for _ in range(_MAX_PASSES):
+    for attempt in range(_MAX_PASSES):
         del walk.findings[found:]
+        exposed = len(walk.shared), len(walk.captured)
         walk.variables, walk.spent, walk.reachable, walk.read = dict(head), FREE, True, set()
         with walk.own_exits() as exits:
             body()
@@ -59,11 +54,12 @@ def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str]) -> _
         for name, value in again.variables.items() if again else ():
             if (old := head.get(name, NOTHING)) is not value:
                 wider = widen(old, value, walk.known, f'"{name}" changes from one pass of a loop to the next')
-                if wider is not old:
-                    changed[name] = wider
+                if wider is not old:  # a tighter walk first tries whether it changes only once
+                    changed[name] = join(old, value, walk.known) if walk.unroll and not attempt else wider
+                    walk.could_unroll = walk.could_unroll or old is not NOTHING
         head = {**head, **changed}
         outer_reads |= walk.read
-        if walk.read.isdisjoint(changed.keys() - targets):
+        if walk.read.isdisjoint(changed.keys() - targets) and exposed == (len(walk.shared), len(walk.captured)):
             walk.read = outer_reads
             # A pass that leaves early may come after others, whose bindings it did not see.
             leaving = [
@@ -91,6 +87,7 @@ def _repeat(
     times = ONE if length is None else length.formula
     if length is None and each.cost.spends and walk.runs is None:
         unbounded(each.cost)
+        each = _Pass(each.head, FREE, [Exit(kind, State(state.variables, FREE)) for kind, state in each.exits])
     breaks = []
     for kind, state in each.exits:
         if each.cost.covers(state.spent, inside):
@@ -125,14 +122,26 @@ def _at_least_nothing(cost: Spent, signs: Signs) -> Spent:
     return Spent(amount, delta, cost.spends)
 
 
-def _iterate(
+def iterate(
     walk: Walk, index: Expression, source: Expression, value: Value, body: Callable[[Value], None]
 ) -> list[State]:
     """Run `body` for each item. Gives the breaks."""
+    if source in walk.heap.shared_in_loop:
+        walk.shared |= view(walk, value, source).sites
     items = view(walk, value, source)
+    unshared = items.sites - walk.shared
+    breaks = _each_item(walk, index, source, items, body)
+    if not unshared.isdisjoint(walk.shared) and source not in walk.heap.shared_in_loop:
+        walk.heap.shared_in_loop.add(source)
+        walk.stale = True
+    return breaks
 
+
+def _each_item(
+    walk: Walk, index: Expression, source: Expression, items: Collection, body: Callable[[Value], None]
+) -> list[State]:
     def unbounded(cost: Spent) -> None:
-        if value is not REPORTED:
+        if items.item is not REPORTED:
             message = f"This loop spends privacy, but the length of {quote(source)} is not known"
             walk.report(source, "dp-unknown-cost", message, why_no_length(items))
 
@@ -165,7 +174,7 @@ def _for(walk: Walk, node: ForStmt) -> None:
         assign(walk, node.index, item, node.expr)
         walk.execute(node.body.body)
 
-    _finish(walk, _iterate(walk, node.index, node.expr, walk.evaluate(node.expr), body), node.else_body)
+    _finish(walk, iterate(walk, node.index, node.expr, walk.evaluate(node.expr), body), node.else_body)
 
 
 @rule(WhileStmt)
@@ -196,76 +205,3 @@ def _while(walk: Walk, node: WhileStmt) -> None:
     if endless:
         walk.leave("raise")
     _finish(walk, breaks, node.else_body)
-
-
-def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produce: Callable[[], Value]) -> Collection:
-    own = [name for index in node.indices for name in target_names(index)]
-    first = walk.evaluate(node.sequences[0])
-    hidden = {name: walk.variables.pop(name, None) for name in own}
-    shadowed = {name: walk.annotated.pop(name) for name in own if name in walk.annotated}
-    module_names, walk.globals = walk.globals, walk.globals - set(own)
-    produced: list[Value] = [NOTHING]
-    lengths: dict[int, list[Value]] = {}
-
-    def clause(place: int) -> None:
-        if place == len(node.indices):
-            produced[0] = join(produced[0], produce(), walk.known)
-            return
-        source = node.sequences[place]
-        value = walk.evaluate(source) if place else first
-
-        def body(item: Value) -> None:
-            assign(walk, node.indices[place], item, source)
-            for test in node.condlists[place]:
-                condition(walk, test)
-                walk.exits.append(Exit("continue", State(dict(walk.variables), walk.spent)))
-            clause(place + 1)
-
-        lengths.setdefault(place, []).append(length_of(walk, value) if type(value) is Collection else PUBLIC)
-        _iterate(walk, node.indices[place], source, value, body)
-
-    clause(0)
-    walk.globals = module_names
-    walk.annotated.update(shadowed)
-    for name, value in hidden.items():
-        walk.variables.pop(name, None)
-        walk.variables.update({} if value is None else {name: value})
-    total: Value = count(1)
-    for seen in lengths.values():
-        total = binary("*", total, join_all(seen, walk.known), walk.known)
-    length = total if type(total) is Number else None
-    return Collection("sequence", produced[0], at_most_as_long(walk, length) if any(node.condlists) else length)
-
-
-def consume(walk: Walk, node: GeneratorExpr) -> Collection:
-    """A generator that is used up where it is written."""
-    return _comprehend(walk, node, lambda: walk.evaluate(node.left_expr))
-
-
-@rule(ListComprehension)
-def _list(walk: Walk, node: ListComprehension) -> Value:
-    made = consume(walk, node.generator)
-    return REPORTED if keeping_type(walk, made, node) is REPORTED else allocate(walk, node, made)
-
-
-@rule(SetComprehension)
-def _set(walk: Walk, node: SetComprehension) -> Value:
-    item = consume(walk, node.generator).item
-    return (
-        REPORTED
-        if escape(walk, item, node.generator.left_expr, "is put in a set, which hashes it") is REPORTED
-        else PUBLIC
-    )
-
-
-@rule(DictionaryComprehension)
-def _dict(walk: Walk, node: DictionaryComprehension) -> Value:
-    def produce() -> Value:
-        if node.key is None:
-            return walk.report(node, "dp-unchecked", "The checker does not support unpacking in a comprehension")
-        evaluate_public(walk, node.key, "is used as a key, which hashes it")
-        return walk.evaluate(node.value)
-
-    values = _comprehend(walk, node, produce)
-    made = Collection("mapping", values.item, at_most_as_long(walk, values.length))
-    return REPORTED if keeping_type(walk, made, node) is REPORTED else allocate(walk, node, made)

@@ -20,6 +20,8 @@ from .targets import checked_function, primitive
 from .values import NONE, PUBLIC, Bounded, Callee, Collection, Column, Limit, Number, Public, Value
 from .walk import Walk
 
+_LOST_ITEM = Public("mypy keeps only the ints and strings of a Final tuple. Write the tuple inside the function")
+
 
 def final_value(node: SymbolNode | None) -> Value | None:
     """The value of a bare `Final` constant. The daemon tracks its type, but not mypy's `final_value`."""
@@ -33,7 +35,7 @@ def final_value(node: SymbolNode | None) -> Value | None:
 def _literal(typ: Type | None) -> Value | None:
     proper = get_proper_type(typ)
     if isinstance(proper, TupleType):
-        return _tuple(proper, tuple(_literal(item) or PUBLIC for item in proper.items))
+        return _tuple(proper, tuple(_literal(item) or _LOST_ITEM for item in proper.items))
     if isinstance(proper, Instance):
         proper = proper.last_known_value
     if isinstance(proper, LiteralType) and not proper.fallback.type.is_enum:
@@ -79,7 +81,7 @@ def from_reference(walk: Walk, node: RefExpr) -> Value:
     if value is PUBLIC and isinstance(symbol, Var):
         return Public(
             f'"{symbol.name}" is not a constant that the checker can read. '
-            f"Write it as a number or a tuple with a bare Final: {symbol.name}: Final = ..."
+            f"Write it as one literal number or tuple, with a bare Final: {symbol.name}: Final = ..."
         )
     return value
 
@@ -109,6 +111,9 @@ def from_type(walk: Walk, node: Expression, typ: Type | None) -> Value:
     if mentions_private(proper):
         if walk.recall is not None:
             return described(proper, walk)
+        if isinstance(proper, Instance) and proper.type.fullname.startswith("collections."):
+            message = f"The checker cannot follow private values in a {proper.type.name}"
+            return walk.report(node, "dp-leak", message, "Keep them in a list, a tuple or a dict")
         return walk.report(
             node,
             "dp-scope",
@@ -149,7 +154,7 @@ def bounded(slot: Slot, stated: Statement | None, parameter: str | None = None) 
     facts: dict[str, Formula | None] = {} if stated is None else dict(stated.facts)
     if slot.norm is not None:
         facts = fill_norms({**facts, slot.norm if slot.norm in NORMS else "linf": main}, lambda _, own: own)
-    limit = Limit(main, facts, None if stated is None else stated.by, parameter)
+    limit = Limit(main, facts, None if stated is None else stated.by, frozenset([parameter] if parameter else []))
     return Bounded(slot.info, limit, slot.private, slot.norm is not None)
 
 

@@ -40,6 +40,13 @@ class Own:
         return type(self.shape) is not Plain
 
     @property
+    def can_shrink(self) -> bool:
+        """Whether it is a list or dict of bounded values, whose length on entry the body can change."""
+        proper = get_proper_type(self.type)
+        mutable = isinstance(proper, Instance) and proper.type.get("pop") is not None
+        return mutable and self.is_bounded and not self.kind.is_star()
+
+    @property
     def has_fixed_length(self) -> bool:
         """Containers of private values are copied on entry, and sequences are snapshotted."""
         proper = get_proper_type(self.type)

@@ -19,6 +19,7 @@ from mypy.types import (
     TypeVarId,
     TypeVarType,
     UninhabitedType,
+    UnionType,
     get_proper_type,
 )
 
@@ -31,7 +32,7 @@ from .findings import Finding, TooComplex
 from .internals import Checker
 from .lattice import join_all
 from .peeking import argument, arguments, is_inside, peek
-from .shapes import ANY, any_unit, literal, opened, places, rewrite, with_argument
+from .shapes import ANY, any_unit, literal, mentions_private, opened, places, rewrite, with_argument
 from .substitution import Negative, Substitution
 from .targets import Target
 from .values import PUBLIC, Bounded, Collection, Value
@@ -84,7 +85,7 @@ def _needs_no_bound(targets: tuple[Target, ...], result: Type) -> bool:
         return not slots
     instance = get_proper_type(result)
     written = instance.args if isinstance(instance, Instance) else ()
-    return any(isinstance(part, LiteralType) and str(part.value).isdecimal() for part in written)
+    return any(isinstance(part, LiteralType) and str(part.value).replace(".", "", 1).isdecimal() for part in written)
 
 
 def _refined(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, inside: bool, is_method: bool) -> Type:
@@ -192,7 +193,13 @@ def column_of_its_schema(ctx: MethodSigContext) -> CallableType:
 def open_sum(ctx: FunctionContext) -> Type:
     """mypy gives a sum the type of one item, whose bound is too small."""
     string = ctx.api.named_generic_type("builtins.str", [])
-    return rewrite(ctx.default_return_type, lambda instance: with_argument(instance, places(instance.type)[0], string))
+    result = ctx.default_return_type
+    if isinstance(union := get_proper_type(result), UnionType) and mentions_private(union):
+        # The verifier sees whether it can be the plain 0 of an empty sum.
+        result = UnionType.make_union(
+            [item for item in union.items if not isinstance(get_proper_type(item), LiteralType)]
+        )
+    return rewrite(result, lambda instance: with_argument(instance, places(instance.type)[0], string))
 
 
 def respell(typ: Type) -> Type:

@@ -232,11 +232,16 @@ def opened(typ: Type) -> Type:
 
 
 def any_unit(typ: Type) -> Type:
-    """Graph[Any] for Graph[Edge], so that the verifier can say why another unit will not do."""
+    """Either unit for Graph[Edge], so that the verifier can say why the other will not do.
+
+    Not Graph[Any]: in that context mypy would infer Any for the unit of `graph(pairs, Edge)`.
+    """
     proper = get_proper_type(typ)
     if not isinstance(proper, Instance) or not proper.type.has_base(names.PRIVATE) or unit_of(proper) is None:
         return typ
-    return proper.copy_modified(args=[ANY])
+    variable = proper.type.defn.type_vars[0]
+    units = variable.values if isinstance(variable, TypeVarType) else []
+    return UnionType([proper.copy_modified(args=[unit]) for unit in units]) if units else typ
 
 
 def literal(text: str | None, string: Instance) -> Type:

@@ -9,10 +9,12 @@ from mypy.nodes import (
     AssignmentStmt,
     Block,
     BreakStmt,
+    CallExpr,
     ContinueStmt,
     DelStmt,
     Expression,
     ExpressionStmt,
+    FuncDef,
     GlobalDecl,
     IfStmt,
     Import,
@@ -25,6 +27,7 @@ from mypy.nodes import (
     OperatorAssignmentStmt,
     PassStmt,
     RaiseStmt,
+    RefExpr,
     ReturnStmt,
     Statement,
     TempNode,
@@ -32,6 +35,7 @@ from mypy.nodes import (
     TypeAliasStmt,
 )
 from mypy.patterns import AsPattern, OrPattern, Pattern, ValuePattern
+from mypy.types import CallableType, UninhabitedType, get_proper_type
 
 from .assignment import assign, set_variable
 from .binding import Argument
@@ -61,6 +65,16 @@ def _nothing(walk: Walk, node: Statement) -> None:
 @rule(ExpressionStmt)
 def _expression(walk: Walk, node: ExpressionStmt) -> None:
     walk.evaluate(node.expr)
+    if _never_returns(node.expr):
+        walk.leave("raise")
+
+
+def _never_returns(node: Expression) -> bool:
+    """Such as sys.exit(). Only a declared NoReturn counts, since mypy also infers it where it knows nothing."""
+    function = node.callee.node if isinstance(node, CallExpr) and isinstance(node.callee, RefExpr) else None
+    if not isinstance(function, FuncDef) or not isinstance(function.type, CallableType):
+        return False
+    return isinstance(get_proper_type(function.type.ret_type), UninhabitedType) and not function.is_coroutine
 
 
 @rule(Import, ImportFrom)
@@ -84,7 +98,8 @@ def _assignment(walk: Walk, node: AssignmentStmt) -> None:
             walk.annotated[first.name] = shape
     if isinstance(node.rvalue, TempNode):
         return
-    value = PUBLIC if node.is_alias_def else walk.evaluate(node.rvalue)
+    unpacked = len(node.lvalues) == 1 and isinstance(first, TupleExpr | ListExpr)
+    value = PUBLIC if node.is_alias_def else (walk.use_up if unpacked else walk.evaluate)(node.rvalue)
     for target in node.lvalues:
         assign(walk, target, value, fitted(node.rvalue) or node.rvalue)
 
@@ -93,14 +108,14 @@ def _assignment(walk: Walk, node: AssignmentStmt) -> None:
 def _augmented(walk: Walk, node: OperatorAssignmentStmt) -> None:
     target = node.lvalue
     old = walk.evaluate(target)
-    more = walk.evaluate(node.rvalue)
+    own_list = type(old) is Collection and bool(old.sites) and not old.foreign
+    more = walk.use_up(node.rvalue) if own_list and node.op == "+" else walk.evaluate(node.rvalue)
     if type(old) is Collection and (old.sites or old.foreign):  # a list grows in place
         if node.op == "+":
-            change(walk, old, view(walk, more, node.rvalue).item, node.rvalue, "resize")
-        else:
-            escape(walk, more, node.rvalue, f'is an operand of "{node.op}="')
-            escape(walk, old, target, f'is an operand of "{node.op}="')
-        new: Value = replace(old, item=join(old.item, view(walk, more, node).item, walk.known), length=None, items=None)
+            change(walk, old, added := view(walk, more, node.rvalue).item, node.rvalue, "resize")
+        elif (added := escape(walk, more, node.rvalue, fate := f'is an operand of "{node.op}="')) is not REPORTED:
+            added = REPORTED if escape(walk, old, target, fate) is REPORTED else PUBLIC
+        new: Value = replace(old, item=join(old.item, added, walk.known), length=None, items=None)
     else:
         new = operate(walk, node.op, Argument(old, target), Argument(more, node.rvalue), node)
     spent = walk.spent

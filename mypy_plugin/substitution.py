@@ -72,7 +72,8 @@ class Substitution:
                     f'"{symbol}" of "{self.target.name}" must not be negative, but is {amount(number.formula)}'
                 )
             if not number.exact and not self._takes_upper_bound(formula, symbol, number, unsigned):
-                raise NotKnown(f'Only an upper bound of "{symbol}" is known', "The formula needs its exact value")
+                advice = "The formula needs its exact value. If branches choose it, make the call in each branch"
+                raise NotKnown(f'Only an upper bound of "{symbol}" is known', advice)
             if (
                 number.formula.symbols
                 and not takes_roots(number.formula, self.known)
@@ -239,6 +240,4 @@ def _of_constants(formula: Formula, values: tuple[tuple[str, Formula], ...]) -> 
 def why_no_length(value: Value) -> str:
     if isinstance(value, Public | Collection) and value.why:
         return value.why
-    if type(value) is Collection and value.sites:
-        return "A list or dict that is changed, or handed to other code, can have any length. Use a tuple or a range"
     return "Use a range, a tuple, or a parameter of type Sequence, whose length the runtime fixes on entry"

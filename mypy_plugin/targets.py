@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from mypy.nodes import ARG_POS, ArgKind, Decorator, FuncDef, OverloadedFuncDef, SymbolNode, TypeInfo, Var
+from mypy.nodes import ARG_POS, ARG_STAR2, ArgKind, Decorator, FuncDef, OverloadedFuncDef, SymbolNode, TypeInfo, Var
 from mypy.types import (
     AnyType,
     CallableType,
@@ -99,6 +99,9 @@ class Target:
         return slots_of(self.result)
 
 
+_BLOCK = (Target("at_most", "mechanism", [Parameter(None, ARG_STAR2, PLAIN)], PLAIN, trouble="open"),)
+"""Opening a block spends, so it too is rejected outside an analysis. Inside one, the rule for `with` prices it."""
+
 # Keyed by identity, and holding the key, since a changed signature is always a new object.
 _cache: dict[int, tuple[object, tuple[Target, ...] | None]] = {}
 
@@ -160,6 +163,8 @@ def primitive(node: SymbolNode | None) -> tuple[Target, ...] | None:
     """The overloads of a library function that states a bound or a cost, or of an overloaded `@mechanism`."""
     if not isinstance(node, FuncDef | OverloadedFuncDef | Decorator | Var):
         return None
+    if node.fullname == names.AT_MOST:
+        return _BLOCK
     user_written = not names.in_library(node.fullname)
     if user_written and not _is_overloaded_mechanism(node):
         return None

@@ -75,8 +75,8 @@ class Limit:
     main: Formula | None
     facts: Mapping[str, Formula | None] = field(default_factory=dict)
     by: str | None = None
-    parameter: str | None = None
-    """The parameter whose own symbols stand for the facts that are not listed."""
+    parameters: frozenset[str] = frozenset()
+    """The parameters that this may be, whose own symbols stand for the facts that are not listed."""
     why: str | None = field(default=None, compare=False)
 
 
@@ -121,10 +121,17 @@ class Collection(Value):
     """For a mapping with known `items`: the key of each."""
     text: str | None = None
     """For a string constant: its value."""
+    is_view: bool = False
+    """Whether it only shows what the containers of `sites` hold, and cannot change them."""
 
     @property
     def private(self) -> bool:
         return self.item.private
+
+    @property
+    def placed(self) -> tuple[Value, ...] | None:
+        """Exactly the items that iterating gives. An iterator may have lost its first ones, or stop early."""
+        return None if self.kind == "iterator" else self.items
 
 
 @dataclass(slots=True)

@@ -20,13 +20,14 @@ from . import call_expressions, handlers, statements  # noqa: F401  (they regist
 from .arithmetic import count
 from .assignment import set_variable
 from .closures import check_captures
+from .containers import allocate
 from .declarations import Declared
 from .findings import Finding, TooComplex, amount
 from .internals import written_body
 from .parameters import entry_value
 from .shapes import shape_of, slots_of
 from .spent import Spend, Spent
-from .values import Number, Value
+from .values import Collection, Number, Value
 from .walk import Heap, Walk
 
 _MAX_WALKS = 8
@@ -149,8 +150,11 @@ def _enter(walk: Walk, declared: Declared, rule: Rule) -> None:
         values[rule.given], values[rule.unused] = replace(given, truth=True), replace(count(0), truth=False)
     ceilings: dict[str, Formula] = {}
     carried: dict[object, Formula] = {}
-    for name, own in declared.parameters.items():
-        set_variable(walk, name, values[name])
+    for argument in declared.definition.func.arguments:
+        own = declared.parameters[name := argument.variable.name]
+        if type(value := values[name]) is Collection and own.can_shrink:
+            values[name] = replace(allocate(walk, argument, value), foreign=True)
+        set_variable(walk, name, values[name], argument.variable)
         slots = slots_of(own.shape)
         stated = [slot.bound for slot in slots if isinstance(slot.bound, Statement)]
         if stated and len(stated) == len(slots):
@@ -162,12 +166,13 @@ def _enter(walk: Walk, declared: Declared, rule: Rule) -> None:
 
 
 def _judge(walk: Walk, rule: Rule) -> Proof:
-    findings = list({(id(finding.where), finding.code): finding for finding in walk.findings}.values())
+    by_node = {(id(finding.where), finding.code): finding for finding in walk.findings}
+    findings = list({(finding.where.line, finding.message): finding for finding in by_node.values()}.values())
     if rule.limit is None or rule.currency is None:
         return Proof(findings)
     total = walk.total()
     for part, label, limit in ((False, rule.currency, rule.limit), (True, "delta", rule.delta)):
-        if not walk.shows_at_most(total.part(part), limit):
+        if total.part(part) and not walk.shows_at_most(total.part(part), limit):
             return Proof([*findings, _overspend(walk, rule, total, part, label, limit)])
     cost = f"{rule.currency} {amount(walk.ceiling(total.amount, rule.limit))}"
     return Proof(findings, f"{cost}, delta {amount(total.delta)}" if total.delta else cost)

@@ -71,7 +71,8 @@ class Heap:
 
     added: dict[Context, Value] = field(default_factory=dict)
     resized: set[Context] = field(default_factory=set)
-    escaped: set[Context] = field(default_factory=set)
+    shared_in_loop: set[Context] = field(default_factory=set)
+    """What loops iterate over, where their own bodies hand it to other code."""
     volatile: set[str] = field(default_factory=set)
     """Variables that a nested function or a generator can rebind."""
 
@@ -118,8 +119,12 @@ class Walk:
     """For each enclosing `try` or `with`: every value that a variable has had inside it."""
     held: dict[str, list[tuple[object, Value]]] = field(default_factory=dict)
     """Each container or guarded value that a name was ever bound to, with mypy's variable for that binding."""
-    captured: list[NameExpr] = field(default_factory=list)
+    captured: dict[str, list[NameExpr]] = field(default_factory=dict)
     """The names in nested functions and generators, which can be read at any later time."""
+    shared: set[Context] = field(default_factory=set)
+    """Where the containers were made that other code has been given so far."""
+    used_up: Expression | None = None
+    """The expression that is being evaluated only to be iterated over at once."""
     relied_on: set[Context] = field(default_factory=set)
     changed: set[Context] = field(default_factory=set)
     stale: bool = False
@@ -131,6 +136,11 @@ class Walk:
     def evaluate(self, node: Expression) -> Value:
         value: Value = self._visit(node)
         return value
+
+    def use_up(self, node: Expression) -> Value:
+        """Evaluate what is iterated over where it is written, so that a generator there is not lazy."""
+        self.used_up = node
+        return self.evaluate(node)
 
     def execute(self, statements: Sequence[Statement]) -> None:
         for statement in statements:
