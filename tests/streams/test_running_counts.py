@@ -147,8 +147,23 @@ def test_an_analysis_cannot_feed_a_counter():
         testing.run_noiseless(dp.analysis(epsilon=1)(lambda: counter.feed(None)))
 
 
+@dp.analysis(epsilon=10**6)
+def deeply_nested(like):
+    with dp.at_most(epsilon=10**6):
+        return starter()(like)
+
+
+def test_a_stream_may_start_in_a_nested_analysis():
+    assert dp.Budget(epsilon=10**6).run(deeply_nested, visits()).feed(visits(1, 2)) == 2
+
+
 @pytest.mark.parametrize(
-    "body", [lambda t: t.sample(0.01).run(starter()), lambda t: t.partition(Visit.day, [0, 1]).map(starter())]
+    "body",
+    [
+        lambda t: t.sample(0.01).run(starter()),
+        lambda t: t.sample(0.01).run(deeply_nested),
+        lambda t: t.partition(Visit.day, [0, 1]).map(starter()),
+    ],
 )
 def test_a_stream_gets_no_discount_for_rows_that_it_never_sees(body):
     with pytest.raises(ValueError, match="cannot start in"):

@@ -40,6 +40,8 @@ class Private(HasBound):
     """The running analysis that it belongs to; None while the data owner holds it."""
     _units: frozenset[Unit] = frozenset()
     _for_testing: bool = False
+    _as_loaded: bool = False
+    """Whether it comes straight from a loader, and not from another private value."""
     _schema: Any = None
     """For tables: the schema, which is compared with the one in a parameter's annotation."""
 
@@ -107,11 +109,13 @@ Held = TypeVar("Held", bound=Private)
 def loaded(value: Held, unit: Unit) -> Held:
     """Mark a new value as freshly loaded data, with bound 1 and no scope."""
     value._units = frozenset([unit])
+    value._as_loaded = True
     return value
 
 
 def inherit(value: Held, sources: Iterable[Private]) -> Held:
     """Give a new value the scope, units and test mark of what it was computed from."""
+    value._as_loaded = False
     for index, source in enumerate(sources):
         value._scope = source._scope
         value._units = value._units | source._units if index else source._units

@@ -39,17 +39,19 @@ class Frame:
     release: Release | None = None
     """In a mechanism: its receipt line, if it has described its noise."""
     finished: bool = False
+    outer: Frame | None = None
+    """The frame in which this one was entered."""
     _token: Token[Frame | None] | None = None
 
     def __enter__(self) -> Frame:
+        self.outer = _current.get()
         self._token = _current.set(self)
         return self
 
     def __exit__(self, *failure: object) -> None:
         self.finished = True
         assert self._token is not None
-        outer = self._token.old_value
-        if not (isinstance(outer, Frame) and outer.finished):  # a generator can close its block after the run's end
+        if self.outer is None or not self.outer.finished:  # a generator can close its block after the run's end
             _current.reset(self._token)
 
 
@@ -73,6 +75,14 @@ def spending_frame(name: str) -> Frame:
     if frame.scope.process != os.getpid():
         raise PrivacyError(f'"{name}" was called in a forked child of the process that runs "{frame.scope.name}"')
     return frame
+
+
+def inside_mechanism() -> bool:
+    """Whether a mechanism, or a primitive that runs analyses, encloses this code at any depth."""
+    frame = _current.get()
+    while frame is not None and frame.kind != "mechanism":
+        frame = frame.outer
+    return frame is not None
 
 
 def require_scope(values: Iterable[Private], scope: Scope | None, name: str) -> None:

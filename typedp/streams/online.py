@@ -13,7 +13,7 @@ from typedp.algebra.amounts import Amount
 from typedp.core.errors import PrivacyError
 from typedp.core.phantoms import Costs
 from typedp.core.primitive import primitive
-from typedp.core.scope import Frame, current_frame
+from typedp.core.scope import current_frame, inside_mechanism
 from typedp.mechanisms.estimate import Estimate
 from typedp.streams.tree import NodeNoise, Tree
 from typedp.tables import totals
@@ -76,7 +76,7 @@ class RunningCounter:
         if isinstance(table, UserTable):
             if table._rows.user != self._user:
                 raise TypeError("This table does not identify people by the same column as the stream")
-        elif "_bound" in vars(table):  # every operator sets a bound, and no loader does
+        elif not table._as_loaded:
             raise PrivacyError(
                 "Tables that are computed from others may share rows, so a stream takes them only as they are loaded. "
                 "To count some of the rows, give running_counter a condition: where=..."
@@ -124,14 +124,11 @@ def _validate(
         like._rows.where(where)
     if isinstance(like, Table) and like._units != {"row"}:
         raise ValueError("A stream about users must follow them from step to step. Pass the UserTable itself")
-    frame = current_frame()
-    while isinstance(frame, Frame) and frame._token is not None:
-        if frame.kind == "mechanism":
-            raise ValueError(
-                "A running counter cannot start in Partition.map, Sample.run or a mechanism: "
-                "their costs assume rows that are already here"
-            )
-        frame = frame._token.old_value
+    if inside_mechanism():
+        raise ValueError(
+            "A running counter cannot start in Partition.map, Sample.run or a mechanism: "
+            "their costs assume rows that are already here"
+        )
 
 
 @overload
