@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typedp.mypy_plugin.gate import check
 
 import typedp as dp
 from tests.case_studies import programs
 from tests.case_studies.programs import Point, Visit
 from typedp import testing
+from typedp.mypy_plugin.gate import check
 
 SOURCE = Path(programs.__file__)
 TREE = ast.parse(SOURCE.read_text(encoding="utf-8"))

@@ -4,11 +4,11 @@ import math
 from pathlib import Path
 
 import pytest
-from typedp.mypy_plugin.gate import check
 
 import typedp as dp
 from tests.stats.samples import AMOUNTS, CALLS, MEASURES, N, Row, X, columns, table
 from typedp import learn, stats, testing
+from typedp.mypy_plugin.gate import check
 
 EACH = pytest.mark.parametrize("name", CALLS)
 
