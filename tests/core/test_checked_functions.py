@@ -213,3 +213,16 @@ def test_a_users_mechanism_is_charged_its_formula_and_marked():
 def test_mistakes_with_a_users_mechanism(body, error, words):
     with pytest.raises(error, match=words):
         within(body, epsilon=1)
+
+
+SHARED_CUTS = [1, 2]
+
+
+@dp.analysis(epsilon="len(cuts)")
+def growing_default(cuts: Sequence[int] = SHARED_CUTS) -> int:
+    SHARED_CUTS.append(3)
+    return len(cuts)
+
+
+def test_a_default_sequence_is_snapshotted_too():
+    assert dp.Budget(epsilon=2).run(growing_default) == 2

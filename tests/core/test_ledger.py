@@ -33,7 +33,7 @@ INSERT INTO charges VALUES (2, '2026-01-06T14:00:00+00:00', 'by_state', '1/3', '
 """
 
 CHILD = """
-import os, sys
+import os, sys, urllib.parse  # pathlib loads it late, when the child may no longer read it
 from typedp import Budget, BudgetExceeded, LedgerError, analysis
 import typedp.core.ledger
 

@@ -78,7 +78,8 @@ def use(people: dp.Table[Person], users: dp.UserTable[Person], places: dp.Public
 def test_exactly_the_marked_lines_are_errors(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     (tmp_path / "mypy.ini").write_text(
-        f"[mypy]\nstrict = True\ncache_dir = {tmp_path / 'cache'}\nfollow_imports = silent"
+        f"[mypy]\nstrict = True\ncache_dir = {tmp_path / 'cache'}\nfollow_imports = silent\n"
+        "plugins = typedp.mypy_plugin\ndisable_error_code = dp-scope\n"  # the program is no analysis
     )
     report, _, _ = api.run(["--config-file", str(tmp_path / "mypy.ini"), str(tmp_path / "program.py")])
     found = {int(line.split(":")[1]) for line in report.splitlines() if ": error:" in line}

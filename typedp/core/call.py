@@ -51,6 +51,9 @@ class Call:
             if parameter.is_sequence and not isinstance(value, _FROZEN_SEQUENCES) and isinstance(value, Sized):
                 value = value if isinstance(value, Mapping | np.ndarray) else tuple(value)  # type: ignore[arg-type]
             self._values[index] = value
+        for name in signature.growable_defaults:
+            if name not in self._places:
+                self[name] = tuple(signature.defaults[name])
 
     def _collect(self, slot: Slot, value: HasBound) -> HasBound:
         self.bounded.setdefault(self._reading, []).append((slot, value))

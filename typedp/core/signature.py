@@ -38,6 +38,11 @@ class Signature:
         self._layouts: dict[tuple[int, tuple[str, ...]], tuple[Parameter, ...]] = {}
         self.parameters = {name: self._parameter(name) for name in self._signature.parameters}
         self.defaults = {n: p.default for n, p in self._signature.parameters.items() if p.default is not p.empty}
+        self.growable_defaults = [
+            name
+            for name, p in self._signature.parameters.items()
+            if self.parameters[name].is_sequence and isinstance(p.default, list) and p.kind is not p.POSITIONAL_ONLY
+        ]
         self.variadic = {name for name, p in self._signature.parameters.items() if p.kind in _VARIADIC}
 
     def layout(self, count: int, keywords: tuple[str, ...]) -> tuple[Parameter, ...]:
