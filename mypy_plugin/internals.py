@@ -7,11 +7,12 @@ hook then runs the verifier, each time that mypy has just inferred the body's ty
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import cast
 
 from mypy import errorcodes
 from mypy.checker import TypeChecker
+from mypy.errors import ErrorInfo
 from mypy.nodes import (
     ARG_POS,
     Block,
@@ -43,6 +44,9 @@ from .findings import Finding
 from .syntax import definitions_in
 
 _CODES = {code: errorcodes.ErrorCode(code, meaning, "typedp") for code, meaning in MEANINGS.items()}
+_LOOSENED = (errorcodes.RETURN_VALUE, errorcodes.ASSIGNMENT)
+_SYMPTOMS = (*_LOOSENED, errorcodes.ARG_TYPE, errorcodes.CALL_OVERLOAD, errorcodes.OPERATOR, errorcodes.INDEX)
+"""What mypy says of a leak or a missing bound, less clearly. One mistake gets one error."""
 
 
 class Session:
@@ -174,15 +178,9 @@ class Checker:
         function.body.body = [wrapper]
         checker = self._checker
         if checker.recurse_into_functions or function.def_or_infer_vars:  # the body came first
-            self._forget_errors(function)
+            self._drop_errors(_LOOSENED, function.body)  # those that still hold come again
             with checker.tscope.function_scope(function), checker.set_recurse_into_functions():
                 checker.check_func_item(function, name=function.name)
-
-    def _forget_errors(self, function: FuncDef) -> None:
-        """Checking the body again repeats those of its errors that still hold."""
-        errors = self._checker.errors.error_info_map.get(self.path, [])
-        loosened = (errorcodes.RETURN_VALUE, errorcodes.ASSIGNMENT)
-        errors[:] = [error for error in errors if error.code not in loosened or error.target != function.fullname]
 
     @property
     def recent(self) -> dict[object, object]:
@@ -212,6 +210,8 @@ class Checker:
             where = finding.where
             if finding.echo and self._has_error(where):
                 continue
+            if finding.code in ("dp-leak", "dp-sensitivity") and not finding.echo:
+                self._drop_errors(_SYMPTOMS, where)
             notes = [*finding.notes, *([(where, finding.advice)] if finding.advice else [])]
             if (outcome := self.session.outcome) is not None:
                 listed = tuple(Note(_span(place), text) for place, text in notes)
@@ -223,10 +223,19 @@ class Checker:
 
     def _has_error(self, where: Context) -> bool:
         errors = self._checker.errors.error_info_map.get(self.path, [])
-        return any(
-            e.severity == "error" and e.line <= (where.end_line or where.line) and where.line <= e.end_line
-            for e in errors
-        )
+        return any(error.severity == "error" and _overlaps(error, where) for error in errors)
+
+    def _drop_errors(self, codes: Container[errorcodes.ErrorCode | None], where: Context) -> None:
+        by_file = self._checker.errors.error_info_map
+        kept = [error for error in by_file.get(self.path, []) if error.code not in codes or not _overlaps(error, where)]
+        if kept:
+            by_file[self.path] = kept
+        else:
+            by_file.pop(self.path, None)
+
+
+def _overlaps(error: ErrorInfo, where: Context) -> bool:
+    return error.line <= (where.end_line or where.line) and where.line <= error.end_line
 
 
 def _span(where: Context) -> Span:
