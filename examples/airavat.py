@@ -26,12 +26,12 @@ def favourite_aisle(rows: list[dict[str, Any]]) -> dict[str, int]:
 
 @dp.analysis(epsilon=1)
 def votes(purchases: dp.UserTable[Purchase], mapper: untrusted.Program) -> dict[str, dp.Estimate]:
-    return untrusted.map_reduce(purchases, mapper, keys=AISLES, low=0, high=1, max_persons=150, epsilon=1)
+    return untrusted.map_reduce(purchases, mapper, keys=AISLES, low=0, high=1, max_persons=80, epsilon=1)
 
 
 def main() -> None:
     draw = random.Random(1)
-    rows = {"customer": draw.choices(range(140), k=700), "aisle": draw.choices(AISLES, [5, 4, 2], k=700)}
+    rows = {"customer": draw.choices(range(75), k=400), "aisle": draw.choices(AISLES, [5, 4, 2], k=400)}
     purchases = dp.table(rows, Purchase, user=Purchase.customer)
 
     mapper = untrusted.Program(favourite_aisle, seconds=0.02)

@@ -6,7 +6,7 @@ from typing import Any
 import typedp as dp
 from typedp import untrusted
 
-MAX_PATIENTS = 40
+MAX_PATIENTS = 24
 
 
 class Patient(dp.Schema):
@@ -31,8 +31,8 @@ def main() -> None:
     query = untrusted.Program(nosy_count, seconds=0.02)
     print(f"The timetable takes {query.duration(MAX_PATIENTS):.2f} s, after a start-up that sees no data.")
     for secret in (False, True):
-        ill = [secret if number == 13 else number % 3 == 0 for number in range(30)]
-        patients = dp.table({"number": list(range(30)), "ill": ill}, Patient)
+        ill = [secret if number == 13 else number % 3 == 0 for number in range(20)]
+        patients = dp.table({"number": list(range(20)), "ill": ill}, Patient)
         budget = dp.Budget(epsilon=1)  # two possible worlds, each with a budget of its own
         start = time.monotonic()
         count = budget.run(count_ill, patients, query)

@@ -20,15 +20,15 @@ def fit_line(rows: list[dict[str, Any]]) -> tuple[float, float]:
 
 @dp.analysis(epsilon=2)
 def wage_line(workers: dp.Table[Worker], estimator: untrusted.Program) -> list[dp.Estimate]:
-    return untrusted.sample_and_aggregate(workers, estimator, blocks=60, low=[0, 5], high=[1, 25], epsilon=2)
+    return untrusted.sample_and_aggregate(workers, estimator, blocks=40, low=[0, 5], high=[1, 25], epsilon=2)
 
 
 def main() -> None:
     draw = random.Random(1)
-    years = [draw.uniform(0, 40) for _ in range(3000)]
+    years = [draw.uniform(0, 40) for _ in range(2000)]
     workers = dp.table({"experience": years, "wage": [12 + 0.4 * y + draw.gauss(0, 3) for y in years]}, Worker)
 
-    estimator = untrusted.Program(fit_line, seconds=0.04)
+    estimator = untrusted.Program(fit_line, seconds=0.03)
     budget = dp.Budget(epsilon=2)
     slope, intercept = budget.run(wage_line, workers, estimator)
     print(f"slope, truly 0.4:    {slope!r}")

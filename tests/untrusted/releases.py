@@ -7,10 +7,21 @@ import pytest
 import typedp as dp
 from typedp import testing, untrusted
 
-# Generous, so that an honest call makes its deadline on a busy machine.
 SECONDS = 0.25
 
 needs_bubblewrap = pytest.mark.skipif(shutil.which("bwrap") is None, reason="bubblewrap is not installed")
+
+
+class Clock:
+    """Moves only by sleeping."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += max(seconds, 1e-12)
 
 
 class Row(dp.Schema):

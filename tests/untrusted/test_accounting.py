@@ -6,6 +6,7 @@ import itertools
 import math
 import pickle
 import struct
+import time
 from fractions import Fraction
 
 import numpy as np
@@ -14,26 +15,20 @@ from scipy import stats
 
 import typedp as dp
 from tests.noise.fit import seeded
-from tests.untrusted.releases import Row, by_user, columns, mean, named, program, sums
+from tests.untrusted.releases import Clock, Row, by_user, columns, mean, named, program, sums
 from typedp import untrusted
 from typedp.untrusted import timetable
-from typedp.untrusted.aggregation import Range
+from typedp.untrusted.aggregation import Noise, Range
 from typedp.untrusted.mapping import replacement_bounds, seat
 from typedp.untrusted.template import _encode
 
 
-class Simulation:
-    """A clock that moves only by sleeping, and calls that run here. A row named "stall" uses up its deadline."""
+class Simulation(Clock):
+    """Calls that run here. A row named "stall" uses up its deadline, and then takes `lingering` seconds to go."""
 
     def __init__(self):
-        self.now, self.openings, self.inputs = 0.0, [], []
+        self.openings, self.inputs, self.lingering = [], [], 0.0
         self.function = lambda rows: {}
-
-    def monotonic(self):
-        return self.now
-
-    def sleep(self, seconds):
-        self.now += max(seconds, 1e-12)
 
     def start(self, width, places):
         self.width, self.places = width, places
@@ -45,7 +40,7 @@ class Simulation:
             return b""
         self.inputs.append(rows := pickle.loads(request))
         if any(row["name"] == "stall" for row in rows):
-            self.now = deadline
+            self.now = deadline + self.lingering
             return b""
         return _encode(self.function(rows), self.places, self.width)
 
@@ -84,6 +79,38 @@ def test_slow_reading_shows_only_as_a_multiple_of_its_allowance(world, plain):
     assert world.now == pytest.approx(plain.duration(1) + 0.2)
 
 
+@pytest.mark.parametrize("name", ["a", "stall"])
+def test_slow_noise_does_not_show_how_long_the_last_call_took(world, plain, monkeypatch, name):
+    monkeypatch.setattr(Noise, "release", lambda self, totals, unit: world.sleep(0.45) or totals)
+    sums(named(name), plain, keys=["a"], low=0, high=1, max_persons=1)
+    assert world.now == pytest.approx(plain.duration(1) + 0.4)
+
+
+@pytest.mark.parametrize(("turns_late", "answered"), [(0.5, [2, 3]), (1.5, [3])])
+def test_a_turn_that_cannot_start_on_time_gets_a_process_but_no_rows(world, plain, turns_late, answered):
+    world.lingering = (1 + turns_late) * plain._turn - plain._seconds
+    world.function = lambda rows: rows[0]["value"]
+    turns = [[{"name": name, "value": turn}] for turn, name in enumerate(["stall", "a", "b", "c"])]
+    with timetable.on_timetable(plain, lambda: turns, width=1) as answers:
+        assert [answer[0] for answer in answers if answer] == answered
+    assert [rows[0]["value"] for rows in world.inputs] == [0, *answered]
+    assert len(world.openings) == 4
+    assert world.now == pytest.approx(plain.duration(4))
+
+
+def test_an_interrupt_does_not_wait_for_the_timetable(world, plain):
+    with pytest.raises(KeyboardInterrupt), timetable.on_timetable(plain, lambda: [None] * 1000, width=1):
+        raise KeyboardInterrupt
+    assert world.now < plain.duration(1)
+
+
+def test_on_the_real_clock_a_quick_call_counts_and_does_not_shorten_the_release():
+    estimator = untrusted.Program(len, seconds=4, reading_seconds=0.5, plain_processes=True)
+    start = time.monotonic()
+    assert mean(named("a"), estimator, blocks=1, low=0, high=5) == 1
+    assert time.monotonic() - start >= estimator.duration(1)
+
+
 def test_past_the_limit_a_random_subset_counts(world, plain):
     world.function = lambda rows: {"n": 1}
     assert sums(named(*"abcdefghij"), plain, keys=["n"], low=0, high=1, max_persons=4) == {"n": 4}
@@ -102,9 +129,8 @@ def test_users_stay_whole_and_fall_in_blocks_independently(world, plain):
     rows = [(f"user {user}", value) for user in range(2000) for value in range(2)]
     assert mean(by_user(rows), plain, blocks=500, low=0, high=64) == 8
     assert all(set(collections.Counter(row["name"] for row in block).values()) <= {2} for block in world.inputs)
-    assert np.var([len(block) // 2 for block in world.inputs]) == pytest.approx(
-        4, rel=0.25
-    )  # equal blocks would give 0
+    sizes = [len(block) // 2 for block in world.inputs]
+    assert np.var(sizes) == pytest.approx(4, rel=0.25)  # equal blocks would give 0
 
 
 @pytest.mark.parametrize(("low", "high"), [(0, 2), (1, 3), (-1, 2), (-2, 2), (-3, -1)])
@@ -182,6 +208,18 @@ def test_bad_arguments_are_refused_before_any_call(world, plain, release, argume
     with pytest.raises((TypeError, ValueError), match=message):
         release(named("a"), plain, **arguments)
     assert world.openings == []
+
+
+@pytest.mark.parametrize("wrong", [len, "analyst.py:f"])
+def test_an_analysis_that_takes_a_program_refuses_anything_else_before_the_charge(wrong):
+    @dp.analysis(epsilon=1)
+    def study(table: dp.Table[Row], estimator: untrusted.Program):
+        return untrusted.sample_and_aggregate(table, estimator, epsilon=1, **BLOCKS)
+
+    budget = dp.Budget(epsilon=1)
+    with pytest.raises(TypeError, match=r"untrusted.Program\(function\)"):
+        budget.run(study, named("a"), wrong)
+    assert budget.spent.epsilon == 0
 
 
 def test_a_bare_function_is_refused():

@@ -1,9 +1,14 @@
 """What a call can reach. Each probe also runs in a plain process, which shows that it would notice."""
 
+import ctypes
 import mmap
 import os
+import shutil
+import signal
 import socket
+import subprocess
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +17,11 @@ import pytest
 import typedp as dp
 from tests.untrusted.releases import Row, by_user, mean, named, needs_bubblewrap, program, sums
 from typedp import untrusted
+from typedp.untrusted import confinement
 from typedp.untrusted import program as program_module
 from typedp.untrusted.sandbox import _refuse_shared_memory
+
+pytestmark = pytest.mark.usefixtures("patient_timetable")
 
 HERE = __file__
 
@@ -24,6 +32,13 @@ def succeeds(probe):
     except (OSError, KeyError, RuntimeError):
         return 0
     return 1
+
+
+def wait_on_a_process_clock():
+    """How long such a wait takes tells the processor time of whichever process the clock names."""
+    own_clock, absolute = ~os.getpid() << 3 | 2, 1
+    if code := ctypes.CDLL(None).clock_nanosleep(own_clock, absolute, (ctypes.c_long * 2)(0, 1), None):
+        raise OSError(code, "refused")
 
 
 @pytest.mark.parametrize("plain", [pytest.param(False, marks=needs_bubblewrap), True])
@@ -42,9 +57,10 @@ def test_a_confined_call_reaches_nothing(plain, tmp_path, monkeypatch):
             "shared memory": lambda: os.memfd_create("state"),
             "thread": lambda: threading.Thread().start(),
             "flags of a shared file": lambda: os.set_blocking(0, False),
+            "clock of a process": wait_on_a_process_clock,
             "environment": lambda: os.environ["TYPEDP_TEST_VALUE"],
         }
-        mapper = program(lambda rows: {k: succeeds(probe) for k, probe in probes.items()}, 0.5, plain_processes=plain)
+        mapper = program(lambda rows: {k: succeeds(probe) for k, probe in probes.items()}, plain_processes=plain)
         arguments = {"low": 0, "high": 1, "keys_per_person": len(probes), "default": {"failed": 1}}
         found = sums(named("a"), mapper, keys=[*probes, "failed"], max_persons=1, **arguments)
         listener.setblocking(False)
@@ -82,8 +98,46 @@ def test_a_file_is_never_imported_by_the_owner(tmp_path):
 
 @needs_bubblewrap
 def test_a_function_may_use_numpy():
-    estimator = program(lambda rows: np.linalg.solve(np.eye(2), [np.median([row["value"] for row in rows]), 2]), 0.5)
+    estimator = program(lambda rows: np.linalg.solve(np.eye(2), [np.median([row["value"] for row in rows]), 2]))
     assert mean(named("a", "b"), estimator, blocks=1, low=[0, 0], high=[5, 5]) == [1, 2]
+
+
+@needs_bubblewrap
+def test_a_function_may_sleep():
+    assert mean(named("a"), program(lambda rows: time.sleep(0.001) or 1), blocks=1, low=0, high=5) == 1
+
+
+def test_the_owners_default_timeout_for_sockets_does_not_matter():
+    socket.setdefaulttimeout(30)
+    try:
+        assert mean(named("a"), program(len, plain_processes=True), blocks=1, low=0, high=5) == 1
+    finally:
+        socket.setdefaulttimeout(None)
+
+
+def test_a_call_that_dies_before_reading_its_rows_sends_the_owner_no_signal():
+    signals = []
+    before = signal.signal(signal.SIGPIPE, lambda number, frame: signals.append(number))
+    try:
+        with program(len, megabytes=64, plain_processes=True)._start(1, None) as sandbox:
+            assert sandbox.call(bytes(2**27), 16, 0, 0) == b""
+    finally:
+        signal.signal(signal.SIGPIPE, before)
+    assert signals == []
+
+
+@needs_bubblewrap
+@pytest.mark.skipif(shutil.which("cc") is None, reason="there is no C compiler")
+def test_a_relocatable_interpreter_finds_its_libraries(tmp_path, monkeypatch):
+    def build(source, output, *flags):
+        (tmp_path / output).parent.mkdir()
+        subprocess.run(["cc", "-xc", "-", "-o", output, *flags], input=source, text=True, cwd=tmp_path, check=True)
+
+    build("int answer(void) { return 7; }", "lib/libown.so", "-shared", "-fPIC")
+    main = "int answer(void); int main(void) { return answer(); }"
+    build(main, "bin/python", "-Llib", "-lown", "-Wl,-rpath,$ORIGIN/../lib")
+    monkeypatch.setattr(confinement, "interpreter", lambda: str(tmp_path / "bin/python"))
+    assert subprocess.run([*confinement.bubblewrap(), confinement.interpreter()], env={}, check=False).returncode == 7
 
 
 def test_without_bubblewrap_only_plain_processes_run(tmp_path, monkeypatch):
@@ -112,6 +166,7 @@ def test_a_template_with_shared_memory_is_refused():
     ("source", "message"),
     [
         ("def other(rows): ...", "has no attribute 'f'"),
+        ("def f(rows, extra): ...", "must take one argument"),
         ("f = 3", "int is not callable"),
         ("import neighbour", "No module named 'neighbour'"),
         ("def f(:", "not valid Python"),

@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-from tests.untrusted.releases import SECONDS, mean, named, needs_bubblewrap, program, sums
+from tests.untrusted.releases import mean, named, needs_bubblewrap, program, sums
 
-pytestmark = needs_bubblewrap
+pytestmark = [needs_bubblewrap, pytest.mark.usefixtures("patient_timetable")]
 
 DEFAULT = 3
 seen = []
@@ -74,8 +74,8 @@ def test_each_misbehaviour_changes_only_its_own_result(capfd):
 @pytest.mark.parametrize("behaviour", ["spins", "raises", "returns too much"])
 def test_one_row_spoils_only_its_own_block(behaviour):
     act, outcome = OUTCOMES[behaviour]
-    estimator = program(lambda rows: act() if any(row["name"] == "target" for row in rows) else 6)
-    found = mean(named("a", "b", "c", "target"), estimator, blocks=2, low=0, high=10, default=DEFAULT)
+    estimator = program(lambda rows: act() if any(row["name"] == behaviour for row in rows) else 6)
+    found = mean(named("a", "b", "c", behaviour), estimator, blocks=2, low=0, high=10, default=DEFAULT)
     assert found == (6 + outcome) / 2
 
 
@@ -97,10 +97,3 @@ def test_a_mapper_is_held_to_its_keys_and_range():
 def test_a_block_with_one_bad_output_gets_the_whole_default():
     estimator = program(lambda rows: [1, math.nan] if rows else [2, 30])
     assert mean(named("a"), estimator, blocks=2, low=[0, 0], high=[8, 20]) == [(4 + 2) / 2, (10 + 20) / 2]
-
-
-def test_a_release_outlasts_its_timetable_however_few_persons_there_are():
-    mapper = program(lambda rows: {}, seconds=SECONDS / 2)
-    start = time.monotonic()
-    assert sums(named(), mapper, keys=["a"], low=0, high=1, max_persons=5) == {"a": 0}
-    assert time.monotonic() - start >= mapper.duration(5)

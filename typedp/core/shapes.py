@@ -100,6 +100,8 @@ def shape_of(annotation: Any) -> Shape:
             return UNANNOTATED
     if isinstance(origin, type) and issubclass(origin, HasBound):
         return _slot(origin, arguments)
+    if isinstance(origin, type) and (test := vars(origin).get("_test_argument")):  # a class with a refusal of its own
+        return Plain(test)
     if origin is Literal:
         return Plain(lambda value: isinstance(value, collections.abc.Hashable) and value in arguments)
     if origin is type and arguments and arguments[0] in (*NAME_OF_NORM, *UNIT_OF_MARKER):

@@ -19,11 +19,11 @@ _NOBODY = "65534"
 _ALLOWED = (
     "read readv pread64 write writev close lseek open openat stat lstat fstat newfstatat statx access faccessat "
     "getdents64 readlink readlinkat getcwd mmap munmap mremap mprotect brk futex rt_sigaction rt_sigprocmask "
-    "rt_sigreturn sigaltstack restart_syscall gettimeofday time nanosleep clock_nanosleep getrandom getpid gettid "
+    "rt_sigreturn sigaltstack restart_syscall gettimeofday time nanosleep getrandom getpid gettid "
     "getuid geteuid getgid getegid uname sched_getaffinity exit exit_group"
 )
 # Calls with the largest value of one argument: no clock of another process, and no flag on a file that calls share.
-_ALLOWED_UP_TO = {"clock_gettime": (0, 7), "clock_getres": (0, 7), "fcntl": (1, 3)}
+_ALLOWED_UP_TO = {"clock_gettime": (0, 7), "clock_getres": (0, 7), "clock_nanosleep": (0, 7), "fcntl": (1, 3)}
 _ALLOW, _FAIL, _AT_MOST = 0x7FFF0000, 0x00050000 | errno.EPERM, 3
 
 
@@ -54,6 +54,8 @@ def bubblewrap() -> list[str]:
         raise cannot_confine("bubblewrap (bwrap) is not installed. Install it, on Linux")
     command = [program, "--unshare-all", "--unshare-user", "--uid", _NOBODY, "--gid", _NOBODY, "--cap-drop", "ALL"]
     command += ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--chdir", "/"]
+    # Without /proc, the loader must be told where the interpreter is, to find libraries that it names by $ORIGIN.
+    command += ["--setenv", "LD_ORIGIN_PATH", os.path.dirname(interpreter())]
     own = os.path.join(os.path.dirname(os.path.dirname(interpreter())), "lib")
     for path in dict.fromkeys([*_LIBRARIES, own, *installed_folders(), interpreter()]):
         command += ["--ro-bind-try", path, path]

@@ -75,7 +75,9 @@ def pack_object(value: object, subject: str) -> Packed:
         except PrivacyError:
             raise PrivacyError(f"{subject} holds private data or a budget. A call may see only its own rows") from None
         except Exception as error:
-            raise TypeError(f"{subject} cannot be sent to another process: {error}") from None
+            raise TypeError(
+                f"{subject} cannot be sent to another process, together with the globals that it uses: {error}"
+            ) from None
         finally:
             for module in copied:
                 cloudpickle.unregister_pickle_by_value(module)

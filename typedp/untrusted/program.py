@@ -12,7 +12,7 @@ from typedp.untrusted.sandbox import Sandbox
 MAX_CALLS = 10**6
 MAX_SECONDS = 3600
 REHEARSAL_SECONDS = 20.0
-_CLOSING_SECONDS = 0.1  # for the noise
+CLOSING_SECONDS = 0.1  # for the noise
 _PAUSE_SECONDS = 0.004  # to end a process that holds little memory
 _MEGABYTES_FREED_PER_SECOND = 2000
 
@@ -55,10 +55,16 @@ class Program:
 
     def duration(self, calls: int) -> float:
         """The seconds that a release takes with this many `blocks` or `max_persons`, once its sandbox has started."""
-        return self._reading_seconds + count_of_calls(calls, "calls") * self._turn + _CLOSING_SECONDS
+        return self._reading_seconds + count_of_calls(calls, "calls") * self._turn + CLOSING_SECONDS
 
     def __repr__(self) -> str:
         return f"<Program, {self._seconds:g} s a call, {'confined' if self._confined else 'in plain processes'}>"
+
+    @staticmethod
+    def _test_argument(value: object) -> bool:
+        """The runtime calls this for a parameter that is annotated `Program`, before any charge."""
+        require_program(value)
+        return True
 
     def _start(self, width: int, places: Mapping[Hashable, int] | None, *, rehearsal: bool = False) -> Sandbox:
         keys = pack_object(places, "A key")

@@ -16,6 +16,7 @@ STARTING_SECONDS = 60.0
 # A call cannot start a thread, so numerical libraries must not try.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _CREDENTIALS = struct.Struct("3i")
+_NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)  # a call that dies must not end an owner who has restored SIGPIPE
 
 
 class Sandbox:
@@ -26,7 +27,7 @@ class Sandbox:
         allowed = confinement.system_call_filter() if confined else None
         message = marshal.dumps({**job, "path": confinement.installed_folders(), "filter": allowed})
         source = resources.files("typedp.untrusted").joinpath("template.py").read_text(encoding="utf-8")
-        self._control, theirs = socket.socketpair()
+        self._control, theirs = _channel()
         self._broken = False
         with theirs:
             self._process = subprocess.Popen(
@@ -50,7 +51,7 @@ class Sandbox:
         if confined:
             self._control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         try:
-            self._control.sendall(len(message).to_bytes(8, "little") + message)
+            self._control.sendall(len(message).to_bytes(8, "little") + message, _NO_SIGNAL)
             ready, sender, _, _ = self._control.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
         except OSError:
             ready, sender = b"", []
@@ -72,20 +73,21 @@ class Sandbox:
         if self._broken:
             return b""
         try:
-            ours, theirs = socket.socketpair()
+            ours, theirs = _channel()
             with ours:
                 with theirs:
-                    socket.send_fds(self._control, [b"."], [theirs.fileno()])
+                    handed = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", theirs.fileno()))
+                    self._control.sendmsg([b"."], [handed], _NO_SIGNAL)  # socket.send_fds drops its flags
                 with contextlib.suppress(OSError):
                     ours.settimeout(_until(deadline))
-                    ours.sendall(request)
+                    ours.sendall(request, _NO_SIGNAL)
                     ours.shutdown(socket.SHUT_WR)
                     while len(answer) < size:
                         ours.settimeout(_until(deadline))
                         if not (part := ours.recv(size - len(answer))):
                             break
                         answer += part
-                self._control.sendall(b".")
+                self._control.sendall(b".", _NO_SIGNAL)
             self._control.settimeout(_until(give_up))
             self._broken = not self._control.recv(1)
         except OSError:
@@ -104,6 +106,12 @@ class Sandbox:
             self._process.wait()
         if self._process.stderr is not None:
             self._process.stderr.close()
+
+
+def _channel() -> tuple[socket.socket, socket.socket]:
+    ours, theirs = socket.socketpair()
+    theirs.setblocking(True)  # whatever socket.setdefaulttimeout says
+    return ours, theirs
 
 
 def _until(moment: float) -> float:

@@ -46,6 +46,7 @@ def serve(control: socket.socket) -> None:
         child = os.fork()
         if not child:
             try:
+                control.close()
                 _call(job, channels[0])
             finally:
                 os._exit(0)
@@ -66,7 +67,7 @@ def _call(job: dict[str, Any], channel: int) -> None:
     if job["rehearsal"]:
         try:
             _restrict(job)
-            _load(job)
+            _require_one_parameter(_load(job))
             answer = b"+"
         except BaseException as error:
             answer = f"-{type(error).__name__}: {error}".encode(errors="replace")
@@ -106,6 +107,19 @@ def _load(job: dict[str, Any]) -> Callable[[object], object]:
     if not callable(function):
         raise TypeError(f"{type(function).__name__} is not callable")
     return cast(Callable[[object], object], function)
+
+
+def _require_one_parameter(function: Callable[..., object]) -> None:
+    import inspect  # only a rehearsal needs it
+
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except (TypeError, ValueError):  # some built-in functions state none
+        return
+    try:
+        signature.bind([])
+    except TypeError as error:
+        raise TypeError(f"it must take one argument, the list of rows ({error})") from None
 
 
 def _encode(result: Any, places: Mapping[object, int] | None, width: int) -> bytes:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from typedp.tables.table import Table
 from typedp.tables.user_table import UserTable
-from typedp.untrusted.program import Program
+from typedp.untrusted.program import CLOSING_SECONDS, Program
 from typedp.untrusted.sandbox import Sandbox
 
 _PAIR = struct.Struct("<qd")
@@ -35,7 +35,7 @@ def on_timetable(
     width: int,
     places: Mapping[Hashable, int] | None = None,
 ) -> Iterator[Iterator[Answer | None]]:
-    """The answer of each call, or None if it failed. The `with` block ends at a public time.
+    """The answer of each call, or None if it failed. The `with` block takes them all, and ends on time.
 
     `deal` reads the table and gives the rows of each turn, or None for a turn that nobody takes. Their number must be
     public. The clock starts once the sandbox is up, which depends on no data.
@@ -43,29 +43,27 @@ def on_timetable(
     with program._start(width, places) as sandbox:
         start = time.monotonic()
         requests = [b"" if rows is None else pickle.dumps(rows) for rows in deal()]
-        # As for Budget's pad_to, an overrun shows only as a multiple of the allowance.
-        start += (time.monotonic() - start) // program._reading_seconds * program._reading_seconds
-        end = start + program.duration(len(requests))
-        cells = width if places is None else len(places)
-        try:
-            yield _calls(program, sandbox, requests, start + program._reading_seconds, end, width, cells)
-        finally:
-            _wait_until(end)
+        first = _end_of_allowance(start, program._reading_seconds)
+        closing = first + len(requests) * program._turn
+        yield _calls(program, sandbox, requests, first, closing, width, width if places is None else len(places))
+        requests.clear()  # freeing them takes a time that depends on their size
+        _wait_until(_end_of_allowance(closing, CLOSING_SECONDS))
 
 
 def _calls(
-    program: Program, sandbox: Sandbox, requests: list[bytes], first: float, end: float, width: int, cells: int
+    program: Program, sandbox: Sandbox, requests: list[bytes], first: float, closing: float, width: int, cells: int
 ) -> Iterator[Answer | None]:
     for turn, request in enumerate(requests):
         opening = first + turn * program._turn
-        deadline = opening + program._seconds
+        # A call that started late could tell that the one before it had stalled, and pass that on to all the rest.
+        lost = time.monotonic() > opening
         _wait_until(opening)
-        # An empty turn gets a process too, so that process ids do not count the persons. A turn that the machine
-        # has missed is lost, since making it up would move the later ones.
-        missed = time.monotonic() >= deadline
-        reply = b"" if missed else sandbox.call(request, width * _PAIR.size, deadline, end)
+        # Empty and lost turns get a process too, so that process ids count neither.
+        sent, deadline = (b"", opening) if lost else (request, opening + program._seconds)
+        reply = sandbox.call(sent, width * _PAIR.size, deadline, closing)
         if request:
             yield decode(reply, width, cells)
+    _wait_until(closing)  # else noise that overran its allowance would show how long the last call took
 
 
 def decode(reply: bytes, width: int, cells: int) -> Answer | None:
@@ -74,6 +72,11 @@ def decode(reply: bytes, width: int, cells: int) -> Answer | None:
         return None
     answer = {place: value for place, value in _PAIR.iter_unpack(reply) if place != -1}
     return answer if all(0 <= place < cells and not math.isnan(value) for place, value in answer.items()) else None
+
+
+def _end_of_allowance(start: float, seconds: float) -> float:
+    """As for Budget's pad_to, an overrun shows only as a multiple of the allowance."""
+    return start + (max(0.0, time.monotonic() - start) // seconds + 1) * seconds
 
 
 def _wait_until(moment: float) -> None:
