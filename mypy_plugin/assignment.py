@@ -15,9 +15,9 @@ from mypy.nodes import (
     Var,
 )
 
-from .calls import check_fit
 from .containers import allocate, at_most_as_long, change, frozen, keeping_type, view
 from .findings import quote
+from .fitting import check_fit
 from .lattice import join
 from .leaks import escape, evaluate_public
 from .outside import declared_limit

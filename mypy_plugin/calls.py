@@ -10,21 +10,20 @@ from mypy.types import Type
 
 from typedp.algebra.composition import Step
 from typedp.algebra.formula import Formula
-from typedp.algebra.norms import NORMS, wrong_norm
-from typedp.algebra.statement import Statement
 
-from .binding import Argument, Binding, Fit, bind, bounded_parts, choose, fits
+from .binding import Argument, Binding, Fit, bind, choose, fits
 from .charges import charge
-from .findings import Finding, amount, quote
-from .lattice import fact_of, join_all
+from .findings import Finding, quote
+from .fitting import check_fit
+from .lattice import join_all
 from .leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from .outside import described
 from .shapes import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of, unit_of
-from .sharing import current, refreshed, share
+from .sharing import current, share
 from .spent import costlier
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
 from .targets import Parameter, Target
-from .values import NONE, PUBLIC, REPORTED, Bounded, Callee, Collection, Limit, Public, Value, is_guarded, parts_of
+from .values import PUBLIC, REPORTED, Bounded, Callee, Collection, Public, Value, is_guarded, parts_of
 from .walk import Walk
 
 
@@ -156,66 +155,6 @@ def _share_public_parts(walk: Walk, value: Value) -> None:
     for part in parts_of(value):
         if type(part) is Collection and not any(type(inner) is Bounded for inner in parts_of(part)):
             share(walk, part)
-
-
-def check_fit(
-    walk: Walk, shape: Shape, value: Value, where: Context, subject: str, declared: Callable[[Slot], Limit]
-) -> None:
-    """A value goes to a place that is declared private or bounded: an argument, a result or an annotated local."""
-    if fits(shape, value := refreshed(walk, value)) is Fit.NO:
-        if value is NONE:
-            return  # mypy's matter
-        wanted = slots_of(shape)[0]
-        if is_guarded(value) and type(value) is not Bounded:
-            escape(walk, value, where, f"does not have the form that {subject} declares", "Give it exactly that type")
-        elif type(value) is Bounded and not value.maybe_public:
-            message = f"{subject} takes a {wanted.info.name}, not a {value.info.name}"
-            walk.findings.append(Finding(where, "dp-sensitivity", message, echo=True))
-        elif wanted.private:
-            message = f"{subject} takes a private {wanted.info.name}, but {quote(where)} may not be one"
-            advice = f'Compute it from a parameter of "{walk.name}" that is annotated as private'
-            if type(value) is Bounded:
-                advice = "Make it private on every path. A sum that may be empty needs a private start"
-            walk.findings.append(Finding(where, "dp-scope", message, advice, echo=True))
-        else:
-            message = f"{subject} needs a column with a bound, but {quote(where)} may have none"
-            walk.findings.append(Finding(where, "dp-sensitivity", message, "Limit it with .clip(low, high)", echo=True))
-        return
-    for slot, part in bounded_parts(shape, value):
-        held = part.limit
-        if slot.norm in NORMS and slot.norm not in held.facts:
-            fact, _, advice = wrong_norm(subject, slot.norm, next(iter(held.facts))).partition(". ")
-            walk.report(where, "dp-sensitivity", fact, advice)
-        elif isinstance(slot.bound, Statement) or (slot.bound is not None and walk.result is shape):
-            try:
-                _check_bound(walk, slot, held, declared(slot), where, subject)
-            except AlreadyReported:
-                continue
-
-
-def _check_bound(walk: Walk, slot: Slot, held: Limit, limit: Limit, where: Context, subject: str) -> None:
-    if slot.norm is not None:
-        pairs = [(held.facts.get(norm), bound) for norm, bound in limit.facts.items()]
-    elif limit.by is not None:
-        keyed = held.facts if held.by == limit.by else {}
-        pairs = [(held.main, limit.main), *((keyed.get(name, held.main), fact) for name, fact in limit.facts.items())]
-    else:
-        facts = {*limit.facts, *(held.facts if held.by is None else ())}
-        pairs = [(held.main, limit.main), *((fact_of(held, name), fact_of(limit, name)) for name in sorted(facts))]
-    for true, stated in pairs:
-        if true is not None and stated is not None and walk.shows_at_most(true, stated):
-            continue
-        if true is None or stated is None:
-            if walk.runs is not None:
-                return  # Budget.run compares the true bound before it charges
-            message = f"{subject} declares a bound, but that of {quote(where)} is known only at run time"
-            walk.report(where, "dp-sensitivity", message, held.why or limit.why or "Declare the open bound, str")
-        else:
-            message = (
-                f"{subject} declares the bound {amount(stated)}, but {quote(where)} has {amount(walk.ceiling(true))}"
-            )
-            walk.report(where, "dp-sensitivity", message, "Declare a larger bound, or the open bound str")
-        return
 
 
 def steps_of(walk: Walk, substitution: Substitution, where: Context) -> list[Step[Formula]]:

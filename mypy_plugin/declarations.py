@@ -245,6 +245,9 @@ class _Reader:
             cost = Declaration.of(amounts, advanced="composition" in call.arg_names)
         except FormulaError as error:
             self.declared.fail(call, "dp-unknown-cost", f'Cannot use the cost that "{name}" declares: {error}')
+            if self.unverified:  # nobody sees that finding, so callers must be told
+                text = self._text(Statement(ZERO), unverified=True)
+                return self.checker.instance(f"{names.COSTS_MODULE}.Pure", literal(text, self.string))
             return self.checker.instance(f"{names.COSTS_MODULE}.Pure", _FAULTY)
         self.declared.cost = cost
         kind = (
@@ -293,7 +296,7 @@ class _Reader:
             self.declared.fail(
                 self.function, "dp-unknown-cost", f'Cannot use the cost of "{self.function.name}": {error}'
             )
-            return _FAULTY
+            return self.checker.instance(f"{names.COSTS_MODULE}.Stated", self.string) if self.unverified else _FAULTY
         self.declared.stated = text
         if mentions_private(result):
             self.declared.fail(

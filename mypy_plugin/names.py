@@ -22,6 +22,8 @@ PRIVATE: Final = "typedp.core.private.Private"
 HAS_BOUND: Final = "typedp.core.private.HasBound"
 SENSITIVE: Final = "typedp.core.sensitive.Sensitive"
 SCHEMA: Final = "typedp.tables.schema.Schema"
+TABLE: Final = "typedp.tables.table.Table"
+USER_TABLE: Final = "typedp.tables.user_table.UserTable"
 COLUMN: Final = "typedp.tables.columns.Col"
 
 BOUNDED_ALIAS: Final = "typedp.core.phantoms.Bounded"

@@ -87,8 +87,16 @@ def from_reference(walk: Walk, node: RefExpr) -> Value:
 
 
 def _members(enumeration: TypeInfo) -> Number:
-    """Aliases are not iterated, so this is an upper bound."""
-    return Number(count(len(enumeration.enum_members)).formula, True, False, True)
+    """Aliases are not iterated, so this is an upper bound unless the values are seen to differ."""
+    members = enumeration.enum_members
+    types = [get_proper_type(enumeration.names[name].type) for name in members]
+    values = {typ.last_known_value.value for typ in types if isinstance(typ, Instance) and typ.last_known_value}
+    numbered = {name.lower() for name, typ in zip(members, types, strict=True) if str(typ) == "enum.auto"}
+    own = [base for base in enumeration.mro if base.module_name not in ("enum", "builtins", "typing")]
+    custom = any("__new__" in base.names or "_generate_next_value_" in base.names for base in own)
+    if len(members) in (len(values), len(numbered)) and not custom and not enumeration.has_base("enum.Flag"):
+        return count(len(members))
+    return Number(count(len(members)).formula, True, False, True)
 
 
 def _is_plain_column(typ: Type | None) -> bool:

@@ -22,6 +22,7 @@ from mypy.types import (
     TypeVarId,
     TypeVarType,
     UnionType,
+    UnpackType,
     get_proper_type,
 )
 
@@ -91,7 +92,8 @@ def shape_of(typ: Type, depth: int = _MAX_DEPTH) -> Shape:
         if any(map(slots_of, parts)):
             if isinstance(proper, UnionType):
                 return OneOf(parts)
-            return Items(parts) if proper.partial_fallback.type.fullname == "builtins.tuple" else PLAIN
+            fixed = not any(isinstance(item, UnpackType) for item in proper.items)
+            return Items(parts) if fixed and proper.partial_fallback.type.fullname == "builtins.tuple" else PLAIN
     elif isinstance(proper, TypeVarType) and depth:
         return limit if isinstance(limit := shape_of(proper.upper_bound, 0), Slot) else PLAIN
     elif isinstance(proper, NoneType):

@@ -39,9 +39,9 @@ from mypy.types import CallableType, UninhabitedType, get_proper_type
 
 from .assignment import assign, set_variable
 from .binding import Argument
-from .calls import check_fit
 from .containers import change, view
 from .expressions import condition, operate
+from .fitting import check_fit
 from .internals import fitted
 from .lattice import join
 from .leaks import escape, evaluate_public, steer
