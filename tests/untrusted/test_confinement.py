@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import select
 import shutil
 import signal
 import socket
@@ -138,6 +139,20 @@ def test_a_relocatable_interpreter_finds_its_libraries(tmp_path, monkeypatch):
     build(main, "bin/python", "-Llib", "-lown", "-Wl,-rpath,$ORIGIN/../lib")
     monkeypatch.setattr(confinement, "interpreter", lambda: str(tmp_path / "bin/python"))
     assert subprocess.run([*confinement.bubblewrap(), confinement.interpreter()], env={}, check=False).returncode == 7
+
+
+def test_an_answer_counts_though_its_process_has_gone_before_the_owner_wakes(monkeypatch):
+    send = socket.socket.sendall
+
+    def send_late(channel, data, *flags):
+        if not data:  # the request of a rehearsal
+            hang_up = select.poll()
+            hang_up.register(channel, select.POLLHUP)
+            assert hang_up.poll(60_000)
+        send(channel, data, *flags)
+
+    monkeypatch.setattr(socket.socket, "sendall", send_late)
+    assert mean(named("a"), program(len, plain_processes=True), blocks=1, low=0, high=5) == 1
 
 
 def test_without_bubblewrap_only_plain_processes_run(tmp_path, monkeypatch):

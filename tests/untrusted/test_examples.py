@@ -10,7 +10,8 @@ ESTIMATES = {"fuzz": 2, "airavat": 3, "gupt": 2}
 
 
 def output_of(name):
-    done = subprocess.run([sys.executable, EXAMPLES / f"{name}.py"], capture_output=True, text=True, check=True)
+    done = subprocess.run([sys.executable, EXAMPLES / f"{name}.py"], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 
 

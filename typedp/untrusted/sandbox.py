@@ -82,6 +82,7 @@ class Sandbox:
                     ours.settimeout(_until(deadline))
                     ours.sendall(request, _NO_SIGNAL)
                     ours.shutdown(socket.SHUT_WR)
+                with contextlib.suppress(OSError):  # also if sending failed: a rehearsal may have answered and gone
                     while len(answer) < size:
                         ours.settimeout(_until(deadline))
                         if not (part := ours.recv(size - len(answer))):
