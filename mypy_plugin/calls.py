@@ -135,11 +135,12 @@ def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> N
 
 def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:
     value = argument.value
-    if type(value) is Callee and parameter.keeps_cost:
-        return
-    if parameter.keeps_cost and type(value) is Public and walk.runs is None:
+    is_open = type(value) is Callee and any(choice[0].trouble == "open" for choice in value.choices)
+    if parameter.states_cost and (is_open or type(value) is Public) and walk.runs is None:  # Any fits, to mypy
         message = f"{subject} takes an analysis of a stated cost, but that of {quote(argument.where)} is not known"
         walk.report(argument.where, "dp-unknown-cost", message, "Pass the analysis by its own name")
+    if type(value) is Callee and parameter.keeps_cost:
+        return
     if is_guarded(value):
         escape(walk, value, argument.where, f"is passed as {subject}, which is public")
     elif type(value) is Collection:

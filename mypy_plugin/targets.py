@@ -40,6 +40,8 @@ class Parameter:
     is_sequence: bool = False
     keeps_cost: bool = False
     """Whether it is annotated as an Analysis, whose calls the callee then counts."""
+    states_cost: bool = False
+    """Whether that annotation has an amount, on which the callee's proof then rests."""
 
 
 @dataclass(eq=False)
@@ -232,5 +234,7 @@ def _parameters(signature: CallableType | Parameters) -> list[Parameter]:
         part = None
         if isinstance(called, CallableType) and called.param_spec() is not None and len(called.arg_types) == 3:
             part = first if isinstance(first := shape_of(called.arg_types[0]), Slot) else None
-        found.append(Parameter(name, kind, shape_of(typ), part, is_sequence(typ), mentions_cost(typ)))
+        priced = type(called) is Instance and called.type.fullname in (names.ANALYSIS, names.MECHANISM)
+        states_cost = priced and any(target.step for target in checked_function(called) or ())
+        found.append(Parameter(name, kind, shape_of(typ), part, is_sequence(typ), mentions_cost(typ), states_cost))
     return found
