@@ -193,9 +193,7 @@ def test_what_is_absurdly_large_gets_one_clear_error(project):
 
 def test_what_is_merely_large_is_verified(project):
     branches = [f"{'el' * bool(n)}if what == {n}:\n        half_count(people)" for n in range(150)]
-    successive = [
-        "if input():\n        count_at(people, a)\n    else:\n        count_at(people, b)" for _ in range(40)
-    ]
+    successive = ["if input():\n        count_at(people, a)\n    else:\n        count_at(people, b)" for _ in range(40)]
     files = {
         "steps.py": body(["count_at(people, 0.001)"] * 1000),
         "one_sum.py": body(["print(" + " + ".join(["count_at(people, 0.01)"] * 100) + ")"]),

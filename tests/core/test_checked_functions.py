@@ -1,8 +1,9 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Literal
 
 import pytest
+from typing_extensions import TypeAliasType
 
 import typedp as dp
 from tests.core.samples import STATES, Person, count_at, people, total, within
@@ -226,3 +227,17 @@ def growing_default(cuts: Sequence[int] = SHARED_CUTS) -> int:
 
 def test_a_default_sequence_is_snapshotted_too():
     assert dp.Budget(epsilon=2).run(growing_default) == 2
+
+
+Cuts = TypeAliasType("Cuts", Sequence[int])
+
+
+@dp.analysis(epsilon="len(cuts)")
+def growing_argument(cuts: Cuts, grow: Callable[[], None]) -> int:
+    grow()
+    return len(cuts)
+
+
+def test_a_sequence_is_snapshotted_through_an_alias():
+    cuts = [1, 2]
+    assert dp.Budget(epsilon=2).run(growing_argument, cuts, lambda: cuts.append(3)) == 2

@@ -57,7 +57,12 @@ def _by_cases(formula: Formula, known: Known, fuel: list[int]) -> bool:
 
     calls = [(atom, power) for atom, power in formula.atoms() if isinstance(atom, Call)]
     for call, power in calls:
-        if call.function == "group" and power < 0 and power.denominator == 1 and _atom_non_negative(call, known):
+        if (
+            call.function in ("group", "max")
+            and power < 0
+            and power.denominator == 1
+            and _atom_non_negative(call, known)
+        ):
             return holds(formula * Formula({((call, -power),): Fraction(1)}))
     for call in sorted(dict(calls), key=lambda call: _direction(formula, call, known)):
         direction = _direction(formula, call, known)

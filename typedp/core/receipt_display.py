@@ -42,9 +42,9 @@ def nested(releases: Iterable[Release], depth: int = 0) -> Iterator[tuple[int, l
 def rounded(number: Fraction | float | None) -> str:
     if number is None:
         return ""
-    if abs(number) > sys.float_info.max and not isinstance(number, float):
+    if not _fits_a_float(number) and not isinstance(number, float):
         return f"{Decimal(int(number)):.3e}"
-    return f"{float(number):.0f}" if 1e4 <= abs(number) < 1e15 else f"{float(number):.4g}"
+    return f"{float(number):.0f}" if 1e4 <= abs(float(number)) < 1e15 else f"{float(number):.4g}"
 
 
 def brief(amount: Fraction) -> str:
@@ -114,7 +114,11 @@ def receipt_html(receipt: Receipt) -> str:
 
 def _float(number: Fraction | float | None) -> float | None:
     """JSON has no infinity."""
-    return None if number is None or not abs(number) <= sys.float_info.max else float(number)
+    return None if number is None or not _fits_a_float(number) else float(number)
+
+
+def _fits_a_float(number: Fraction | float) -> bool:
+    return -sys.float_info.max <= number <= sys.float_info.max
 
 
 def cost_dict(cost: Cost, *, up: bool = True) -> dict[str, float]:

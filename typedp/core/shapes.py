@@ -89,11 +89,7 @@ def shape_of(annotation: Any) -> Shape:
         return UNANNOTATED
     if isinstance(annotation, TypeVar) and annotation.__bound__ is not None:
         return limit if isinstance(limit := shape_of(annotation.__bound__), Slot) else PUBLIC
-    if type(origin).__name__ == "TypeAliasType":
-        filled = dict(zip(origin.__type_params__, arguments, strict=False))
-        target = origin.__value__
-        if filled and (free := getattr(target, "__parameters__", ())):
-            target = target[tuple(filled.get(variable, Any) for variable in free)]
+    if (target := unaliased(annotation)) is not annotation:
         try:
             return shape_of(target)
         except RecursionError:
@@ -116,6 +112,22 @@ def shape_of(annotation: Any) -> Shape:
     if isinstance(origin, type) and issubclass(origin, collections.abc.Iterable) and slots_of(inner[-1]):
         return Each(inner[-1])
     return PUBLIC
+
+
+def unaliased(annotation: Any) -> Any:
+    """What an alias from a `type` statement, or an Annotated type, stands for."""
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if origin is typing.Annotated:
+        return unaliased(arguments[0])
+    if type(origin).__name__ != "TypeAliasType":
+        return annotation
+    filled = dict(zip(origin.__type_params__, arguments, strict=False))
+    target = origin.__value__
+    if isinstance(target, TypeVar):
+        target = filled.get(target, Any)
+    elif filled and (free := getattr(target, "__parameters__", ())):
+        target = target[tuple(filled.get(variable, Any) for variable in free)]
+    return unaliased(target)
 
 
 def slots_of(shape: Shape) -> list[Slot]:

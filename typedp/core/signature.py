@@ -15,7 +15,7 @@ from typing import Any, get_args, get_origin
 from typedp.algebra.composition import stated_step
 from typedp.algebra.statement import Statement
 from typedp.core.phantoms import Costs, Unbounded
-from typedp.core.shapes import Shape, Slot, literal_statement, shape_of, slots_of
+from typedp.core.shapes import Shape, Slot, literal_statement, shape_of, slots_of, unaliased
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -96,7 +96,7 @@ class Signature:
                 return Any
 
     def _parameter(self, name: str) -> Parameter:
-        annotation = self.annotation(name)
+        annotation = unaliased(self.annotation(name))
         shape = shape_of(annotation)
         origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
         part = None

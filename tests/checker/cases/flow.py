@@ -369,3 +369,15 @@ def ok_amplified_by_sampling(people: dp.Table[Person]) -> int:
 @dp.analysis(epsilon=0.017)
 def bad_amplified_by_sampling(people: dp.Table[Person]) -> int:  # dp-budget
     return people.sample(0.01).run(count_at, 1)
+
+
+@dp.analysis(epsilon="eps")
+def ok_split_that_cannot_divide_by_zero(people: dp.Table[Person], k: int, eps: float) -> list[int]:
+    share = eps / max(k, 1)
+    return [count_at(people, share) for _ in range(k)]
+
+
+@dp.analysis(epsilon="eps")
+def bad_split_that_cannot_divide_by_zero(people: dp.Table[Person], k: int, eps: float) -> list[int]:  # dp-budget
+    share = eps / max(k, 1)
+    return [count_at(people, share) for _ in range(k + 1)]
