@@ -16,6 +16,7 @@ from typedp.stats import Aggregates, Count, Mean
 # Keys come from the questionnaire, never from the data.
 SEXES = ("Female", "Male")
 RACES = ("Amer-Indian-Eskimo", "Asian-Pac-Islander", "Black", "Other", "White")
+GROUPS: list[tuple[str, str]] = list(product(SEXES, RACES))
 
 
 class Person(dp.Schema):
@@ -42,7 +43,7 @@ def census(people: dp.Table[Person]) -> tuple[dp.Estimate, Aggregates[tuple[str,
     groups = dp.stats.aggregate(
         people,
         (Person.sex, Person.race),
-        list(product(SEXES, RACES)),
+        GROUPS,
         {
             "people": Count(),
             "mean_hours": Mean(Person.hours.clip(0, 80)),

@@ -3,7 +3,7 @@
     python examples/sociologist.py [--data FOLDER] [--out FOLDER]
 
 With the LastFM Asia network (Rozemberczki and Sarkar 2020) in the data folder, the groups are its users' countries.
-Without it, the network is generated. The plot needs matplotlib: pip install "typedp[plot]".
+Without it, the network is generated. The plot needs matplotlib.
 
 Each report has a budget of its own. Publishing both would give away more than either.
 """
@@ -109,7 +109,7 @@ def main(data: Path, out: Path) -> None:
     try:
         plot(results, out / "degrees.png")
     except ModuleNotFoundError:
-        print('There is no plot, since matplotlib is missing: pip install "typedp[plot]"')
+        print("There is no plot, since matplotlib is missing: pip install matplotlib")
     print(f"Written to {out}")
 
 

@@ -195,7 +195,9 @@ def test_casts_never_fail(spark):
         FROM VALUES ('1e+05', '2', -1L, '41'), ('oops', '2.5', 9000000000000000000L, 'FF'),
                     ('NaN', 'NaN', NULL, '61'), ('2024-01-02 03:04:05', '1e30', NULL, NULL) AS rows(t, r, m, h)
     """)
-    table = dp.table(frame, Loose)
+    with pytest.raises(dp.InputError, match=r'in 3 of its rows: "a.b" holds one that is no int.*on_bad_cell'):
+        dp.table(frame, Loose)
+    table = dp.table(frame, Loose, on_bad_cell="null")
     assert Counter(rows_of(table)) == Counter(
         [
             (100_000, 2, 1e5, None, datetime(1969, 12, 31, 23, 59, 59, 999999), date(1969, 12, 31), None, "A", "1e+05"),
@@ -205,6 +207,15 @@ def test_casts_never_fail(spark):
         ]
     )
     assert value_of(table.count_by(Loose.text, ["a", "A"])) == {"a": 1, "A": 1}
+
+
+def test_a_missing_value_is_no_bad_cell(spark):
+    class Sparse(dp.Schema):
+        n: dp.Col[int]
+        x: dp.Col[float]
+
+    frame = spark.sql("SELECT n, CAST(x AS DOUBLE) AS x FROM VALUES (' NA', 'NaN'), ('', NULL), ('3', '1') AS t(n, x)")
+    assert Counter(rows_of(dp.table(frame, Sparse))) == {(None, None): 2, (3, 1.0): 1}
 
 
 def test_the_owners_query_runs_once_on_loading(spark):

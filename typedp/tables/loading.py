@@ -12,7 +12,9 @@ from typedp.tables.table import Table
 from typedp.tables.user_table import UserTable
 
 
-def wrap(frame: object, schema: type[Schema], user: object = None) -> Table[Any] | UserTable[Any]:
+def wrap(
+    frame: object, schema: type[Schema], user: object = None, *, report_bad_cells: bool = False
+) -> Table[Any] | UserTable[Any]:
     """Make `frame` private. A polars frame must already have the schema's attribute names and types.
 
     Rows whose user is null are dropped: they could be anyone's, so no limit per user would hold for them.
@@ -20,8 +22,12 @@ def wrap(frame: object, schema: type[Schema], user: object = None) -> Table[Any]
     columns = fields(schema)
     person = None if user is None else node_of(user, schema)
     on_spark = any(base.__module__.startswith("pyspark.") for base in type(frame).__mro__)
-    engine = import_module(f"typedp.tables.engines.{'spark_loading' if on_spark else 'polars_frame'}")
-    adopted: Frame = engine.adopt(frame, columns)
+    adopted: Frame
+    if on_spark:
+        loading = import_module("typedp.tables.engines.spark_loading")
+        adopted = loading.adopt(frame, columns, report_bad_cells=report_bad_cells)
+    else:
+        adopted = import_module("typedp.tables.engines.polars_frame").adopt(frame, columns)
     rows = RawRows(adopted, schema)
     if person is None:
         return loaded(Table(rows), "row")

@@ -11,9 +11,11 @@ from typedp.tables.engines.frame import Frame
 from typedp.tables.engines.spark_expressions import identifier
 from typedp.tables.engines.spark_frame import SparkFrame
 from typedp.tables.kinds import CALENDAR_RANGE, MICROSECONDS_PER_DAY, Kind
+from typedp.tables.readers.cells import MISSING
 from typedp.tables.readers.names import positions
 from typedp.tables.schema import Field
 
+_BAD: Final = "_bad_cell"
 _TEXT: Final = (types.StringType, types.CharType, types.VarcharType)
 _WHOLE: Final = (
     "IF({0} % 1 = 0 AND CAST({0} AS DOUBLE) < 1e19, try_cast(try_cast({0} AS DECIMAL(38, 0)) AS BIGINT), NULL)"
@@ -24,8 +26,8 @@ _NTZ_MICROSECONDS: Final = (
 )
 
 
-def adopt(data: DataFrame, fields: Sequence[Field]) -> Frame:
-    """A cell that does not fit its column becomes null.
+def adopt(data: DataFrame, fields: Sequence[Field], *, report_bad_cells: bool) -> Frame:
+    """A cell that does not fit its column is reported, or else becomes null.
 
     The rows are computed now and kept in the cluster. Otherwise the owner's own query would run again in every
     analysis, where it could fail on a row, or give other rows each time.
@@ -33,15 +35,36 @@ def adopt(data: DataFrame, fields: Sequence[Field]) -> Frame:
     if not hasattr(data, "localCheckpoint") or data.isStreaming:
         raise InputError("A table needs a Spark DataFrame that is not a stream")
     layout = data.schema.fields
-    columns = []
-    for field, position in positions([column.name for column in layout], fields, "The Spark frame").items():
-        stored = _stored(f"source{position}", layout[position].dataType, field)
+    columns, complaints = [], []
+    found = positions([column.name for column in layout], fields, "The Spark frame")
+    for number, (field, position) in enumerate(found.items()):
+        source, given = f"source{position}", layout[position].dataType
+        stored = _stored(source, given, field)
         columns.append(f"{stored} AS {identifier(field.name)}")
+        complaints.append(f"WHEN {_is_present(source, given)} AND {stored} IS NULL THEN {number}")
+    if report_bad_cells:
+        columns.append(f"CASE {' '.join(complaints)} END AS {_BAD}")
     numbered = data.toDF(*(f"source{position}" for position in range(len(layout))))
     try:
-        return SparkFrame(numbered.selectExpr(*columns).localCheckpoint(eager=True))
+        kept = numbered.selectExpr(*columns).localCheckpoint(eager=True)
+        bad = kept.selectExpr(f"min({_BAD})", f"count({_BAD})").collect()[0] if report_bad_cells else (None, 0)
     except PySparkException as error:
         raise InputError(f"Spark could not compute the frame: {str(error).splitlines()[0]}") from error
+    if bad[0] is not None:
+        field = list(found)[bad[0]]
+        raise InputError(
+            f'The Spark frame has bad cells in {bad[1]:,} of its rows: "{field.source}" holds one that is no '
+            f'{field.kind}. Mend them, or set on_bad_cell="null"'
+        )
+    return SparkFrame(kept.drop(_BAD))
+
+
+def _is_present(column: str, given: types.DataType) -> str:
+    if isinstance(given, _TEXT):
+        spellings = ", ".join(f"X'{spelling.encode().hex()}'" for spelling in MISSING)
+        return f"CAST(lower(trim({column})) AS BINARY) NOT IN ({spellings})"
+    is_real = isinstance(given, types.FloatType | types.DoubleType)
+    return f"{column} IS NOT NULL" + f" AND NOT isnan({column})" * is_real
 
 
 def _stored(column: str, given: types.DataType, field: Field) -> str:

@@ -16,8 +16,8 @@ from typedp.tables.readers.options import Options, listed
 from typedp.tables.readers.readings import Readings, evidence
 from typedp.tables.schema import Field
 
-_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "nil", "missing"]
-_MISSING += ["?", ".", "..", "-", "--", "–", "—", "\\n"]
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "nil", "missing"]
+MISSING += ["?", ".", "..", "-", "--", "–", "—", "\\n"]
 # NA is Namibia and None is an answer, but nobody means these as text.
 _MISSING_TEXT = ["?", "#N/A", "\\N"]
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True)
@@ -96,8 +96,8 @@ def _present(column: Column, options: Options, origin: Origin) -> pl.Series:
     if missing:
         cells = _without(cells, cells.is_in(missing) | _is_coded(cells, missing))
     doubtful = cells.filter(cells.cast(pl.Float64, strict=False).fill_nan(None).is_null()).drop_nulls()
-    doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, _MISSING))).unique()
-    return _without(cells, cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode()))
+    doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, MISSING))).unique()
+    return _without(cells, cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(MISSING)).implode()))
 
 
 def _as_programs_write(cells: pl.Series, kind: Kind) -> pl.Series | None:

@@ -151,6 +151,6 @@ def table(
     if any(base.__module__.startswith("pyspark.") for base in type(data).__mro__) and hasattr(data, "sparkSession"):
         if options not in (Options(), Options(on_bad_cell="null")):
             raise InputError("A Spark frame is taken as it is typed. Convert its columns in Spark, and set no option")
-        return wrap(data, schema, user)
+        return wrap(data, schema, user, report_bad_cells=on_bad_cell == "error")
     frame = import_module("typedp.tables.readers.frames").read_object(data, fields(schema), options)
     return wrap(frame, schema, user)
