@@ -98,7 +98,7 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
 
 def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> None:
     binding, target = substitution.binding, substitution.target
-    runs_analysis = any(parameter.part for parameter in target.parameters)
+    runs_analysis = target.runs_analysis
     for argument in binding.unpacked:
         escape(
             walk, argument.value, argument.where, f'is unpacked into "{target.name}"', "Pass each argument by itself"

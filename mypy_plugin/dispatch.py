@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from mypy.nodes import MypyFile, TypeInfo
@@ -18,16 +18,26 @@ from mypy.plugin import (
     Plugin,
     ReportConfigContext,
 )
-from mypy.types import FunctionLike, Instance, Type
+from mypy.types import FunctionLike, Type
 
 import typedp.algebra
 
 from . import budgets, definitions, names, refining
-from .internals import Session, analyze_instance, applied_expression
-from .targets import Target, checked_function, method, primitive
+from .internals import Checker, Session, analyze_instance, applied_expression
+from .targets import Target, method, primitive
 
 _CHECKED_CALLS = {f"{name}.__call__" for name in names.CHECKED_CLASSES}
 _RUN = f"{names.BUDGET}.run"
+_COLUMN_GET = f"{names.COLUMN}.__get__"
+_METHODS: dict[str, Callable[[Checker, MethodContext], Type | None]] = {
+    **dict.fromkeys(
+        names.DECORATOR_CALLS, lambda checker, ctx: definitions.on_decorator(checker, applied_expression(ctx))
+    ),
+    **dict.fromkeys(_CHECKED_CALLS, refining.on_checked_call),
+    f"{names.MARKER}.fit": lambda checker, ctx: definitions.on_fit(checker, ctx.args[0][0], ctx.arg_types[0][0]),
+    f"{names.MARKER}.finish": lambda checker, ctx: definitions.on_finish(checker),
+    _RUN: budgets.on_run,
+}
 
 
 @cache
@@ -42,6 +52,7 @@ class TypedpPlugin(Plugin):
     def __init__(self, options: Options, session: Session | None = None) -> None:
         super().__init__(options)
         self.session = session or Session()
+        self._primitives: dict[str, tuple[Target, ...] | None] = {}
 
     def report_config_data(self, ctx: ReportConfigContext) -> object:
         return _source_digest()
@@ -56,14 +67,16 @@ class TypedpPlugin(Plugin):
         return lambda ctx: refining.respell(analyze_instance(ctx.api, info, ctx.type))
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
-        return _open_parameters if names.in_library(fullname) and self._primitive(fullname) else None
+        if not names.in_library(fullname) or self._primitive(fullname) is None:
+            return None
+        return lambda ctx: refining.open_primitive(self.session.checker(ctx.api), ctx)
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
-        if fullname == "builtins.sum":
-            return refining.open_sum
+        if not names.in_library(fullname):
+            return refining.open_sum if fullname == "builtins.sum" else None
         if fullname == names.BUDGET:
             return lambda ctx: budgets.on_budget(self.session.checker(ctx.api), ctx)
-        if names.in_library(fullname) and (targets := self._primitive(fullname)):
+        if (targets := self._primitive(fullname)) is not None:
             return lambda ctx: refining.on_call(self.session.checker(ctx.api), ctx, targets)
         return None
 
@@ -76,40 +89,40 @@ class TypedpPlugin(Plugin):
             return lambda ctx: budgets.run_signature(self.session.checker(ctx.api), ctx)
         if fullname in _CHECKED_CALLS:
             return refining.open_analysis
-        if fullname == f"{names.COLUMN}.__get__":
+        if fullname == _COLUMN_GET:
             return refining.column_of_its_schema
-        targets = self._primitive(fullname)
-        return _open_parameters if targets and any(p.part for target in targets for p in target.parameters) else None
+        if (targets := self._primitive(fullname)) is None:
+            return None
+        if targets[0].runs_analysis:
+            return lambda ctx: refining.open_parameters(ctx.default_signature)
+        if targets[0].takes_clipped:
+            return lambda ctx: refining.solved(self.session.checker(ctx.api), ctx, ctx.default_signature)
+        return None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
-        return partial(self._on_method, fullname) if names.in_library(fullname) else None
-
-    def _on_method(self, fullname: str, ctx: MethodContext) -> Type:
-        checker = self.session.checker(ctx.api)
-        owner, _, name = fullname.rpartition(".")
-        if fullname in names.DECORATOR_CALLS:
-            return definitions.on_decorator(checker, applied_expression(ctx))
-        if owner == names.MARKER:
-            if name == "fit":
-                return definitions.on_fit(checker, ctx.args[0][0], ctx.arg_types[0][0])
-            definitions.on_finish(checker)
-        elif fullname == _RUN:
-            budgets.on_run(checker, ctx)
-        elif fullname in _CHECKED_CALLS:
-            called = getattr(getattr(ctx.context, "callee", None), "name", "")
-            if (targets := checked_function(ctx.type, called)) is not None:
-                return refining.on_call(checker, ctx, targets)
-        elif isinstance(ctx.type, Instance) and (targets := method(ctx.type.type, name)) is not None:
-            return refining.on_call(checker, ctx, targets, is_method=True)
-        return ctx.default_return_type
+        if not names.in_library(fullname):
+            return None
+        if (handler := _METHODS.get(fullname)) is not None:
+            return lambda ctx: _or_default(handler(self.session.checker(ctx.api), ctx), ctx)
+        if (targets := self._primitive(fullname)) is not None:
+            return lambda ctx: refining.on_call(self.session.checker(ctx.api), ctx, targets, is_method=True)
+        return None
 
     def _primitive(self, fullname: str) -> tuple[Target, ...] | None:
-        symbol = self.lookup_fully_qualified(fullname)
-        return None if symbol is None else primitive(symbol.node)
+        """mypy asks several times for each call. In the daemon a library function can change, if one edits typedp."""
+        if fullname not in self._primitives or self.options.fine_grained_incremental:
+            owner, _, name = fullname.rpartition(".")
+            holder = self.lookup_fully_qualified(owner)
+            if holder is not None and isinstance(holder.node, TypeInfo):
+                self._primitives[fullname] = method(holder.node, name)
+            else:
+                symbol = self.lookup_fully_qualified(fullname)
+                self._primitives[fullname] = None if symbol is None else primitive(symbol.node)
+        return self._primitives[fullname]
 
 
-def _open_parameters(ctx: FunctionSigContext | MethodSigContext) -> FunctionLike:
-    return refining.open_parameters(ctx.default_signature)
+def _or_default(result: Type | None, ctx: MethodContext) -> Type:
+    return ctx.default_return_type if result is None else result
 
 
 def plugin(version: str) -> type[Plugin]:

@@ -130,6 +130,10 @@ class Checker:
     def infer(self, expression: Expression, expected: Type | None = None) -> Type:
         return self._checker.get_expression_type(expression, expected)
 
+    def infer_quietly(self, expression: Expression) -> Type:
+        with self._checker.msg.filter_errors():
+            return self.infer(expression)
+
     def type_so_far(self, expression: Expression) -> Type | None:
         return self._checker.lookup_type(expression) if self._checker.has_type(expression) else None
 

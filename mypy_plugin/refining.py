@@ -6,8 +6,10 @@ import operator
 from contextlib import suppress
 from functools import lru_cache
 
+from mypy.expandtype import expand_type
 from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
-from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
+from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
+from mypy.subtypes import is_subtype
 from mypy.types import (
     AnyType,
     CallableType,
@@ -34,7 +36,7 @@ from .lattice import join_all
 from .peeking import argument, arguments, is_inside, peek
 from .shapes import ANY, any_unit, literal, mentions_private, opened, places, rewrite, with_argument
 from .substitution import Negative, Substitution
-from .targets import Target
+from .targets import Target, checked_function
 from .values import PUBLIC, Bounded, Collection, Value
 
 CallContext = FunctionContext | MethodContext
@@ -53,6 +55,33 @@ def open_parameters(signature: CallableType) -> CallableType:
     return signature if types is None else signature.copy_modified(arg_types=types)
 
 
+def open_primitive(checker: Checker, ctx: FunctionSigContext) -> CallableType:
+    return solved(checker, ctx, open_parameters(ctx.default_signature))
+
+
+def solved(checker: Checker, ctx: FunctionSigContext | MethodSigContext, signature: CallableType) -> CallableType:
+    """For a primitive such as `laplace` or `sum`: its one type variable, read off its first argument.
+
+    mypy would infer that argument four times over to solve for it, which costs as much as the whole verifier.
+    """
+    if len(signature.variables) != 1 or not ctx.args or len(ctx.args[0]) != 1 or type(ctx.args[0][0]) is not CallExpr:
+        return signature
+    wanted = get_proper_type(signature.arg_types[0])
+    if not isinstance(wanted, Instance) or not wanted.type.has_base(names.HAS_BOUND) or not wanted.args:
+        return signature
+    if any(kind.is_required() and not given for kind, given in zip(signature.arg_kinds, ctx.args, strict=True)):
+        return signature  # an overload that does not apply
+    variable, actual = wanted.args[0], get_proper_type(checker.infer_quietly(ctx.args[0][0]))
+    if not isinstance(variable, TypeVarType) or not isinstance(actual, Instance) or actual.type is not wanted.type:
+        return signature
+    value = actual.args[0]
+    if variable.id != signature.variables[0].id or not is_subtype(value, variable.upper_bound):
+        return signature
+    if variable.values and value not in variable.values:
+        return signature
+    return expand_type(signature, {variable.id: value}).copy_modified(variables=[])
+
+
 def open_analysis(ctx: MethodSigContext) -> CallableType:
     """The same for a checked function, which mypy's messages should call by its own name."""
     signature = open_parameters(ctx.default_signature)
@@ -62,8 +91,15 @@ def open_analysis(ctx: MethodSigContext) -> CallableType:
     return signature.copy_modified(name=name, arg_types=types)
 
 
+def on_checked_call(checker: Checker, ctx: MethodContext) -> Type | None:
+    targets = checked_function(ctx.type, getattr(getattr(ctx.context, "callee", None), "name", ""))
+    return None if targets is None else on_call(checker, ctx, targets)
+
+
 def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, is_method: bool = False) -> Type:
     result = ctx.default_return_type
+    if is_method and not isinstance(getattr(ctx, "type", None), Instance):
+        return result  # called through its class, which the verifier does not follow
     if not (inside := is_inside(checker)) and names.in_library(checker.module):
         return result  # a primitive's own body
     if inside and _needs_no_bound(targets, result):
@@ -76,13 +112,24 @@ def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, 
     return refined
 
 
+@lru_cache(maxsize=4096)
+def _result_kind(targets: tuple[Target, ...]) -> str:
+    slots = [slot for target in targets for slot in target.result_slots]
+    carried = all(target.kind == "primitive" and len(target.result_slots) == 1 for target in targets)
+    return (
+        "public"
+        if not slots
+        else "carried"
+        if carried and all(isinstance(s.bound, TypeVarId) for s in slots)
+        else "stated"
+    )
+
+
 def _needs_no_bound(targets: tuple[Target, ...], result: Type) -> bool:
     """Whether there is no bound in the result, or a type variable has already carried a plain one into it."""
-    slots = targets[0].result_slots
-    if not all(target.result_slots == slots for target in targets[1:]):
-        return False
-    if len(slots) != 1 or targets[0].kind != "primitive" or not isinstance(slots[0].bound, TypeVarId):
-        return not slots
+    kind = _result_kind(targets)
+    if kind != "carried":
+        return kind == "public"
     instance = get_proper_type(result)
     written = instance.args if isinstance(instance, Instance) else ()
     return any(isinstance(part, LiteralType) and str(part.value).replace(".", "", 1).isdecimal() for part in written)

@@ -50,7 +50,11 @@ def spend(where: Context, amount: Formula, delta: Formula) -> Spent:
 
 def costlier(a: Spent, b: Spent, known: Known) -> Spent:
     """At least as much as either path spends."""
-    if a is b or a.covers(b, known):
+    if a is b or not b.spends:
+        return a
+    if not a.spends:
+        return b  # no cost is negative
+    if a.covers(b, known):
         return a
     if b.covers(a, known):
         return b

@@ -93,6 +93,10 @@ class Target:
         return frozenset(name for name in [*(part.name for part in parts), *keys, *bounded] if name is not None)
 
     @cached_property
+    def runs_analysis(self) -> bool:
+        return any(parameter.part is not None for parameter in self.parameters)
+
+    @cached_property
     def takes_clipped(self) -> bool:
         return any(not slot.private for parameter in self.parameters for slot in slots_of(parameter.shape))
 

@@ -1,6 +1,7 @@
 """The command line. Each command's module loads only when it is used, so that only a check pays for mypy."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -27,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
         status: int = import_module(f"typedp.cli.{options.command}").command(options)
         sys.stdout.flush()
+        if arguments is None:
+            gc.freeze()  # the process ends here, and taking mypy's objects apart would add a third to a check
         return status
     except Misuse as error:
         print(printable(f"typedp: error: {error}"), file=sys.stderr)
