@@ -7,7 +7,7 @@ LEAKS = [
     "print(X)",
     "use(X)",
     "use(people)",
-    'use(f"{X}")',
+    "use(f'{X}')",
     "kept.append(X)",
     "seen.append(X)",
     "raise Oops(X)",
