@@ -1,6 +1,6 @@
 """Median error of the graph analyses at epsilon 1 on real networks, beside a floating-point reference simulation.
 
-    python benchmarks/graph_accuracy.py [FOLDER] [--trials N]
+    python -m benchmarks.graph_accuracy [FOLDER] [--trials N]
 
 FOLDER holds the files named in NETWORKS. The first four are from SNAP, and deezer_HU is from Rozemberczki et al. 2019.
 """

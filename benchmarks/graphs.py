@@ -13,10 +13,10 @@ from typing import Any
 import igraph  # type: ignore[import-untyped]
 import networkx as nx
 import numpy as np
-from harness import best_of, duration, header, row
 from numpy.typing import NDArray
 
 import typedp as dp
+from benchmarks.harness import best_of, duration, header, row
 
 EDGES = 1_000_000
 MEMORY_LIMIT_GB = 4

@@ -1,6 +1,6 @@
 """Logistic regression on Adult against diffprivlib and scikit-learn.
 
-    python benchmarks/learning.py [PATH_TO_adult.data]
+    python -m benchmarks.learning [PATH_TO_adult.data]
 
 The test rows are a fixed random quarter of adult.data. typedp's defaults were chosen on the other three quarters.
 diffprivlib's regularisation and norm are chosen here on a part of those, at no charge to its epsilon.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from typedp.algebra.amounts import Amount, exact
+from typedp.algebra.amounts import exact
 from typedp.tables.columns import Clipped
 from typedp.tables.rows import node_of
 from typedp.tables.table import Table
@@ -31,11 +31,6 @@ def check_whole(value: object, name: str, *, most: int, least: int = 1) -> None:
         raise TypeError(f"{name} must be a whole number, not {type(value).__name__}")
     if not least <= int(value) <= most:
         raise ValueError(f"{name} must be from {least} to {most:,}, not {value}")
-
-
-def check_positive(value: Amount, name: str) -> None:
-    if not 1e-100 <= exact(value, name) <= 1e100:
-        raise ValueError(f"{name} must be positive, from 1e-100 to 1e100, not {value}")
 
 
 def check_rising(values: Iterable[float], name: str, *, least: int, most: int) -> None:
