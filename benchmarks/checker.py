@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import best_of, header, row
@@ -33,12 +34,18 @@ def study_{n}(people: dp.Table[Person], k: int, eps: float) -> tuple[float, list
 """
 
 
-def run_cold(folder: Path, *command: str, passes: bool = True) -> None:
+def run_cold(folder: Path, command: list[str]) -> None:
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "XDG_CACHE_HOME": cache, "MYPY_CACHE_DIR": cache}
         done = subprocess.run([sys.executable, "-m", *command], cwd=folder, env=environment, capture_output=True)
-    if passes and done.returncode:
+    if done.returncode:
         raise RuntimeError(done.stdout.decode() + done.stderr.decode())
+
+
+def in_turns(folder: Path, *commands: list[str], turns: int) -> list[float]:
+    """The best time of each command. They take turns, so that a slow spell of the machine hits all alike."""
+    times = [[best_of(partial(run_cold, folder, command), repeats=1) for command in commands] for _ in range(turns)]
+    return [min(column) for column in zip(*times, strict=True)]
 
 
 def main() -> None:
@@ -53,19 +60,15 @@ def main() -> None:
         for count in (1000, 10_000):
             (folder / f"many_{count}.py").write_text(PRELUDE + "".join(ANALYSIS.format(n=n) for n in range(count)))
 
-        def mypy(settings: str, file: str, repeats: int) -> float:
-            return best_of(lambda: run_cold(folder, "mypy", "--config-file", settings, file), repeats=repeats)
+        def mypy(settings: str, file: str) -> list[str]:
+            return ["mypy", "--config-file", settings, file]
 
-        gate = best_of(lambda: run_cold(folder, "typedp", "check", "example.py"), repeats=5)
-        row(
-            "typedp check of one example / mypy on `import numpy`",
-            gate,
-            mypy("bare.ini", "only_numpy.py", 5),
-            slower=1.5,
-        )
-        thousand = mypy("plugin.ini", "many_1000.py", 3)
-        row("1,000 analyses, with / without the plugin", thousand, mypy("bare.ini", "many_1000.py", 3), slower=1.25)
-        row("10,000 analyses / 1,000 analyses", mypy("plugin.ini", "many_10000.py", 1), thousand, slower=12)
+        gate = in_turns(folder, ["typedp", "check", "example.py"], mypy("bare.ini", "only_numpy.py"), turns=4)
+        row("typedp check of one example / mypy on `import numpy`", *gate, slower=1.5)
+        thousand = in_turns(folder, mypy("plugin.ini", "many_1000.py"), mypy("bare.ini", "many_1000.py"), turns=3)
+        row("1,000 analyses, with / without the plugin", *thousand, slower=1.25)
+        (tenfold,) = in_turns(folder, mypy("plugin.ini", "many_10000.py"), turns=1)
+        row("10,000 analyses / 1,000 analyses", tenfold, thousand[0], slower=12)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from typing import Any, Final, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from typedp.tables.grids import GRID_BITS
+
 Result = TypeVar("Result")
 Chunks = Sequence[NDArray[Any]]
 
@@ -15,6 +17,8 @@ BLOCK: Final = 2**16
 _BLOCKS_PER_THREAD: Final = 8
 LARGEST_CELL: Final = 2**46
 WIDEST_RANGE: Final = 2**14
+# Floats add this many whole numbers of at most GRID_BITS bits exactly, in any order.
+_ONES: Final = np.ones(2 ** (52 - GRID_BITS))
 
 
 def clipped_sum(chunks: Chunks, low: float, high: float, factor: float | None, threads: int) -> int:
@@ -29,6 +33,8 @@ def clipped_sum(chunks: Chunks, low: float, high: float, factor: float | None, t
                 cells = block.clip(low, high, out=scratch[: len(block)])
                 if factor is not None:
                     cells *= factor
+                if factor is not None and len(block) == BLOCK:  # quicker than casting each cell
+                    cells = np.trunc(cells, out=cells).reshape(-1, len(_ONES)) @ _ONES
                 total += int(np.add.reduce(cells, dtype=np.int64))
         return total
 
