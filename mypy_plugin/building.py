@@ -25,6 +25,10 @@ from . import names
 from .dispatch import TypedpPlugin
 from .internals import Session
 
+# numpy's stubs import these, and through them much of the standard library. Unread, their names are Any, which
+# nothing private can be passed to.
+_UNREAD_PARTS_OF_NUMPY = ("f2py", "ma", "matlib", "polynomial", "testing")
+
 
 @dataclass
 class Build:
@@ -61,6 +65,8 @@ def settings(*, cache: bool) -> Options:
     options.show_absolute_path = False
     options.disable_error_code = ["import-untyped", "annotation-unchecked"]
     options.process_error_codes(error_callback=print)
+    unread = {"follow_imports": "skip", "follow_imports_for_stubs": True}
+    options.per_module_options = {f"numpy.{name}.*": dict(unread) for name in _UNREAD_PARTS_OF_NUMPY}
     options.sqlite_cache = False  # plain files, so that checks can run side by side
     options.cache_dir = _cache_folder() if cache else os.devnull
     return options
