@@ -1,5 +1,5 @@
 """The mypy plugin: types from formulas, and the verifier. It ships as `typedp.mypy_plugin`."""
 
-from .dispatch import plugin
+from .hooks.dispatch import plugin
 
 __all__ = ["plugin"]

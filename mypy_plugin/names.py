@@ -21,14 +21,14 @@ COSTS_MODULE: Final = "typedp.core.costs"
 PRIVATE: Final = "typedp.core.private.Private"
 HAS_BOUND: Final = "typedp.core.private.HasBound"
 SENSITIVE: Final = "typedp.core.sensitive.Sensitive"
-SCHEMA: Final = "typedp.tables.schema.Schema"
-TABLE: Final = "typedp.tables.table.Table"
-USER_TABLE: Final = "typedp.tables.user_table.UserTable"
-COLUMN: Final = "typedp.tables.columns.Col"
+SCHEMA: Final = "typedp.primitives.tables.schema.Schema"
+TABLE: Final = "typedp.primitives.tables.table.Table"
+USER_TABLE: Final = "typedp.primitives.tables.user_table.UserTable"
+COLUMN: Final = "typedp.primitives.tables.columns.Col"
 
-BOUNDED_ALIAS: Final = "typedp.core.phantoms.Bounded"
-COSTS_ALIAS: Final = "typedp.core.phantoms.Costs"
-UNBOUNDED_ALIAS: Final = "typedp.core.phantoms.Unbounded"
+BOUNDED_ALIAS: Final = "typedp.core.annotations.Bounded"
+COSTS_ALIAS: Final = "typedp.core.annotations.Costs"
+UNBOUNDED_ALIAS: Final = "typedp.core.annotations.Unbounded"
 
 NORM_CLASSES: Final = {"l1": "typedp.core.norms.L1", "l2": "typedp.core.norms.L2", "linf": "typedp.core.norms.LInf"}
 NORM_NAMES: Final = {fullname: name for name, fullname in NORM_CLASSES.items()}

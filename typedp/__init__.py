@@ -102,37 +102,37 @@ _HOMES = {
     "core.errors": "BudgetExceeded InputError LedgerError PrivacyError",
     "core.mechanism": "Mechanism bound_of mechanism raw",
     "core.norms": "L1 L2 LInf",
-    "core.phantoms": "Costs",
+    "core.annotations": "Costs",
     "core.receipt": "Receipt Release Run",
     "core.sensitive": "Sensitive",
-    "core.stack": "stack",
+    "primitives.mechanisms.stack": "stack",
     "core.transform": "Transform transform",
     "core.units": "Edge Node",
     "graphs.degree_fit": "DegreeDistribution",
-    "graphs.graph": "Graph",
-    "graphs.readers.load": "graph read_graph",
-    "mechanisms.above_threshold": "above_threshold sparse_vector",
-    "mechanisms.estimate": "Estimate",
-    "mechanisms.exponential": "exponential top_k",
-    "mechanisms.gaussian": "gaussian",
-    "mechanisms.generalized_exponential": "generalized_exponential",
-    "mechanisms.laplace": "laplace",
-    "mechanisms.margin": "margin",
-    "mechanisms.median": "ptr_median smooth_median",
-    "mechanisms.planning": "Plan plan_cost plan_margin",
-    "mechanisms.randomized_response": "estimate_shares randomized_response",
-    "mechanisms.release": "release select",
-    "streams.batch": "running_count",
-    "streams.online": "RunningCounter running_counter",
+    "primitives.graphs.graph": "Graph",
+    "loading.graphs.load": "graph read_graph",
+    "primitives.mechanisms.above_threshold": "above_threshold sparse_vector",
+    "primitives.mechanisms.estimate": "Estimate",
+    "primitives.mechanisms.exponential": "exponential top_k",
+    "primitives.mechanisms.gaussian": "gaussian",
+    "primitives.mechanisms.generalized_exponential": "generalized_exponential",
+    "primitives.mechanisms.laplace": "laplace",
+    "primitives.mechanisms.margin": "margin",
+    "primitives.mechanisms.median": "ptr_median smooth_median",
+    "primitives.mechanisms.planning": "Plan plan_cost plan_margin",
+    "primitives.mechanisms.randomized_response": "estimate_shares randomized_response",
+    "primitives.mechanisms.release": "release select",
+    "primitives.streams.batch": "running_count",
+    "primitives.streams.online": "RunningCounter running_counter",
     "report.writing": "write_report",
-    "tables.columns": "Clipped Col",
-    "tables.groups": "Groups",
-    "tables.public_table": "PublicTable",
-    "tables.readers.load": "read_table table",
-    "tables.schema": "Schema column",
-    "tables.table": "Partition Sample Table",
-    "tables.user_table": "UserTable",
-    "tables.vectors": "argmax argmin dot",
+    "primitives.tables.columns": "Clipped Col",
+    "primitives.tables.groups": "Groups",
+    "primitives.tables.public_table": "PublicTable",
+    "loading.tables.load": "read_table table",
+    "primitives.tables.schema": "Schema column",
+    "primitives.tables.table": "Partition Sample Table",
+    "primitives.tables.user_table": "UserTable",
+    "primitives.tables.vectors": "argmax argmin dot",
 }
 
 if TYPE_CHECKING:
@@ -141,42 +141,42 @@ if TYPE_CHECKING:
     from typedp.algebra.conversion import to_epsilon, to_rho
     from typedp.core.allowance import Allowance, at_most
     from typedp.core.analysis import Analysis, analysis
+    from typedp.core.annotations import Costs
     from typedp.core.budget import Budget
     from typedp.core.costs import ZCDP, Approx, Cost, Pure, PureOrZCDP
     from typedp.core.errors import BudgetExceeded, InputError, LedgerError, PrivacyError
     from typedp.core.mechanism import Mechanism, bound_of, mechanism, raw
     from typedp.core.norms import L1, L2, LInf
-    from typedp.core.phantoms import Costs
     from typedp.core.receipt import Receipt, Release, Run
     from typedp.core.sensitive import Sensitive
-    from typedp.core.stack import stack
     from typedp.core.transform import Transform, transform
     from typedp.core.units import Edge, Node
     from typedp.graphs.degree_fit import DegreeDistribution
-    from typedp.graphs.graph import Graph
-    from typedp.graphs.readers.load import graph, read_graph
-    from typedp.mechanisms.above_threshold import above_threshold, sparse_vector
-    from typedp.mechanisms.estimate import Estimate
-    from typedp.mechanisms.exponential import exponential, top_k
-    from typedp.mechanisms.gaussian import gaussian
-    from typedp.mechanisms.generalized_exponential import generalized_exponential
-    from typedp.mechanisms.laplace import laplace
-    from typedp.mechanisms.margin import margin
-    from typedp.mechanisms.median import ptr_median, smooth_median
-    from typedp.mechanisms.planning import Plan, plan_cost, plan_margin
-    from typedp.mechanisms.randomized_response import estimate_shares, randomized_response
-    from typedp.mechanisms.release import release, select
+    from typedp.loading.graphs.load import graph, read_graph
+    from typedp.loading.tables.load import read_table, table
+    from typedp.primitives.graphs.graph import Graph
+    from typedp.primitives.mechanisms.above_threshold import above_threshold, sparse_vector
+    from typedp.primitives.mechanisms.estimate import Estimate
+    from typedp.primitives.mechanisms.exponential import exponential, top_k
+    from typedp.primitives.mechanisms.gaussian import gaussian
+    from typedp.primitives.mechanisms.generalized_exponential import generalized_exponential
+    from typedp.primitives.mechanisms.laplace import laplace
+    from typedp.primitives.mechanisms.margin import margin
+    from typedp.primitives.mechanisms.median import ptr_median, smooth_median
+    from typedp.primitives.mechanisms.planning import Plan, plan_cost, plan_margin
+    from typedp.primitives.mechanisms.randomized_response import estimate_shares, randomized_response
+    from typedp.primitives.mechanisms.release import release, select
+    from typedp.primitives.mechanisms.stack import stack
+    from typedp.primitives.streams.batch import running_count
+    from typedp.primitives.streams.online import RunningCounter, running_counter
+    from typedp.primitives.tables.columns import Clipped, Col
+    from typedp.primitives.tables.groups import Groups
+    from typedp.primitives.tables.public_table import PublicTable
+    from typedp.primitives.tables.schema import Schema, column
+    from typedp.primitives.tables.table import Partition, Sample, Table
+    from typedp.primitives.tables.user_table import UserTable
+    from typedp.primitives.tables.vectors import argmax, argmin, dot
     from typedp.report.writing import write_report
-    from typedp.streams.batch import running_count
-    from typedp.streams.online import RunningCounter, running_counter
-    from typedp.tables.columns import Clipped, Col
-    from typedp.tables.groups import Groups
-    from typedp.tables.public_table import PublicTable
-    from typedp.tables.readers.load import read_table, table
-    from typedp.tables.schema import Schema, column
-    from typedp.tables.table import Partition, Sample, Table
-    from typedp.tables.user_table import UserTable
-    from typedp.tables.vectors import argmax, argmin, dot
 
     MYPY = False
     if not MYPY:  # mypy skips this block, and pyright takes the last declaration of a name

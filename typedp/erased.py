@@ -9,8 +9,8 @@ from typing_extensions import TypeAliasType, TypeVar
 
 from typedp.core import costs, sensitive
 from typedp.core.norms import L1, LInf
-from typedp.tables import columns, groups, table
-from typedp.tables.schema import Schema
+from typedp.primitives.tables import columns, groups, table
+from typedp.primitives.tables.schema import Schema
 
 T = TypeVar("T")
 K = TypeVar("K")

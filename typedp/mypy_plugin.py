@@ -5,4 +5,4 @@ from pathlib import Path
 
 __path__ = [str(Path(__file__).resolve().parent.parent / "mypy_plugin")]
 
-plugin = import_module(f"{__name__}.dispatch").plugin
+plugin = import_module(f"{__name__}.hooks.dispatch").plugin

@@ -7,9 +7,9 @@ import threading
 import pytest
 
 from typedp.core.errors import InputError
-from typedp.files import source
-from typedp.files.source import open_source
-from typedp.files.text import read_text
+from typedp.loading.files import source
+from typedp.loading.files.source import open_source
+from typedp.loading.files.text import read_text
 
 CLEAN = "name,city\nZoë,Besançon €\n"
 

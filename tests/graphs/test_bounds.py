@@ -13,12 +13,12 @@ import pytest
 
 import typedp as dp
 from tests.graphs.neighbours import LABELS, Neighbours, exact_cells
-from typedp.graphs import bound_choice, raw_graph
-from typedp.graphs.kernels.projections import greedy_degrees
-from typedp.graphs.kernels.triangle_packing import TOLERANCE
-from typedp.graphs.local_counts import local_stars, local_triangles
-from typedp.graphs.raw_graph import RawGraph
-from typedp.graphs.readers.edge_set import EdgeSet, object_array
+from typedp.primitives.graphs import bound_choice, raw_graph
+from typedp.primitives.graphs.edge_set import EdgeSet, object_array
+from typedp.primitives.graphs.kernels.projections import greedy_degrees
+from typedp.primitives.graphs.kernels.triangle_packing import TOLERANCE
+from typedp.primitives.graphs.local_counts import local_stars, local_triangles
+from typedp.primitives.graphs.raw_graph import RawGraph
 
 SIZE = int(os.environ.get("TYPEDP_BRUTE_FORCE_NODES", "5"))
 

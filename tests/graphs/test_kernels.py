@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from typedp.graphs.kernels import common_neighbours, projections, triangle_packing, triangles
-from typedp.graphs.kernels.adjacency import Oriented, count_degrees
-from typedp.graphs.kernels.degeneracy import find_degeneracy
-from typedp.graphs.readers.edge_set import EdgeSet
+from typedp.primitives.graphs.edge_set import EdgeSet
+from typedp.primitives.graphs.kernels import common_neighbours, projections, triangle_packing, triangles
+from typedp.primitives.graphs.kernels.adjacency import Oriented, count_degrees
+from typedp.primitives.graphs.kernels.degeneracy import find_degeneracy
 
 GRAPHS = {
     "empty": nx.Graph(),

@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 import typedp as dp
-from typedp.graphs import progress
+from typedp.primitives.graphs import progress
 
 
 class Terminal(io.StringIO):

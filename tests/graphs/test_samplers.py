@@ -10,9 +10,9 @@ import pytest
 from scipy.stats import chisquare
 
 import typedp as dp
-from typedp.graphs import bound_choice
-from typedp.graphs.bound_choice import CANDIDATES, PRICE_OF_DOUBLING, Truncated, draw_bound
-from typedp.graphs.ladder import ladder, least_reaching
+from typedp.primitives.graphs import bound_choice
+from typedp.primitives.graphs.bound_choice import CANDIDATES, PRICE_OF_DOUBLING, Truncated, draw_bound
+from typedp.primitives.graphs.ladder import ladder, least_reaching
 from typedp.testing.running import drawing_from, seeded
 
 

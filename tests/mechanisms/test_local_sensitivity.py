@@ -11,10 +11,10 @@ from scipy import stats
 import typedp as dp
 from tests.mechanisms.running import once, repeat
 from tests.noise.fit import assert_fits, edges_for, laplace_cdf, seeded
-from typedp.mechanisms import smooth_sensitivity
-from typedp.mechanisms.median import Median
-from typedp.mechanisms.propose_test_release import passing_distance, propose_test_release
-from typedp.mechanisms.smooth_sensitivity import smooth_bound, smooth_release
+from typedp.primitives.mechanisms import smooth_sensitivity
+from typedp.primitives.mechanisms.median import Median
+from typedp.primitives.mechanisms.propose_test_release import passing_distance, propose_test_release
+from typedp.primitives.mechanisms.smooth_sensitivity import smooth_bound, smooth_release
 from typedp.testing import sensitive
 
 POSITIONS = [0, 1, 5, 20]

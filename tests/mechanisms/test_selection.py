@@ -13,7 +13,7 @@ import typedp as dp
 from tests.mechanisms.running import cost, once, repeat, run
 from tests.noise.fit import assert_fits, choice_cdf, laplace_cdf, seeded
 from typedp import testing
-from typedp.mechanisms.generalized_exponential import _CELLS, _regrets
+from typedp.primitives.mechanisms.generalized_exponential import _CELLS, _regrets
 from typedp.testing import sensitive
 
 # Many poor candidates make the share of the best one sensitive to the scale.
@@ -128,7 +128,8 @@ def test_a_huge_bound_elsewhere_does_not_blur_the_choice():
 def test_sparse_vector_scales(monkeypatch, most):
     scales = []
     monkeypatch.setattr(
-        "typedp.mechanisms.above_threshold.discrete_laplace", lambda scale, size=None: scales.append(scale) or 0
+        "typedp.primitives.mechanisms.above_threshold.discrete_laplace",
+        lambda scale, size=None: scales.append(scale) or 0,
     )
     queries = [sensitive(0, bound=bound) for bound in (1, 5, 2, 1)]
     once(dp.sparse_vector, queries, 0, max_answers=most, epsilon=0.5)

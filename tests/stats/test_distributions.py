@@ -7,8 +7,8 @@ import pytest
 import typedp as dp
 from tests.stats.samples import AMOUNTS, Row, exactly, table
 from typedp import stats, testing
-from typedp.mechanisms.quantile_scores import quantile_scores
-from typedp.mechanisms.sum_cells import sum_cells
+from typedp.primitives.mechanisms.quantile_scores import quantile_scores
+from typedp.primitives.mechanisms.sum_cells import sum_cells
 
 VALUES = np.random.default_rng(0).normal(50, 10, 5000)
 

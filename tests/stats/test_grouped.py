@@ -6,7 +6,7 @@ import pytest
 
 from tests.stats.samples import AMOUNTS, MEASURES, Row, columns, exactly, table
 from typedp import stats, testing
-from typedp.tables.engines.polars_frame import PolarsFrame
+from typedp.primitives.tables.engines.polars_frame import PolarsFrame
 
 
 @pytest.fixture(scope="module")

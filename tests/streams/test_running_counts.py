@@ -11,8 +11,8 @@ import typedp as dp
 from tests.mechanisms.running import run
 from tests.noise.fit import seeded
 from typedp import testing
-from typedp.mechanisms.tails import gaussian_reach, laplace_reach
-from typedp.streams.tree import NodeNoise, Tree
+from typedp.primitives.mechanisms.tails import gaussian_reach, laplace_reach
+from typedp.primitives.streams.tree import NodeNoise, Tree
 
 
 class Visit(dp.Schema):

@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 import typedp as dp
 from tests.tables.samples import Mixed as M
-from typedp.tables.kinds import store
+from typedp.primitives.tables.kinds import store
 
 
 def _int(value):

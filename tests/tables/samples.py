@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 import typedp as dp
-from typedp.tables.loading import wrap
-from typedp.tables.schema import fields
+from typedp.primitives.tables.loading import wrap
+from typedp.primitives.tables.schema import fields
 
 DTYPES = {
     "int": pl.Int64,

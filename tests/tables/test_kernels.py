@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from typedp.tables.engines.kernels import BLOCK, clipped_sum
-from typedp.tables.grids import GRID_BITS
+from typedp.primitives.tables.engines.kernels import BLOCK, clipped_sum
+from typedp.primitives.tables.grids import GRID_BITS
 
 
 @pytest.mark.parametrize("low", [-1.0, 0.999])

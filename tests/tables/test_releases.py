@@ -8,8 +8,8 @@ import pytest
 
 import typedp as dp
 from tests.tables.samples import Visit, frame_of, make, value_of
-from typedp.tables.loading import wrap
-from typedp.tables.unknown_keys import gaussian_tail, laplace_tail
+from typedp.primitives.tables.loading import wrap
+from typedp.primitives.tables.unknown_keys import gaussian_tail, laplace_tail
 from typedp.testing.running import drawing_from, seeded
 
 ROWS = [(1, "a", 1.0), (1, "b", 1.0), (2, "a", 2.0), (2, None, 2.0), (3, "a", None)]

@@ -5,7 +5,7 @@ import pytest
 
 import typedp as dp
 from tests.tables.samples import Mixed, Visit, make, value_of
-from typedp.tables.schema import Field, fields
+from typedp.primitives.tables.schema import Field, fields
 
 
 def test_fields_keep_their_order_sources_and_kinds():

@@ -26,7 +26,7 @@ from tests.tables.samples import (
     seeded,
     value_of,
 )
-from typedp.tables.schema import fields
+from typedp.primitives.tables.schema import fields
 from typedp.testing.running import drawing_from
 from typedp.testing.running import seeded as seeded_source
 

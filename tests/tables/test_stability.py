@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import typedp as dp
 from tests.tables.pipelines import BY_PAGE, SUMMARIES, TABLES, VALUES, Pair, Totals, renamed, visits
 from tests.tables.samples import FLOATS, Mixed, Visit, every_pair, make, rows_of, seeded, value_of
-from typedp.tables.ball import Ball
+from typedp.primitives.tables.ball import Ball
 
 data = st.lists(visits, min_size=4, max_size=14)
 

@@ -13,15 +13,15 @@ from typedp.cli.status import Misuse
 from typedp.core.errors import InputError
 from typedp.core.shapes import Shape, slots_of
 from typedp.core.units import Edge, Node
-from typedp.graphs.graph import Graph
-from typedp.graphs.readers import parsed
-from typedp.graphs.readers.load import read_graph
-from typedp.tables.public_table import PublicTable
-from typedp.tables.readers.load import read_table
-from typedp.tables.readers.options import Options
-from typedp.tables.schema import Schema, fields
-from typedp.tables.table import Table
-from typedp.tables.user_table import UserTable
+from typedp.loading.graphs import parsed
+from typedp.loading.graphs.load import read_graph
+from typedp.loading.tables.load import read_table
+from typedp.loading.tables.options import Options
+from typedp.primitives.graphs.graph import Graph
+from typedp.primitives.tables.public_table import PublicTable
+from typedp.primitives.tables.schema import Schema, fields
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_table import UserTable
 
 _TABLE_OPTIONS = {**get_type_hints(Options), "missing": Sequence[str]}
 _GRAPH_OPTIONS = {**get_type_hints(parsed.Options), "labels": str}
@@ -65,7 +65,7 @@ class DataFile:
                 return read_graph(self.path, Edge if self.unit == "edge" else Node, **self.options)  # type: ignore[type-var]
             if self.kind is PublicTable:
                 columns = fields(self.schema)
-                read_file = import_module("typedp.tables.readers.formats").read_file
+                read_file = import_module("typedp.loading.tables.formats").read_file
                 frame = read_file(self.path, columns, Options(**self.options))
                 return PublicTable(frame.select(**{column.source: column.name for column in columns}), self.schema)
             user = {} if self.user is None else {"user": getattr(self.schema, self.user)}

@@ -6,7 +6,7 @@ import textwrap
 from importlib import resources
 
 from typedp.cli.status import PASSED, Misuse
-from typedp.core.terminal import columns
+from typedp.report.terminal import columns
 from typedp.verdicts import MEANINGS
 
 _BLOCK = re.compile(r"^```[^\n]*\n(.*?)^```\n", re.MULTILINE | re.DOTALL)

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from typedp.cli.policy import Policy
-from typedp.core.terminal import columns, counted, printable
+from typedp.report.terminal import columns, counted, printable
 from typedp.verdicts import MEANINGS, Diagnostic, Outcome, Span, Verdict
 
 

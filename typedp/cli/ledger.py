@@ -9,8 +9,8 @@ from typedp.core.costs import Cost, cost_of
 from typedp.core.errors import LedgerError
 from typedp.core.ledger import read_ledger
 from typedp.core.receipt import Receipt
-from typedp.core.receipt_display import balance_dict, balance_lines, cost_dict
-from typedp.core.terminal import columns
+from typedp.report.receipts import balance_dict, balance_lines, cost_dict
+from typedp.report.terminal import columns
 
 
 def command(options: argparse.Namespace) -> int:

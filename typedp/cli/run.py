@@ -20,9 +20,9 @@ from typedp.cli.target import failure, find_analysis, is_ready_made, split_targe
 from typedp.core.analysis import Prepared
 from typedp.core.budget import Budget
 from typedp.core.errors import BudgetExceeded, InputError, PrivacyError
-from typedp.core.terminal import counted, printable
 from typedp.report.page import page
 from typedp.report.plain import intervals_of, plain, simplified
+from typedp.report.terminal import counted, printable
 from typedp.report.text import result_lines
 from typedp.report.writing import save
 from typedp.verdicts import Diagnostic, Outcome, Span, Verdict

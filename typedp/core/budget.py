@@ -11,7 +11,7 @@ from typing import Any, Generic, ParamSpec, Self, TypeAlias, TypeVar, cast, over
 from typedp.algebra.amounts import Amount, exact
 from typedp.core.account import Amounts, read_limit
 from typedp.core.analysis import Analysis
-from typedp.core.book import Book, MemoryBook
+from typedp.core.balance import Book, MemoryBook
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
 from typedp.core.receipt import Receipt, Run

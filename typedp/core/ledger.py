@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from typedp.algebra.composition import Currency, Step
 from typedp.core.account import Account, Amounts, Trim
-from typedp.core.book import Balance, bound_units
+from typedp.core.balance import Balance, bound_units
 from typedp.core.costs import cost_of
 from typedp.core.errors import LedgerError
 

@@ -9,11 +9,11 @@ from typing import Any, TypeVar, cast, overload
 
 from typedp.core.call import Call, explain
 from typedp.core.errors import PrivacyError
+from typedp.core.result_bounds import stamped
 from typedp.core.scope import require_scope
 from typedp.core.shapes import Mismatch
 from typedp.core.signature import Signature
 from typedp.core.spending import spend
-from typedp.core.stamping import stamped
 
 F = TypeVar("F", bound=Callable[..., Any])
 

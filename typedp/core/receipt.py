@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from typedp.core.costs import Cost
-from typedp.core.receipt_display import receipt_dict, receipt_html, receipt_text
+from typedp.report.receipts import receipt_dict, receipt_html, receipt_text
 
 
 @dataclass(eq=False)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
 from typedp.algebra.statement import Statement, read_statement
+from typedp.core.annotations import Bounded
 from typedp.core.norms import NAME_OF_NORM, LInf
-from typedp.core.phantoms import Bounded
 from typedp.core.private import HasBound, Private
 from typedp.core.units import UNIT_OF_MARKER, Unit
 

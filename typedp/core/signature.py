@@ -14,7 +14,7 @@ from typing import Any, get_args, get_origin
 
 from typedp.algebra.composition import stated_step
 from typedp.algebra.statement import Statement
-from typedp.core.phantoms import Costs, Unbounded
+from typedp.core.annotations import Costs, Unbounded
 from typedp.core.shapes import Shape, Slot, literal_statement, shape_of, slots_of, unaliased
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)

@@ -24,10 +24,10 @@ from typedp.core.costs import cost_of_step
 from typedp.core.errors import BudgetExceeded, PrivacyError
 from typedp.core.private import Private, inherit
 from typedp.core.receipt import Release
+from typedp.core.result_bounds import result_bound
 from typedp.core.scope import Frame, Scope, current_frame, require_scope, spending_frame
 from typedp.core.shapes import holds_private
 from typedp.core.signature import Parameter
-from typedp.core.stamping import result_bound
 
 interceptor: ContextVar[Callable[[Call, Callable[[], Any]], Any] | None] = ContextVar("typedp.intercept", default=None)
 """For typedp.testing: gets each paid call on test data, with a function that runs it, and gives the result."""

@@ -3,8 +3,10 @@
 Each takes an epsilon, and chooses privately any bound that is not given.
 """
 
-from typedp.graphs.analyses.degrees import degeneracy, degree_distribution, max_degree
-from typedp.graphs.analyses.patterns import (
+from typedp.graphs.degree_fit import DegreeDistribution
+from typedp.graphs.degrees import degeneracy, degree_distribution, max_degree
+from typedp.graphs.generator import generate
+from typedp.graphs.patterns import (
     clustering,
     k_stars,
     k_stars_if_stable,
@@ -12,11 +14,9 @@ from typedp.graphs.analyses.patterns import (
     triangles,
     triangles_if_stable,
 )
-from typedp.graphs.analyses.sizes import average_degree, edges, mixing_matrix, nodes
-from typedp.graphs.arguments import check_arguments_of as _check_arguments_of
-from typedp.graphs.degree_fit import DegreeDistribution
-from typedp.graphs.generator import generate
-from typedp.graphs.mechanisms import choose_bound
+from typedp.graphs.sizes import average_degree, edges, mixing_matrix, nodes
+from typedp.primitives.graphs.arguments import check_arguments_of as _check_arguments_of
+from typedp.primitives.graphs.mechanisms import choose_bound
 
 __all__ = [
     "DegreeDistribution",

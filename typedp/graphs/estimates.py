@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.mechanisms.estimate import Estimate
-from typedp.mechanisms.tails import laplace_reach
+from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.primitives.mechanisms.tails import laplace_reach
 
 
 def with_margin(value: float, margin: Callable[[float], float], bound: int | None = None) -> Estimate:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from typedp.graphs.arguments import whole
 from typedp.graphs.degree_fit import DegreeDistribution, Floats
-from typedp.graphs.kernels.adjacency import Integers, Oriented, count_degrees
-from typedp.graphs.kernels.triangles import count_triangles
-from typedp.graphs.readers.edge_set import EdgeSet
 from typedp.noise.source import randbits
+from typedp.primitives.graphs.arguments import whole
+from typedp.primitives.graphs.edge_set import EdgeSet
+from typedp.primitives.graphs.kernels.adjacency import Integers, Oriented, count_degrees
+from typedp.primitives.graphs.kernels.triangles import count_triangles
 
 MAX_EDGES = 10_000_000  # networkx needs about 2 GB for this many
 DENSITY_STEPS = 7

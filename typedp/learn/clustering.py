@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
 from typedp.learn.features import Box, Floats, check_features, is_complete, positions
-from typedp.mechanisms.margin import error_bar
-from typedp.mechanisms.release import release
 from typedp.noise import uniform
+from typedp.primitives.mechanisms.margin import error_bar
+from typedp.primitives.mechanisms.release import release
+from typedp.primitives.tables.columns import Clipped, Col
+from typedp.primitives.tables.schema import Schema
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.vectors import argmin, dot
 from typedp.stats.arguments import check_whole
-from typedp.tables.columns import Clipped, Col
-from typedp.tables.schema import Schema
-from typedp.tables.table import Table
-from typedp.tables.vectors import argmin, dot
 
 R = TypeVar("R", bound=Schema)
 

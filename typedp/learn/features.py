@@ -8,12 +8,12 @@ from typing import Any, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from typedp.primitives.tables.columns import Clipped, Col
+from typedp.primitives.tables.operations import fold
+from typedp.primitives.tables.rows import node_of
+from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_clipped
 from typedp.stats.spans import Span
-from typedp.tables.columns import Clipped, Col
-from typedp.tables.operations import fold
-from typedp.tables.rows import node_of
-from typedp.tables.table import Table
 
 R = TypeVar("R")
 

@@ -11,19 +11,19 @@ import numpy as np
 
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
-from typedp.core.stack import stack
 from typedp.learn.features import Floats
 from typedp.learn.synthetic_table import SyntheticTable
-from typedp.mechanisms.exponential import exponential
-from typedp.mechanisms.margin import error_bar
-from typedp.mechanisms.release import release
-from typedp.mechanisms.sum_cells import sum_cells
+from typedp.primitives.mechanisms.exponential import exponential
+from typedp.primitives.mechanisms.margin import error_bar
+from typedp.primitives.mechanisms.release import release
+from typedp.primitives.mechanisms.stack import stack
+from typedp.primitives.mechanisms.sum_cells import sum_cells
+from typedp.primitives.tables.columns import Col
+from typedp.primitives.tables.keys import PublicKeys
+from typedp.primitives.tables.operations import fold
+from typedp.primitives.tables.schema import Schema
+from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_whole
-from typedp.tables.columns import Col
-from typedp.tables.keys import PublicKeys
-from typedp.tables.operations import fold
-from typedp.tables.schema import Schema
-from typedp.tables.table import Table
 
 R = TypeVar("R", bound=Schema)
 

@@ -8,12 +8,12 @@ from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis
 from typedp.core.norms import L1
 from typedp.learn.features import Floats
-from typedp.mechanisms.gaussian import gaussian
-from typedp.mechanisms.laplace import laplace
-from typedp.mechanisms.margin import error_bar
-from typedp.tables.columns import Col
-from typedp.tables.schema import Schema
-from typedp.tables.table import Table
+from typedp.primitives.mechanisms.gaussian import gaussian
+from typedp.primitives.mechanisms.laplace import laplace
+from typedp.primitives.mechanisms.margin import error_bar
+from typedp.primitives.tables.columns import Col
+from typedp.primitives.tables.schema import Schema
+from typedp.primitives.tables.table import Table
 
 R = TypeVar("R", bound=Schema)
 

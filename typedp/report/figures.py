@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import islice
 from xml.etree.ElementTree import Element
 
-from typedp.core.terminal import counted
 from typedp.report import charts
 from typedp.report.charts import Point
 from typedp.report.markup import figure_text, table, tag
 from typedp.report.plain import Scalar, Simple, Uncertain
 from typedp.report.sheets import Sheet, number_of, sheets
+from typedp.report.terminal import counted
 
 _OPEN_ROWS = 24
 _MOST_PLOTS = 4

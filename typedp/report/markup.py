@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from xml.etree.ElementTree import Element
 
-from typedp.core.terminal import printable
+from typedp.report.terminal import printable
 
 _LONGEST_TEXT = 2000
 

@@ -8,11 +8,11 @@ from importlib import metadata, resources
 from xml.etree.ElementTree import Element, tostring
 
 from typedp.core.receipt import Receipt
-from typedp.core.receipt_display import nested
 from typedp.report import guarantee
 from typedp.report.figures import figures
 from typedp.report.markup import shortened, table, tag
 from typedp.report.plain import Simple
+from typedp.report.receipts import nested
 from typedp.report.spending import budget_parts, release_parts
 from typedp.verdicts import Verdict
 

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from typedp.core.private import Private
-from typedp.mechanisms.estimate import Estimate
+from typedp.primitives.mechanisms.estimate import Estimate
 
 _DEEPEST = 30
 _LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more

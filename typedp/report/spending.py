@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element
 
 from typedp.core.costs import Cost
 from typedp.core.receipt import Receipt, Release
-from typedp.core.receipt_display import TITLES, brief, call_text, cells, nested, rounded, step_cost
-from typedp.core.terminal import counted
 from typedp.report.figures import figures
 from typedp.report.markup import table, tag
 from typedp.report.plain import Entries, simplified
+from typedp.report.receipts import TITLES, brief, call_text, cells, nested, rounded, step_cost
+from typedp.report.terminal import counted
 
 _MOST_SHARES = 12
 _MOST_RUNS = 200

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from typedp.core.terminal import columns, counted, printable
 from typedp.report.plain import Scalar, Simple, Uncertain
 from typedp.report.sheets import Sheet, is_scalar, sheets
+from typedp.report.terminal import columns, counted, printable
 
 _LONGEST_COLUMN = 30
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 from typedp.algebra.amounts import exact
-from typedp.tables.columns import Clipped
-from typedp.tables.rows import node_of
-from typedp.tables.table import Table
+from typedp.primitives.tables.columns import Clipped
+from typedp.primitives.tables.rows import node_of
+from typedp.primitives.tables.table import Table
 
 
 def check_numeric(table: Table[Any, str], *columns: object) -> None:

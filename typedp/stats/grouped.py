@@ -10,20 +10,20 @@ from typing_extensions import TypeVar
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
 from typedp.core.sensitive import Sensitive
-from typedp.mechanisms.estimate import Estimate
-from typedp.mechanisms.margin import error_bar
-from typedp.mechanisms.release import release
+from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.primitives.mechanisms.margin import error_bar
+from typedp.primitives.mechanisms.release import release
+from typedp.primitives.tables.columns import Clipped
+from typedp.primitives.tables.groups import Groups
+from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
+from typedp.primitives.tables.schema import Schema
+from typedp.primitives.tables.table import Table
 from typedp.stats.aggregates import Aggregates, frame_columns
 from typedp.stats.arguments import check_clipped
 from typedp.stats.intervals import with_margin
 from typedp.stats.measures import Count, Mean, Measure, Sum
 from typedp.stats.moments import mean_of_weights
 from typedp.stats.spans import Span
-from typedp.tables.columns import Clipped
-from typedp.tables.groups import Groups
-from typedp.tables.keys import Key, KeyColumns, PublicKeys
-from typedp.tables.schema import Schema
-from typedp.tables.table import Table
 
 K = TypeVar("K")
 R = TypeVar("R", bound=Schema)

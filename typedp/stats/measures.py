@@ -7,7 +7,7 @@ from typing import Any, Generic, final
 
 from typing_extensions import TypeVar
 
-from typedp.tables.columns import Clipped
+from typedp.primitives.tables.columns import Clipped
 
 Of = TypeVar("Of", contravariant=True, default=Any)
 

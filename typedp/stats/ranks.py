@@ -7,14 +7,14 @@ from typing import Any, Final, Generic, TypeVar
 
 from typedp.algebra.amounts import Amount, exact
 from typedp.core.analysis import analysis, validated_by
-from typedp.mechanisms.estimate import Estimate
-from typedp.mechanisms.exponential import exponential
-from typedp.mechanisms.quantile_scores import quantile_scores
+from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.primitives.mechanisms.exponential import exponential
+from typedp.primitives.mechanisms.quantile_scores import quantile_scores
+from typedp.primitives.tables.columns import Clipped
+from typedp.primitives.tables.schema import Schema
+from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_clipped, check_whole
 from typedp.stats.spans import Span
-from typedp.tables.columns import Clipped
-from typedp.tables.schema import Schema
-from typedp.tables.table import Table
 
 R = TypeVar("R", bound=Schema)
 

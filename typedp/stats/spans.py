@@ -4,8 +4,8 @@ import sys
 from fractions import Fraction
 from typing import Final, Generic, TypeVar
 
-from typedp.tables.columns import Clipped, Col
-from typedp.tables.kinds import INT_MAX
+from typedp.primitives.tables.columns import Clipped, Col
+from typedp.primitives.tables.kinds import INT_MAX
 
 R = TypeVar("R")
 

@@ -11,13 +11,13 @@ from typedp.core.norms import L1, NAME_OF_NORM, LInf
 from typedp.core.private import Bound, Held, Private
 from typedp.core.scope import refuse_inside_analysis
 from typedp.core.sensitive import Sensitive
-from typedp.graphs.graph import Graph, U
-from typedp.graphs.readers import load as graph_readers
-from typedp.tables.columns import Col
-from typedp.tables.readers import load as table_readers
-from typedp.tables.schema import Schema
-from typedp.tables.table import Table
-from typedp.tables.user_table import UserTable
+from typedp.loading.graphs import load as graph_readers
+from typedp.loading.tables import load as table_readers
+from typedp.primitives.graphs.graph import Graph, U
+from typedp.primitives.tables.columns import Col
+from typedp.primitives.tables.schema import Schema
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_table import UserTable
 
 R = TypeVar("R", bound=Schema)
 

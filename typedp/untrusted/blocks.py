@@ -6,12 +6,12 @@ from fractions import Fraction
 from typing import Any, Literal, TypeAlias, overload
 
 from typedp.algebra.amounts import Amount
-from typedp.core.phantoms import Costs
+from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
-from typedp.mechanisms.estimate import Estimate
 from typedp.noise.source import randbelow
-from typedp.tables.table import Table
-from typedp.tables.user_table import UserTable
+from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_table import UserTable
 from typedp.untrusted.aggregation import Noise, Range
 from typedp.untrusted.program import Program, count_of_calls, require_program
 from typedp.untrusted.timetable import Rows, on_timetable, persons_of

@@ -5,13 +5,13 @@ from fractions import Fraction
 from typing import Any, Literal, TypeVar, overload
 
 from typedp.algebra.amounts import Amount
-from typedp.core.phantoms import Costs
+from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
-from typedp.mechanisms.estimate import Estimate
 from typedp.noise.source import randbelow
-from typedp.tables.rows import whole_limit
-from typedp.tables.table import Table
-from typedp.tables.user_table import UserTable
+from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.primitives.tables.rows import whole_limit
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_table import UserTable
 from typedp.untrusted.aggregation import Noise, Range
 from typedp.untrusted.packing import pack_object
 from typedp.untrusted.program import Program, count_of_calls, require_program

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, final
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.tables.rows import whole_limit
+from typedp.primitives.tables.rows import whole_limit
 from typedp.untrusted.packing import pack_file, pack_object
 from typedp.untrusted.sandbox import Sandbox
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from typedp.tables.table import Table
-from typedp.tables.user_table import UserTable
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_table import UserTable
 from typedp.untrusted.program import CLOSING_SECONDS, Program
 from typedp.untrusted.sandbox import Sandbox
 

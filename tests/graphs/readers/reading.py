@@ -1,5 +1,5 @@
-from typedp.graphs.readers.formats import parse_file
-from typedp.graphs.readers.parsed import Options
+from typedp.loading.graphs.formats import parse_file
+from typedp.loading.graphs.parsed import Options
 
 
 def pairs(parsed):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.graphs.readers.reading import pairs, read
 from typedp.core.errors import InputError
-from typedp.graphs.readers import edge_list
-from typedp.graphs.readers.formats import parse_file
-from typedp.graphs.readers.parsed import Options
+from typedp.loading.graphs import edge_list
+from typedp.loading.graphs.formats import parse_file
+from typedp.loading.graphs.parsed import Options
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 NUMERIC = {

@@ -5,7 +5,7 @@ import pytest
 
 from tests.graphs.readers.reading import pairs, parse, read
 from typedp.core.errors import InputError
-from typedp.graphs.readers.labels import node_labels
+from typedp.loading.graphs.labels import node_labels
 
 EDGES = [(9, 10), (10, "Ann Lee"), ("Ann Lee", "Zoë")]
 WRITERS = {"gml": nx.generate_gml, "graphml": nx.generate_graphml, "pajek": nx.generate_pajek}

@@ -12,9 +12,9 @@ from scipy import sparse
 
 import typedp as dp
 from tests.graphs.readers.reading import pairs
-from typedp.graphs.readers.in_memory import parse_object
-from typedp.graphs.readers.labels import node_labels
-from typedp.graphs.readers.node_ids import id_from_text, sort_key
+from typedp.loading.graphs.in_memory import parse_object
+from typedp.loading.graphs.labels import node_labels
+from typedp.primitives.graphs.node_ids import id_from_text, sort_key
 
 ROWS = [(10, 2), (2, 10), (5, 5), (0, 2)]
 FIRST, SECOND = map(list, zip(*ROWS, strict=True))

@@ -1,6 +1,6 @@
-from typedp.tables.readers.formats import read_file
-from typedp.tables.readers.options import Options
-from typedp.tables.schema import Field
+from typedp.loading.tables.formats import read_file
+from typedp.loading.tables.options import Options
+from typedp.primitives.tables.schema import Field
 
 
 def fields(text):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.tables.readers.reading import fields, read
 from typedp.core.errors import InputError
-from typedp.tables.readers import csv_rows
-from typedp.tables.readers.formats import read_file
-from typedp.tables.readers.options import Options
+from typedp.loading.tables import csv_rows
+from typedp.loading.tables.formats import read_file
+from typedp.loading.tables.options import Options
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 PEOPLE = "name:str full_age:int pay:float"

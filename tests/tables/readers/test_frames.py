@@ -11,10 +11,10 @@ import pytest
 
 import typedp as dp
 from tests.tables.readers.reading import fields
-from typedp.tables.readers import parquet_file
-from typedp.tables.readers.formats import read_file
-from typedp.tables.readers.frames import read_object
-from typedp.tables.readers.options import Options
+from typedp.loading.tables import parquet_file
+from typedp.loading.tables.formats import read_file
+from typedp.loading.tables.frames import read_object
+from typedp.loading.tables.options import Options
 
 COLUMNS = {
     "i": [1, None],

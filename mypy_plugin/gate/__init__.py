@@ -1,0 +1,5 @@
+"""`typedp check`: mypy under our own settings, compared with a list of what had to be verified."""
+
+from .checking import check
+
+__all__ = ["check"]

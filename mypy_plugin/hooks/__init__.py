@@ -1,0 +1,1 @@
+"""What mypy calls while it checks a module."""

@@ -1,0 +1,263 @@
+"""Hooks for calls: bounds go into the result's type, and spending outside an analysis is rejected."""
+
+from __future__ import annotations
+
+import operator
+from contextlib import suppress
+from functools import lru_cache
+
+from mypy.expandtype import expand_type
+from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
+from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
+from mypy.subtypes import is_subtype
+from mypy.types import (
+    AnyType,
+    CallableType,
+    Instance,
+    LiteralType,
+    TupleType,
+    Type,
+    TypeType,
+    TypeVarId,
+    TypeVarType,
+    UninhabitedType,
+    UnionType,
+    get_proper_type,
+)
+
+from typedp.algebra.formula import FormulaError
+from typedp.algebra.statement import Statement, read_statement
+
+from .. import names
+from ..findings import Finding, TooComplex
+from ..mypy_api.checker import Checker
+from ..signatures.targets import Target, checked_function
+from ..signatures.types import ANY, any_unit, literal, mentions_private, opened, places, rewrite, with_argument
+from ..verifier.calls.binding import Argument, Binding, choose
+from ..verifier.calls.substitution import Negative, Substitution
+from ..verifier.values.kinds import PUBLIC, Bounded, Collection, Value
+from ..verifier.values.lattice import join_all
+from .argument_values import argument, arguments, is_inside, peek
+
+CallContext = FunctionContext | MethodContext
+
+
+@lru_cache(maxsize=4096)
+def _opened_all(types: tuple[Type, ...], identities: tuple[int, ...]) -> list[Type] | None:
+    """Keyed by identity too, since in the daemon an equal type can have another meaning."""
+    new = list(map(opened, types))
+    return None if all(map(operator.is_, new, types)) else new
+
+
+def open_parameters(signature: CallableType) -> CallableType:
+    """Let mypy accept any bound and norm, so that the verifier compares them and the user gets one message."""
+    types = _opened_all(tuple(signature.arg_types), tuple(map(id, signature.arg_types)))
+    return signature if types is None else signature.copy_modified(arg_types=types)
+
+
+def open_primitive(checker: Checker, ctx: FunctionSigContext) -> CallableType:
+    return solved(checker, ctx, open_parameters(ctx.default_signature))
+
+
+def solved(checker: Checker, ctx: FunctionSigContext | MethodSigContext, signature: CallableType) -> CallableType:
+    """For a primitive such as `laplace` or `sum`: its one type variable, read off its first argument.
+
+    mypy would infer that argument four times over to solve for it, which costs as much as the whole verifier.
+    """
+    if len(signature.variables) != 1 or not ctx.args or len(ctx.args[0]) != 1 or type(ctx.args[0][0]) is not CallExpr:
+        return signature
+    wanted = get_proper_type(signature.arg_types[0])
+    if not isinstance(wanted, Instance) or not wanted.type.has_base(names.HAS_BOUND) or not wanted.args:
+        return signature
+    if any(kind.is_required() and not given for kind, given in zip(signature.arg_kinds, ctx.args, strict=True)):
+        return signature  # an overload that does not apply
+    variable, actual = wanted.args[0], get_proper_type(checker.infer_quietly(ctx.args[0][0]))
+    if not isinstance(variable, TypeVarType) or not isinstance(actual, Instance) or actual.type is not wanted.type:
+        return signature
+    value = actual.args[0]
+    if variable.id != signature.variables[0].id or not is_subtype(value, variable.upper_bound):
+        return signature
+    if variable.values and value not in variable.values:
+        return signature
+    return expand_type(signature, {variable.id: value}).copy_modified(variables=[])
+
+
+def open_analysis(ctx: MethodSigContext) -> CallableType:
+    """The same for a checked function, which mypy's messages should call by its own name."""
+    signature = open_parameters(ctx.default_signature)
+    name = getattr(getattr(ctx.context, "callee", None), "name", signature.name)
+    spends = isinstance(ctx.type, Instance) and ctx.type.type.fullname == names.ANALYSIS
+    types = [any_unit(typ) for typ in signature.arg_types] if spends else signature.arg_types
+    return signature.copy_modified(name=name, arg_types=types)
+
+
+def on_checked_call(checker: Checker, ctx: MethodContext) -> Type | None:
+    targets = checked_function(ctx.type, getattr(getattr(ctx.context, "callee", None), "name", ""))
+    return None if targets is None else on_call(checker, ctx, targets)
+
+
+def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, is_method: bool = False) -> Type:
+    result = ctx.default_return_type
+    if is_method and not isinstance(getattr(ctx, "type", None), Instance):
+        return result  # called through its class, which the verifier does not follow
+    if not (inside := is_inside(checker)) and names.in_library(checker.module):
+        return result  # a primitive's own body
+    if inside and _needs_no_bound(targets, result):
+        return result
+    # mypy infers a nested call many times over, and each time the hook fires.
+    key = (ctx.context, result, getattr(ctx, "type", None), *(typ for types in ctx.arg_types for typ in types))
+    recent = checker.recent
+    if not inside or not isinstance(refined := recent.get(key), Type):
+        refined = recent[key] = _refined(checker, ctx, targets, inside=inside, is_method=is_method)
+    return refined
+
+
+@lru_cache(maxsize=4096)
+def _result_kind(targets: tuple[Target, ...]) -> str:
+    slots = [slot for target in targets for slot in target.result_slots]
+    carried = all(target.kind == "primitive" and len(target.result_slots) == 1 for target in targets)
+    return (
+        "public"
+        if not slots
+        else "carried"
+        if carried and all(isinstance(s.bound, TypeVarId) for s in slots)
+        else "stated"
+    )
+
+
+def _needs_no_bound(targets: tuple[Target, ...], result: Type) -> bool:
+    """Whether there is no bound in the result, or a type variable has already carried a plain one into it."""
+    kind = _result_kind(targets)
+    if kind != "carried":
+        return kind == "public"
+    instance = get_proper_type(result)
+    written = instance.args if isinstance(instance, Instance) else ()
+    return any(isinstance(part, LiteralType) and str(part.value).replace(".", "", 1).isdecimal() for part in written)
+
+
+def _refined(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, inside: bool, is_method: bool) -> Type:
+    walk = peek(checker)
+    try:
+        given = arguments(walk, ctx, lambda name: any(name is None or name in target.named for target in targets))
+        if is_method:
+            assert isinstance(ctx, MethodContext)
+            source = _receiver(ctx.context, given) or TempNode(ctx.type)
+            given.insert(0, Argument(argument(walk, source, ctx.type, needed=True), source, type=ctx.type))
+        bindings = choose(targets, given, lambda given: given.type)
+        if not inside and not checker.deferred and bindings:
+            checker.report(_outside(bindings[0], given, ctx))
+        results = [Substitution(b, walk.known).result(b.target.result) for b in bindings if b.target.refusal is None]
+        result = join_all(results, walk.known)
+    except (Negative, FormulaError, TooComplex):
+        result = PUBLIC
+    return (
+        _written(checker, ctx.default_return_type, result)
+        if any(t.result_slots for t in targets)
+        else ctx.default_return_type
+    )
+
+
+def _receiver(call: Context, given: list[Argument]) -> Expression | None:
+    match call:
+        case CallExpr(callee=MemberExpr(expr=source)) | IndexExpr(base=source) | UnaryExpr(expr=source):
+            return source
+        case OpExpr():
+            return call.left if not given or given[0].where is not call.left else call.right
+    return None
+
+
+def _outside(binding: Binding, given: list[Argument], ctx: CallContext) -> list[Finding]:
+    target = binding.target
+    if any(type(a.value) is Bounded and a.value.has_norms and isinstance(a.where, CallExpr | OpExpr) for a in given):
+        return []  # reported where that argument is computed
+    if target.spends:
+        advice = (
+            "Start it with Budget.run" if target.kind == "analysis" else "Move this into a function under @dp.analysis"
+        )
+        return [Finding(ctx.context, "dp-scope", f'"{target.name}" spends privacy outside any analysis', advice)]
+    if any(slot.norm is not None for slot in target.result_slots):
+        message = "This computes an un-noised value outside any analysis"
+        return [
+            Finding(ctx.context, "dp-scope", message, "Move it into a function under @dp.analysis or @dp.transform")
+        ]
+    if target.refusal is not None:
+        fact, _, advice = target.refusal.partition(". ")
+        return [Finding(ctx.context, "dp-sensitivity", fact, advice or None)]
+    return []
+
+
+def _written(checker: Checker, typ: Type, value: Value) -> Type:
+    """The type with the value's bounds in it, and the open bound wherever those are not known."""
+    proper, string = get_proper_type(typ), checker.instance("builtins.str")
+    if (
+        isinstance(proper, TupleType)
+        and type(value) is Collection
+        and value.items
+        and len(value.items) == len(proper.items)
+    ):
+        return proper.copy_modified(
+            items=[_written(checker, *pair) for pair in zip(proper.items, value.items, strict=True)]
+        )
+    while type(value) is Collection:
+        value = value.item
+
+    def write(instance: Instance) -> Instance:
+        bound, norm = places(instance.type)
+        if bound is not None and isinstance(instance.args[bound], TypeVarType):
+            return instance
+        if type(value) is not Bounded or value.info is not instance.type:
+            return with_argument(instance, bound, string)
+        if norm is not None and isinstance(get_proper_type(instance.args[norm]), Instance | AnyType | UninhabitedType):
+            instance = with_argument(
+                instance, norm, checker.instance(names.NORM_CLASSES[next(iter(value.limit.facts))])
+            )
+        return with_argument(instance, bound, literal(_text(value), string))
+
+    return rewrite(typ, write)
+
+
+def _text(value: Bounded) -> str | None:
+    limit = value.limit
+    if limit.main is None or value.has_norms:
+        return None if limit.main is None else str(limit.main)
+    facts = {name: fact for name, fact in limit.facts.items() if fact is not None and fact != limit.main}
+    if limit.by is None and None in limit.facts.values():
+        return None
+    return str(Statement(limit.main, facts, limit.by if facts else None))
+
+
+def column_of_its_schema(ctx: MethodSigContext) -> CallableType:
+    """`Person.age` is a column of Person, whatever the context wants. A mismatch is then reported where it is used."""
+    signature = ctx.default_signature
+    owner = get_proper_type(ctx.args[1][0].type) if ctx.args[1:] and isinstance(ctx.args[1][0], TempNode) else None
+    column = get_proper_type(signature.ret_type)
+    if not isinstance(owner, TypeType) or not isinstance(column, Instance):
+        return signature
+    result = with_argument(column, 1, owner.item)
+    return signature.copy_modified(arg_types=[signature.arg_types[0], ANY], ret_type=result, variables=[])
+
+
+def open_sum(ctx: FunctionContext) -> Type:
+    """mypy gives a sum the type of one item, whose bound is too small."""
+    string = ctx.api.named_generic_type("builtins.str", [])
+    result = ctx.default_return_type
+    if isinstance(union := get_proper_type(result), UnionType) and mentions_private(union):
+        # The verifier sees whether it can be the plain 0 of an empty sum.
+        result = UnionType.make_union(
+            [item for item in union.items if not isinstance(get_proper_type(item), LiteralType)]
+        )
+    return rewrite(result, lambda instance: with_argument(instance, places(instance.type)[0], string))
+
+
+def respell(typ: Type) -> Type:
+    """An annotation with its formulas in their one spelling, so that "2.0" and "2" are the same type."""
+    instance = get_proper_type(typ)
+    if not isinstance(instance, Instance):
+        return typ
+    for place, (variable, written) in enumerate(zip(instance.type.defn.type_vars, instance.args, strict=False)):
+        is_formula = isinstance(limit := get_proper_type(variable.upper_bound), Instance) and limit.type.name == "str"
+        if is_formula and isinstance(written, LiteralType) and isinstance(written.value, str):
+            with suppress(FormulaError):
+                if (text := read_statement(written.value).text) != written.value:
+                    instance = with_argument(instance, place, LiteralType(text, written.fallback))
+    return instance

@@ -1,0 +1,139 @@
+"""Hooks for a marked function: its decorator gives its type, and its planted marker runs the verifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from mypy.nodes import AssignmentStmt, Expression, NameExpr, ReturnStmt, TempNode
+from mypy.semanal import is_trivial_body
+from mypy.subtypes import is_subtype
+from mypy.types import AnyType, CallableType, Type, TypeOfAny, TypeVarType, get_proper_type
+
+from typedp.algebra.formula import Formula
+from typedp.verdicts import Verdict
+
+from .. import names
+from ..findings import Finding, amount
+from ..mypy_api.checker import Checker
+from ..mypy_api.syntax import statements_in
+from ..signatures.declarations import Declared, declared, marking
+from ..signatures.parameters import Own
+from ..signatures.types import ANY, Slot, opened, shape_of, slots_of
+from ..verifier.proof import Proof, verify
+
+
+def waive_plugin_keyword(signature: CallableType) -> CallableType:
+    """The plugin is here, so the decorator needs only the function. Its result is built by `on_decorator`."""
+    first = signature.arg_kinds[:1]
+    return signature.copy_modified(
+        arg_types=[ANY], arg_kinds=first, arg_names=[None], ret_type=ANY, variables=[], unpack_kwargs=False
+    )
+
+
+def on_decorator(checker: Checker, decorator: Expression) -> Type:
+    definition = checker.definition(decorator)
+    marked = marking(definition)
+    if definition is None or marked is None or marked[1] is not decorator:
+        if not names.in_library(checker.module):
+            message = "The checker sees only a decorator that is written directly on a top-level function or a method"
+            checker.report(
+                [
+                    Finding(
+                        decorator, "dp-unchecked", message, "Move the function out, and write @dp.analysis(...) on it"
+                    )
+                ]
+            )
+        return AnyType(TypeOfAny.from_error)
+    own = declared(checker, definition)
+    if checker.deferred or checker.skips_bodies:
+        if own.kind == "mechanism":
+            _record(checker, own, Proof([]))
+        return own.type
+    checker.report(own.findings)
+    if own.kind == "mechanism" or not own.verifiable:
+        _record(checker, own, Proof(own.findings))
+    elif is_trivial_body(definition.func.body):  # as in a protocol; mypy treats these apart, so they stay as they are
+        _verify(checker, own, checker.type_so_far)
+    else:
+        checker.plant(definition.func, lambda loosen: _loosen(own, loosen))
+    return own.type
+
+
+def _loosen(own: Declared, loosen: Callable[[Expression], Expression]) -> None:
+    """A smaller bound fits where a larger one is declared. mypy cannot tell, so the verifier compares them."""
+    bounded = {name for name, parameter in own.parameters.items() if parameter.is_bounded}
+    loose_result = own.kind == "transform" and opened(own.result) is not own.result
+    for statement in statements_in(own.definition.func.body.body):
+        if type(statement) is ReturnStmt and loose_result and statement.expr is not None:
+            statement.expr = loosen(statement.expr)
+        elif type(statement) is AssignmentStmt and type(target := statement.lvalues[-1]) is NameExpr:
+            if (
+                statement.unanalyzed_type is not None
+                and statement.type
+                and opened(statement.type) is not statement.type
+            ):
+                bounded.add(target.name)
+            if target.name in bounded and len(statement.lvalues) == 1 and not isinstance(statement.rvalue, TempNode):
+                statement.rvalue = loosen(statement.rvalue)
+
+
+def on_fit(checker: Checker, value: Expression, actual: Type) -> Type:
+    expected = checker.expected_type
+    if expected is None:
+        return actual
+    loose = opened(expected)
+    if type(shape_of(expected)) is not Slot:  # a display takes its type from its context
+        actual = checker.infer(value, loose)
+    return expected if is_subtype(actual, loose) and not is_subtype(actual, expected) else actual
+
+
+def on_finish(checker: Checker) -> None:
+    definition = checker.enclosing_definition()
+    if definition is not None and not checker.deferred and checker.first_finish():
+        own = declared(checker, definition)
+        if own.verifiable:
+            _verify(checker, own, checker.body_types(definition.func))
+
+
+def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Type | None]) -> None:
+    proof = verify(own, type_of)
+    checker.report(proof.findings)
+    _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost))
+
+
+def _record(checker: Checker, own: Declared, proof: Proof) -> None:
+    if (outcome := checker.session.outcome) is None:
+        return
+    parts: dict[str, Formula | None] = {}
+    if own.cost is not None:
+        parts = {"epsilon": own.cost.epsilon, "rho": own.cost.rho, "delta": own.cost.delta}
+    given = {name: formula for name, formula in parts.items() if formula is not None}
+    text = own.stated or ", ".join(f"{name} {amount(formula)}" for name, formula in given.items())
+    if "epsilon" in given and "rho" in given:
+        text = text.replace(", rho", " or rho", 1)
+    elif own.cost is not None and own.cost.step_delta is not None:
+        text += " (advanced)"
+    units = sorted({unit for parameter in own.parameters.values() for unit in _units(parameter)})
+    amounts: dict[str, Fraction | None] = {name: formula.constant for name, formula in given.items()}
+    function = own.definition.func
+    proved = None if proof.findings else proof.cost
+    outcome.verdicts.append(
+        Verdict(checker.path, function.line, function.fullname, own.kind, tuple(units), text, proved, amounts)
+    )
+
+
+def _units(parameter: Own) -> list[str]:
+    """The units under which a parameter's annotation lets it run. A Sensitive has its caller's."""
+    units = []
+    for slot in slots_of(parameter.shape):
+        options = [
+            value
+            for variable in slot.info.defn.type_vars
+            if isinstance(variable, TypeVarType)
+            for value in variable.values
+        ]
+        markers = [names.UNITS[name] for option in options if (name := str(get_proper_type(option))) in names.UNITS]
+        if slot.private and slot.norm is None:
+            units += [slot.unit] if slot.unit else markers or ["row" if slot.has_bound else "user"]
+    return units

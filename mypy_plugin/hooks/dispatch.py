@@ -1,0 +1,131 @@
+"""The plugin's entry point: which hook goes to which rule."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from mypy.nodes import MypyFile, TypeInfo
+from mypy.options import Options
+from mypy.plugin import (
+    AnalyzeTypeContext,
+    FunctionContext,
+    FunctionSigContext,
+    MethodContext,
+    MethodSigContext,
+    Plugin,
+    ReportConfigContext,
+)
+from mypy.types import FunctionLike, Type
+
+import typedp.algebra
+
+from .. import names
+from ..mypy_api.checker import Checker, Session, analyze_instance, applied_expression
+from ..signatures.targets import Target, method, primitive
+from . import budgets, definitions
+from . import call_types as refining
+
+_CHECKED_CALLS = {f"{name}.__call__" for name in names.CHECKED_CLASSES}
+_RUN = f"{names.BUDGET}.run"
+_COLUMN_GET = f"{names.COLUMN}.__get__"
+_METHODS: dict[str, Callable[[Checker, MethodContext], Type | None]] = {
+    **dict.fromkeys(
+        names.DECORATOR_CALLS, lambda checker, ctx: definitions.on_decorator(checker, applied_expression(ctx))
+    ),
+    **dict.fromkeys(_CHECKED_CALLS, refining.on_checked_call),
+    f"{names.MARKER}.fit": lambda checker, ctx: definitions.on_fit(checker, ctx.args[0][0], ctx.arg_types[0][0]),
+    f"{names.MARKER}.finish": lambda checker, ctx: definitions.on_finish(checker),
+    _RUN: budgets.on_run,
+}
+
+
+@cache
+def _source_digest() -> str:
+    """mypy's cache fingerprints only a plugin's entry module."""
+    folders = (Path(__file__).parents[1], Path(typedp.algebra.__file__).parent)
+    sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
+    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+
+
+class TypedpPlugin(Plugin):
+    def __init__(self, options: Options, session: Session | None = None) -> None:
+        super().__init__(options)
+        self.session = session or Session()
+        self._primitives: dict[str, tuple[Target, ...] | None] = {}
+
+    def report_config_data(self, ctx: ReportConfigContext) -> object:
+        return _source_digest()
+
+    def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
+        return self.session.indirect.get(file.fullname, set()) - {file.fullname}
+
+    def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
+        symbol = self.lookup_fully_qualified(fullname) if names.in_library(fullname) else None
+        if symbol is None or not isinstance(info := symbol.node, TypeInfo) or not info.type_vars:
+            return None
+        return lambda ctx: refining.respell(analyze_instance(ctx.api, info, ctx.type))
+
+    def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
+        if not names.in_library(fullname) or self._primitive(fullname) is None:
+            return None
+        return lambda ctx: refining.open_primitive(self.session.checker(ctx.api), ctx)
+
+    def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
+        if not names.in_library(fullname):
+            return refining.open_sum if fullname == "builtins.sum" else None
+        if fullname == names.BUDGET:
+            return lambda ctx: budgets.on_budget(self.session.checker(ctx.api), ctx)
+        if (targets := self._primitive(fullname)) is not None:
+            return lambda ctx: refining.on_call(self.session.checker(ctx.api), ctx, targets)
+        return None
+
+    def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:
+        if not names.in_library(fullname):
+            return None
+        if fullname in names.DECORATOR_CALLS:
+            return lambda ctx: definitions.waive_plugin_keyword(ctx.default_signature)
+        if fullname == _RUN:
+            return lambda ctx: budgets.run_signature(self.session.checker(ctx.api), ctx)
+        if fullname in _CHECKED_CALLS:
+            return refining.open_analysis
+        if fullname == _COLUMN_GET:
+            return refining.column_of_its_schema
+        if (targets := self._primitive(fullname)) is None:
+            return None
+        if targets[0].runs_analysis:
+            return lambda ctx: refining.open_parameters(ctx.default_signature)
+        if targets[0].takes_clipped:
+            return lambda ctx: refining.solved(self.session.checker(ctx.api), ctx, ctx.default_signature)
+        return None
+
+    def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        if not names.in_library(fullname):
+            return None
+        if (handler := _METHODS.get(fullname)) is not None:
+            return lambda ctx: _or_default(handler(self.session.checker(ctx.api), ctx), ctx)
+        if (targets := self._primitive(fullname)) is not None:
+            return lambda ctx: refining.on_call(self.session.checker(ctx.api), ctx, targets, is_method=True)
+        return None
+
+    def _primitive(self, fullname: str) -> tuple[Target, ...] | None:
+        """mypy asks several times for each call. In the daemon a library function can change, if one edits typedp."""
+        if fullname not in self._primitives or self.options.fine_grained_incremental:
+            owner, _, name = fullname.rpartition(".")
+            holder = self.lookup_fully_qualified(owner)
+            if holder is not None and isinstance(holder.node, TypeInfo):
+                self._primitives[fullname] = method(holder.node, name)
+            else:
+                symbol = self.lookup_fully_qualified(fullname)
+                self._primitives[fullname] = None if symbol is None else primitive(symbol.node)
+        return self._primitives[fullname]
+
+
+def _or_default(result: Type | None, ctx: MethodContext) -> Type:
+    return ctx.default_return_type if result is None else result
+
+
+def plugin(version: str) -> type[Plugin]:
+    return TypedpPlugin

@@ -1,0 +1,294 @@
+"""All use of mypy's internals: planting markers, reading inferred types, reporting, and dependencies.
+
+A decorator's hook usually fires before the body is checked, and the daemon rechecks a body without
+firing it. So that hook only wraps the body in `try: ... finally: <marker>.finish()`. The marker's own
+hook then runs the verifier, each time that mypy has just inferred the body's types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable
+from typing import cast
+
+from mypy import errorcodes
+from mypy.checker import TypeChecker
+from mypy.errors import ErrorInfo
+from mypy.nodes import (
+    ARG_POS,
+    Block,
+    CallExpr,
+    Context,
+    Decorator,
+    Expression,
+    ExpressionStmt,
+    FuncDef,
+    MemberExpr,
+    MypyFile,
+    Node,
+    OverloadedFuncDef,
+    Statement,
+    SymbolNode,
+    TempNode,
+    TryStmt,
+    TypeInfo,
+)
+from mypy.plugin import CheckerPluginInterface, MethodContext
+from mypy.server.subexpr import get_subexpressions
+from mypy.typeanal import TypeAnalyser
+from mypy.types import Instance, Type, UnboundType
+
+from typedp.verdicts import MEANINGS, Diagnostic, Note, Outcome, Span
+
+from .. import names
+from ..findings import Finding
+from .syntax import definitions_in
+
+_CODES = {code: errorcodes.ErrorCode(code, meaning, "typedp") for code, meaning in MEANINGS.items()}
+_LOOSENED = (errorcodes.RETURN_VALUE, errorcodes.ASSIGNMENT)
+_SYMPTOMS = (*_LOOSENED, errorcodes.ARG_TYPE, errorcodes.CALL_OVERLOAD, errorcodes.OPERATOR, errorcodes.INDEX)
+"""What mypy says of a leak or a missing bound, less clearly. One mistake gets one error."""
+
+
+class Session:
+    """What lasts for one run of mypy, or one life of its daemon."""
+
+    def __init__(self, outcome: Outcome | None = None) -> None:
+        self.outcome = outcome
+        """For the gate: findings and verdicts go here, where no comment or setting can hide them."""
+        self.indirect: dict[str, set[str]] = {}
+        self.memo: dict[object, object] = {}
+        """Results about the current module, which hold until its tree changes."""
+        self._definitions: dict[Node, Decorator] = {}
+        self._indexed: list[Statement] | None = None
+        self._binder: object = None
+        self._recent: dict[object, object] = {}
+
+    def checker(self, api: CheckerPluginInterface) -> Checker:
+        return Checker(cast(TypeChecker, api), self)
+
+    def definition(self, tree: MypyFile, part: Node) -> Decorator | None:
+        """The top-level function or method that has this FuncDef or this decorator expression."""
+        if tree.defs is not self._indexed:
+            self._indexed, self.memo = tree.defs, {}
+            found = list(definitions_in(tree.defs))
+            self._definitions = {key: item for item in found for key in (item.func, *item.decorators)}
+        return self._definitions.get(part)
+
+
+class Checker:
+    """The type checker, at the point where it called a hook."""
+
+    def __init__(self, checker: TypeChecker, session: Session) -> None:
+        self._checker, self.session = checker, session
+
+    @property
+    def module(self) -> str:
+        return self._checker.tree.fullname
+
+    @property
+    def path(self) -> str:
+        return self._checker.path
+
+    @property
+    def deferred(self) -> bool:
+        return self._checker.current_node_deferred
+
+    @property
+    def skips_bodies(self) -> bool:
+        return self._checker.can_skip_diagnostics or self._checker.is_stub
+
+    @property
+    def in_daemon(self) -> bool:
+        return self._checker.options.fine_grained_incremental
+
+    @property
+    def expected_type(self) -> Type | None:
+        return self._checker.expr_checker.type_context[-1]
+
+    def definition(self, part: Node) -> Decorator | None:
+        return self.session.definition(self._checker.tree, part)
+
+    def enclosing_definition(self) -> Decorator | None:
+        function = self._checker.scope.top_level_function()
+        return None if function is None else self.definition(function)
+
+    def is_overload_implementation(self, definition: Decorator) -> bool:
+        symbol = self._checker.tree.names.get(definition.name)
+        return symbol is not None and isinstance(symbol.node, OverloadedFuncDef) and symbol.node.impl is definition
+
+    def scope_body(self) -> tuple[Node, list[Statement]]:
+        """The innermost function, or else the module, and its statements."""
+        function = self._checker.scope.current_function()
+        return (self._checker.tree, self._checker.tree.defs) if function is None else (function, function.body.body)
+
+    def instance(self, fullname: str, *arguments: Type) -> Instance:
+        module, _, name = fullname.rpartition(".")
+        info = self._checker.modules[module].names[name].node
+        assert isinstance(info, TypeInfo)
+        return Instance(info, arguments)
+
+    def infer(self, expression: Expression, expected: Type | None = None) -> Type:
+        return self._checker.get_expression_type(expression, expected)
+
+    def infer_quietly(self, expression: Expression) -> Type:
+        with self._checker.msg.filter_errors():
+            return self.infer(expression)
+
+    def type_so_far(self, expression: Expression) -> Type | None:
+        return self._checker.lookup_type(expression) if self._checker.has_type(expression) else None
+
+    def global_symbol(self, dotted: str, user: Decorator | None) -> SymbolNode | None:
+        """Look up a name that only a string mentions, and make the cache and the daemon track it."""
+        tree = self._checker.tree
+        node: SymbolNode | None = tree
+        for part in dotted.split("."):
+            if not isinstance(node, MypyFile | TypeInfo):
+                return None
+            triggers = [f"{node.fullname}.{part}"]
+            symbol = node.get(part) if isinstance(node, TypeInfo) else node.names.get(part)
+            node = None if symbol is None else symbol.node
+            if node is not None:
+                triggers.append(node.fullname)
+                home = node.fullname
+                while home and home not in self._checker.modules:
+                    home = home.rpartition(".")[0]
+                self.session.indirect.setdefault(tree.fullname, set()).update([home] if home else [])
+            for trigger in triggers:
+                tree.plugin_deps.setdefault(f"<{trigger}>", set()).update(
+                    [tree.fullname, *([user.fullname] if user else [])]
+                )
+        return node
+
+    def plant(self, function: FuncDef, loosen: Callable[[Callable[[Expression], Expression]], None]) -> None:
+        """Wrap the body, once. `loosen` is given the means to let mypy accept any bound for an expression."""
+        if is_planted(function):
+            return
+        marker = self.instance(names.MARKER)
+
+        def call(method: str, arguments: list[Expression], where: Context) -> CallExpr:
+            made = CallExpr(
+                MemberExpr(TempNode(marker), method), arguments, [ARG_POS] * len(arguments), [None] * len(arguments)
+            )
+            for node in (made, made.callee):
+                node.set_line(where)
+            return made
+
+        loosen(lambda expression: call("fit", [expression], expression))
+        finish = ExpressionStmt(call("finish", [], function))
+        wrapper = TryStmt(Block(function.body.body), [], [], [], None, Block([finish]))
+        for node in (finish, wrapper, wrapper.body, wrapper.finally_body):
+            assert node is not None
+            node.set_line(function.body)
+        function.body.body = [wrapper]
+        checker = self._checker
+        if checker.recurse_into_functions or function.def_or_infer_vars:  # the body came first
+            self._drop_errors(_LOOSENED, function.body)  # those that still hold come again
+            with checker.tscope.function_scope(function), checker.set_recurse_into_functions():
+                checker.check_func_item(function, name=function.name)
+
+    @property
+    def recent(self) -> dict[object, object]:
+        """Results that hold for this one check of this one body. mypy makes a new binder for each."""
+        session = self.session
+        if session._binder is not self._checker.binder:
+            session._binder, session._recent = self._checker.binder, {}
+        return session._recent
+
+    def first_finish(self) -> bool:
+        """mypy checks a `finally` block twice."""
+        first = "finished" not in self.recent
+        self.recent["finished"] = True
+        return first
+
+    def body_types(self, function: FuncDef) -> Callable[[Expression], Type | None]:
+        """The types of the body that was just checked. With a constrained type variable, that was a copy."""
+        types = self._checker._type_maps[0]
+        if not function.expanded or function.expanded[-1] is function:
+            return types.get
+        copy = function.expanded[-1]
+        by_place = {_place(node): types[node] for node in get_subexpressions(copy.body) if node in types}
+        return lambda node: by_place.get(_place(node))
+
+    def report(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            where = finding.where
+            if finding.echo and self._has_error(where):
+                continue
+            if finding.code in ("dp-leak", "dp-sensitivity") and not finding.echo:
+                self._drop_errors(_SYMPTOMS, where)
+            notes = [*finding.notes, *([(where, finding.advice)] if finding.advice else [])]
+            if (outcome := self.session.outcome) is not None:
+                listed = tuple(Note(_span(place), text) for place, text in notes)
+                outcome.diagnostics.append(Diagnostic(self.path, _span(where), finding.code, finding.message, listed))
+                continue
+            self._checker.fail(finding.message, where, code=_CODES[finding.code])
+            for place, text in notes:
+                self._checker.msg.note(text, place, code=_CODES[finding.code], origin_context=where)
+
+    def _has_error(self, where: Context) -> bool:
+        errors = self._checker.errors.error_info_map.get(self.path, [])
+        return any(error.severity == "error" and _overlaps(error, where) for error in errors)
+
+    def _drop_errors(self, codes: Container[errorcodes.ErrorCode | None], where: Context) -> None:
+        by_file = self._checker.errors.error_info_map
+        kept = [error for error in by_file.get(self.path, []) if error.code not in codes or not _overlaps(error, where)]
+        if kept:
+            by_file[self.path] = kept
+        else:
+            by_file.pop(self.path, None)
+
+
+def _overlaps(error: ErrorInfo, where: Context) -> bool:
+    return error.line <= (where.end_line or where.line) and where.line <= error.end_line
+
+
+def _span(where: Context) -> Span:
+    if isinstance(where, FuncDef):
+        return Span(where.line, max(where.column, 0))
+    return Span(where.line, max(where.column, 0), where.end_line, where.end_column)
+
+
+def _place(node: Expression) -> tuple[object, ...]:
+    return type(node), node.line, node.column, node.end_line, node.end_column
+
+
+def _is_marker_call(node: Expression, method: str) -> bool:
+    if type(node) is not CallExpr or type(callee := node.callee) is not MemberExpr:
+        return False
+    return callee.name == method and type(callee.expr) is TempNode
+
+
+def is_planted(function: FuncDef) -> bool:
+    match function.body.body:
+        case [TryStmt(finally_body=Block(body=[ExpressionStmt(expr=call)]))]:
+            return _is_marker_call(call, "finish")
+    return False
+
+
+def written_body(function: FuncDef) -> list[Statement]:
+    """The statements that the author wrote."""
+    wrapper = function.body.body[0]
+    return wrapper.body.body if isinstance(wrapper, TryStmt) and is_planted(function) else function.body.body
+
+
+def fitted(node: Expression) -> Expression | None:
+    """The expression inside a planted `fit` call."""
+    return cast(CallExpr, node).args[0] if _is_marker_call(node, "fit") else None
+
+
+def subexpressions(node: Node) -> list[Expression]:
+    return get_subexpressions(node)
+
+
+def analyze_instance(api: object, info: TypeInfo, written: UnboundType) -> Type:
+    """What mypy would make of an annotation if no hook claimed it."""
+    return cast(TypeAnalyser, api).analyze_type_with_type_info(info, written.args, written, written.empty_tuple_index)
+
+
+def applied_expression(ctx: MethodContext) -> Expression:
+    """The decorator or call that a hook fires for. For a decorator, mypy 2.4 gives the whole definition."""
+    if not isinstance(ctx.context, Decorator):
+        return cast(Expression, ctx.context)
+    place = (ctx.args[0][0].line, ctx.args[0][0].column)
+    written = ctx.context.decorators
+    return next((decorator for decorator in written if (decorator.line, decorator.column) == place), written[-1])

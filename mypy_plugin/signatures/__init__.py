@@ -1,0 +1,1 @@
+"""mypy's types, read as contracts."""

@@ -1,0 +1,1 @@
+"""The proof of one body: an abstract interpreter."""

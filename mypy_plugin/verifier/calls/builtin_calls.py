@@ -1,0 +1,167 @@
+"""Built-in functions whose effect on numbers, lengths and items the verifier knows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from mypy.nodes import ARG_POS, CallExpr, StrExpr
+
+from typedp.algebra.formula import ONE, ZERO, Formula
+from typedp.algebra.order import at_most
+
+from ...signatures.targets import method
+from ..rules.leaks import escape
+from ..values import arithmetic, iterators
+from ..values.arithmetic import binary, constant, count
+from ..values.containers import allocate, at_most_as_long, frozen, length_of, mapping_values, view
+from ..values.kinds import (
+    NOTHING,
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Callee,
+    Collection,
+    Limit,
+    Number,
+    Public,
+    Value,
+    is_guarded,
+)
+from ..values.lattice import join
+from ..walk import Walk
+from .binding import Argument
+from .checked_calls import call
+
+EAGER = frozenset(
+    [
+        f"builtins.{name}"
+        for name in ("all", "any", "dict", "frozenset", "list", "max", "min", "set", "sorted", "sum", "tuple")
+    ]
+    + [f"statistics.{name}" for name in ("fmean", "mean", "median", "pstdev", "pvariance", "stdev", "variance")]
+    + ["math.fsum", "math.prod", "collections.Counter", "numpy._core.multiarray.fromiter"]
+)
+"""Functions that use up a generator at once and keep no hold on it."""
+
+_LOG_CALLS = ("debug", "info", "warning", "error", "exception", "critical", "log")
+_READ_ONLY = EAGER.union(
+    [f"builtins.{name}" for name in ("format", "isinstance", "print", "repr", "str")],
+    [f"{owner}.{name}" for owner in ("logging", "logging.Logger") for name in _LOG_CALLS],
+    ["json.dump", "json.dumps", "pprint.pprint", "numpy._core.multiarray.array", "numpy._core.multiarray.asarray"],
+)
+_RETURN_AN_ARGUMENT = ("builtins.max", "builtins.min", "builtins.sum", "math.prod")
+
+REFLECTION = frozenset(
+    [f"builtins.{name}" for name in ("breakpoint", "eval", "exec", "locals")]
+    + ["sys._getframe", "inspect.currentframe", "inspect.stack", "gc.get_objects"]
+)
+
+
+def only_reads(fullname: str, arguments: Sequence[Argument]) -> bool:
+    """Whether the function neither changes a container that it is given nor hands it back."""
+    if fullname in _RETURN_AN_ARGUMENT:
+        return sum(argument.name != "key" for argument in arguments) == 1
+    return fullname in _READ_ONLY
+
+
+def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node: CallExpr) -> Value | None:
+    """None leaves the call to the rule for ordinary functions."""
+    if any(argument.kind.is_star() for argument in arguments):
+        return None
+    plain = [argument for argument in arguments if argument.kind is ARG_POS]
+    options = {argument.name: argument for argument in arguments if argument.kind is not ARG_POS}
+    values = [argument.value for argument in plain]
+    if any(is_guarded(option.value) for option in options.values()):
+        return None
+    first = values[0] if values else None
+    if fullname == "builtins.abs" and type(first) is Bounded and (targets := method(first.info, "__abs__")):
+        return call(walk, Callee((targets,)), plain, node)
+    if fullname in arithmetic.FUNCTIONS and not options and all(type(value) in (Number, Public) for value in values):
+        return arithmetic.function(fullname, values, walk.known)
+    if any(value is REPORTED for value in values):
+        return REPORTED
+    views = (view(walk, argument.value, argument.where) for argument in plain)
+    match fullname.removeprefix("builtins."), len(values):
+        case "fractions.Fraction", 1 if isinstance(node.args[0], StrExpr) and len(text := node.args[0].value) < 40:
+            return _fraction(text)
+        case "range", 1 | 2 | 3 if not any(map(is_guarded, values)):
+            return iterators.ranged(walk, values)
+        case "len", 1 if type(first) is Collection:
+            return length_of(walk, first)
+        case "tuple", 1:
+            return replace(_drained(next(views)), sites=frozenset(), foreign=False)
+        case "list", 0 | 1:
+            return allocate(walk, node, _drained(next(views, frozen(walk, []))))
+        case "sorted" | "set" | "frozenset" as name, 1 if not is_guarded((source := next(views)).item):
+            if options.get("key") is not None:
+                escape(walk, source.item, node, "is passed on")
+            length = source.length if name == "sorted" else at_most_as_long(walk, source.length)
+            return allocate(walk, node, Collection("sequence", source.item, length, why=source.why))
+        case "dict", 0 | 1 if not options:
+            item = mapping_values(walk, first, plain[0].where) if first is not None else NOTHING
+            return allocate(
+                walk, node, Collection("mapping", item, at_most_as_long(walk, next(views, frozen(walk, [])).length))
+            )
+        case "reversed", 1:
+            return iterators.backwards(walk, next(views))
+        case "enumerate", 1 | 2 if not any(map(is_guarded, values[1:])):
+            start = (values[1:] or [option.value for option in options.values()] or [count(0)])[0]
+            return iterators.enumerated(walk, next(views), start)
+        case "zip", size if size:
+            return iterators.zipped(walk, list(views))
+        case "itertools.product", size if size and not options:
+            return iterators.product(walk, list(views))
+        case "itertools.chain", size if size:
+            return iterators.chained(walk, list(views))
+        case "itertools.pairwise", 1:
+            return iterators.pairwise(walk, next(views))
+        case "itertools.islice", 2 if not is_guarded(values[1]):
+            return iterators.first_items(walk, next(views), values[1])
+        case "itertools.combinations", 2 if not is_guarded(values[1]):
+            return iterators.combinations(walk, next(views), values[1])
+        case "max" | "min", 1 if type(first) is Collection and not options and (items := next(views).placed):
+            numbers = len(items) > 1 and all(type(item) is Number for item in items)
+            return arithmetic.function(fullname, items, walk.known) if numbers else None
+        case "sum", 1 | 2 if type(first) is Collection and not options:
+            return _sum(walk, next(views), values[1] if values[1:] else count(0))
+    return None
+
+
+def _drained(source: Collection) -> Collection:
+    return replace(source, kind="sequence", items=source.placed, text=None)
+
+
+def _fraction(text: str) -> Value:
+    try:
+        return (
+            constant(Fraction(text)) if "e" not in text.lower() or len(text.lower().partition("e")[2]) < 4 else PUBLIC
+        )
+    except (ValueError, ZeroDivisionError):
+        return PUBLIC
+
+
+def _sum(walk: Walk, source: Collection, start: Value) -> Value | None:
+    if not source.private and not start.private:
+        if source.placed is None or not all(type(item) is Number for item in source.placed):
+            return None
+        for item in source.placed:
+            start = binary("+", start, item, walk.known)
+        return start
+    total = join(source.item, start, walk.known)
+    if type(total) is not Bounded or not total.has_norms:
+        return None
+    # The bounds add up, where mypy's type for the sum is that of one item.
+    times = length_of(walk, source)
+    own = start.limit.facts if type(start) is Bounded else {}
+    each = source.item.limit.facts if type(source.item) is Bounded else {}
+    facts: dict[str, Formula | None] = {}
+    for norm in total.limit.facts:
+        first, more = own.get(norm, ZERO), each.get(norm, ZERO)
+        facts[norm] = None
+        if first is not None and more is not None and type(times) is Number:
+            facts[norm] = first + more * times.formula
+    limit = Limit(next(iter(facts.values())), facts, why="It sums a number of values that is not known")
+    filled = type(times) is Number and times.exact and at_most(ONE, times.formula, walk.known)
+    surely = [start, *[source.item] * filled]
+    return replace(total, limit=limit, maybe_public=not any(type(v) is Bounded and not v.maybe_public for v in surely))

@@ -1,0 +1,232 @@
+"""Calls to primitives and checked functions: their arguments must fit, their costs are spent, their bounds follow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from mypy.nodes import Context, Expression
+from mypy.types import Type
+
+from typedp.algebra.composition import Step
+from typedp.algebra.formula import Formula
+
+from ...findings import Finding, quote
+from ...signatures.targets import Parameter, Target
+from ...signatures.types import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of, unit_of
+from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
+from ..spent import costlier
+from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Public, Value, is_guarded, parts_of
+from ..values.lattice import join_all
+from ..values.references import described
+from ..values.sharing import current, share
+from ..walk import Walk
+from .binding import Argument, Binding, Fit, bind, choose, fits
+from .charges import charge
+from .fitting import check_fit
+from .substitution import AlreadyReported, Negative, NotKnown, Substitution
+
+
+def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
+    """Verify a call that may go to any of the callee's choices, and take the costliest."""
+    arguments = [replace(a, value=current(walk, a.value)) if type(a.value) is Collection else a for a in arguments]
+    if any(target.takes_clipped for overloads in callee.choices for target in overloads):
+        arguments = [_with_clipped_columns(walk, argument) for argument in arguments]
+    bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
+    if not bindings:  # mypy reports the wrong arguments
+        if walk.recall is None and walk.runs is None:
+            walk.findings.append(_wrong_arguments(callee.choices[0][0], where))
+        return REPORTED
+    if walk.recall is None and is_unseen(walk, where) and (callee.spends or any(a.value.private for a in arguments)):
+        return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)
+    if len(bindings) == 1:
+        return _call_one(walk, bindings[0], where)
+    before, results, after = walk.spent, [], walk.spent
+    for binding in bindings:
+        walk.spent = before
+        results.append(_call_one(walk, binding, where))
+        after = costlier(after, walk.spent, walk.known)
+        if results[-1] is REPORTED:
+            break
+    walk.spent = after
+    return join_all(results, walk.known)
+
+
+def _with_clipped_columns(walk: Walk, argument: Argument) -> Argument:
+    """A column that the walk lost track of is still clipped if its type says so, though to a bound that is open."""
+    if type(argument.value) not in (Public, Collection) or is_guarded(argument.value):
+        return argument
+    typ = _type_getter(walk)(argument)
+    shape = PLAIN if typ is None else shape_of(typ)
+    if type(shape) is Plain or mentions_private(typ) or fits(shape, argument.value) is not Fit.NO:
+        return argument
+    return replace(argument, value=described(opened(typ) if typ else None, walk))
+
+
+def _wrong_arguments(target: Target, where: Context) -> Finding:
+    return Finding(where, "dp-unchecked", f'The arguments do not match the parameters of "{target.name}"', echo=True)
+
+
+def _type_getter(walk: Walk) -> Callable[[Argument], Type | None]:
+    return lambda argument: (
+        argument.type or (walk.type_of(argument.where) if isinstance(argument.where, Expression) else None)
+    )
+
+
+def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
+    target = binding.target
+    if target.refusal is not None:
+        if any(argument.value is REPORTED for given in binding.given for argument in given):
+            return REPORTED
+        fact, _, advice = target.refusal.partition(". ")
+        return walk.report(where, "dp-sensitivity", fact, advice or None)
+    if target.unverified:
+        message = f'mypy skips the body of "{target.name}", so what it declares is not verified'
+        return walk.report(where, "dp-unchecked", message, "Check its source file too, as typedp check does")
+    substitution = Substitution(binding, walk.known)
+    found = len(walk.findings)
+    check_arguments(walk, substitution, where)
+    if len(walk.findings) > found:
+        return REPORTED
+    try:
+        if target.spends:
+            charge(walk, target.name, where, lambda: steps_of(walk, substitution, where))
+        return substitution.result(target.result)
+    except Negative as negative:
+        return walk.report(where, "dp-unknown-cost" if target.spends else "dp-sensitivity", str(negative))
+
+
+def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> None:
+    binding, target = substitution.binding, substitution.target
+    runs_analysis = target.runs_analysis
+    for argument in binding.unpacked:
+        escape(
+            walk, argument.value, argument.where, f'is unpacked into "{target.name}"', "Pass each argument by itself"
+        )
+    unseen = binding.unpacked and not any(is_guarded(argument.value) for argument in binding.unpacked)
+    for parameter, given in zip(target.parameters, binding.given, strict=True):
+        if not given and unseen and parameter.kind.is_required() and slots_of(parameter.shape):
+            walk.report(where, "dp-unchecked", f'Cannot see what is unpacked into "{target.name}"', "Pass it by itself")
+        for argument in given:
+            if parameter.part is not None or (
+                runs_analysis and parameter.kind.is_star() and not argument.value.private
+            ):
+                continue  # checked against the analysis that it goes to
+            subject = (
+                f'"{parameter.name}" of "{target.name}"' if parameter.name not in (None, "self") else f'"{target.name}"'
+            )
+            if type(parameter.shape) is Plain:
+                _pass_public(walk, argument, parameter, target, subject)
+            else:
+                check_fit(walk, parameter.shape, argument.value, argument.where, subject, substitution.limit)
+                _check_unit(walk, parameter.shape, argument, subject)
+                _share_public_parts(walk, argument.value)
+
+
+def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> None:
+    if type(shape) is not Slot or shape.unit is None or type(argument.value) is not Bounded:
+        return
+    if (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
+        held = f"is under {unit} privacy" if unit else "may be under another unit"
+        why = "One node can bring any number of edges, so a bound that holds for one edge does not hold for a node"
+        message = f"{subject} needs {shape.unit} privacy, but {quote(argument.where)} {held}"
+        walk.report(argument.where, "dp-sensitivity", message, why if unit == "node" else None)
+
+
+def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:
+    value = argument.value
+    is_open = type(value) is Callee and any(choice[0].trouble == "open" for choice in value.choices)
+    if parameter.states_cost and (is_open or type(value) is Public) and walk.runs is None:  # Any fits, to mypy
+        message = f"{subject} takes an analysis of a stated cost, but that of {quote(argument.where)} is not known"
+        walk.report(argument.where, "dp-unknown-cost", message, "Pass the analysis by its own name")
+    if type(value) is Callee and parameter.keeps_cost:
+        return
+    if is_guarded(value):
+        escape(walk, value, argument.where, f"is passed as {subject}, which is public")
+    elif type(value) is Collection:
+        if target.kind == "primitive":
+            return  # the library changes no argument
+        if parameter.is_sequence:  # the callee gets a snapshot
+            value = value.item
+        escape(walk, value, argument.where, "is passed on")
+
+
+def _share_public_parts(walk: Walk, value: Value) -> None:
+    """The runtime copies only the containers that hold bounded values."""
+    for part in parts_of(value):
+        if type(part) is Collection and not any(type(inner) is Bounded for inner in parts_of(part)):
+            share(walk, part)
+
+
+def steps_of(walk: Walk, substitution: Substitution, where: Context) -> list[Step[Formula]]:
+    """The cost of the call, for each analysis that it may be given to run."""
+    target = substitution.target
+    if target.step is None:
+        if target.trouble == "reported":
+            raise AlreadyReported
+        raise NotKnown(f'The type of "{target.name}" states no cost', 'Give it one, such as dp.Pure[Literal["0.5"]]')
+    stated = target.step
+    if walk.cap == "epsilon" and stated.epsilon is None:
+        return [stated]  # whatever its amount, the block cannot pay for it
+    place = next((index for index, parameter in enumerate(target.parameters) if parameter.part), None)
+    if place is None:
+        epsilon, rho = (None if part is None else substitution(part) for part in (stated.epsilon, stated.rho))
+        if target.either:
+            if epsilon and rho:
+                raise NotKnown(f'"{target.name}" is given both an epsilon and a rho', "Give one, and leave the other 0")
+            epsilon, rho = (None, rho) if rho else (epsilon, None)
+        return [Step(epsilon, rho, substitution(stated.delta))]
+    name = next(name for name, at in target.index.items() if at == place)
+    steps = []
+    for each in _runs(walk, substitution, place, where):
+        costs = {f"{name}.epsilon": each.epsilon, f"{name}.rho": each.price("rho"), f"{name}.delta": each.delta}
+        substitution.extra = {symbol: cost for symbol, cost in costs.items() if cost is not None}
+        missing = costs.keys() - substitution.extra.keys()
+        epsilon, rho = (
+            None if f is None or f.symbols & missing else substitution(f) for f in (stated.epsilon, stated.rho)
+        )
+        if epsilon is None and rho is None:
+            walk.report(where, "dp-budget", f'"{target.name}" takes only an analysis that declares an epsilon')
+            raise AlreadyReported
+        steps.append(Step(epsilon, rho, substitution(stated.delta)))
+    return steps
+
+
+def _runs(walk: Walk, outer: Substitution, place: int, where: Context) -> list[Step[Formula]]:
+    """The cost of one run of the analysis that a primitive such as Partition.map is given."""
+    target, given = outer.target, outer.binding.given
+    analysis = given[place][0].value if given[place] else PUBLIC
+    if analysis is REPORTED:
+        raise AlreadyReported
+    if type(analysis) is not Callee or any(choice[0].kind != "analysis" for choice in analysis.choices):
+        message = f'"{target.name}" takes only an @analysis, since nothing else has a known cost'
+        walk.report(where, "dp-unknown-cost", message, "Write it as a top-level function under @dp.analysis")
+        raise AlreadyReported
+    part = target.parameters[place].part
+    assert part is not None
+    rest = [
+        argument
+        for p, arguments in zip(target.parameters, given, strict=True)
+        if p.kind.is_star()
+        for argument in arguments
+    ]
+    arguments = [Argument(outer.result(part), where), *rest, *outer.binding.unpacked]
+    steps = []
+    for (inner,) in analysis.choices:
+        steps += checked_steps(walk, inner, arguments, where)
+    return steps
+
+
+def checked_steps(walk: Walk, target: Target, arguments: Sequence[Argument], where: Context) -> list[Step[Formula]]:
+    """Check the arguments of an analysis that something else calls, and give its cost."""
+    found = len(walk.findings)
+    if (binding := bind(target, arguments)) is None:
+        walk.findings.append(_wrong_arguments(target, where))
+        raise AlreadyReported
+    if target.unverified:
+        _call_one(walk, binding, where)
+    substitution = Substitution(binding, walk.known)
+    check_arguments(walk, substitution, where)
+    if len(walk.findings) > found:
+        raise AlreadyReported
+    return steps_of(walk, substitution, where)

@@ -1,0 +1,243 @@
+"""A callee's formulas, in the caller's terms."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import lru_cache
+
+from mypy.types import TypeVarId
+
+from typedp.algebra.evaluation import rational_value
+from typedp.algebra.formula import ZERO, Formula, FormulaError
+from typedp.algebra.norms import NORMS, fill_norms
+from typedp.algebra.order import Known, maximum, rises_with, substitute, unsigned_symbols
+from typedp.algebra.parsing import split_symbol
+from typedp.algebra.statement import Statement
+
+from ...findings import amount, quote
+from ...signatures.types import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot, slots_of
+from ..values.arithmetic import as_length, is_non_negative, takes_roots
+from ..values.kinds import (
+    NOTHING,
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Collection,
+    Column,
+    Limit,
+    Number,
+    Public,
+    Value,
+    parts_of,
+)
+from ..values.lattice import fact_of, join_all, tighter
+from .binding import Argument, Binding, bounded_parts
+
+HOW_TO_MAKE_KNOWN = "Compute it from literals, bare Final constants and parameters, or spend inside dp.at_most(...)"
+
+
+class NotKnown(Exception):
+    """A formula needs something that the checker does not know."""
+
+    def __init__(self, what: str, advice: str | None) -> None:
+        self.what, self.advice = what, advice
+
+
+class AlreadyReported(Exception):
+    """A formula needs a value whose fault has been reported."""
+
+
+class Negative(Exception):
+    """An argument that must not be negative is."""
+
+
+class Substitution:
+    def __init__(self, binding: Binding, known: Known, extra: dict[str, Formula] | None = None) -> None:
+        self.binding, self.known = binding, known
+        self.target = binding.target
+        self.extra = extra or {}
+        """Upper bounds for symbols that no argument gives, such as the cost of an analysis that is passed."""
+        self.norm = "linf"
+        """The norm in which a parameter that takes any norm is read."""
+
+    def __call__(self, formula: Formula) -> Formula:
+        """An upper bound of the formula's value at this call, whenever the runtime accepts the arguments."""
+        if not formula.symbols:
+            return formula
+        unsigned = unsigned_symbols(formula)
+        values = {symbol: self._symbol(symbol) for symbol in sorted(formula.symbols)}
+        for symbol, number in values.items():
+            if symbol in unsigned and number.formula.constant is not None and number.formula.constant < 0:
+                raise Negative(
+                    f'"{symbol}" of "{self.target.name}" must not be negative, but is {amount(number.formula)}'
+                )
+            if not number.exact and not self._takes_upper_bound(formula, symbol, number, unsigned):
+                advice = "The formula needs its exact value. If branches choose it, make the call in each branch"
+                raise NotKnown(f'Only an upper bound of "{symbol}" is known', advice)
+            if (
+                number.formula.symbols
+                and not takes_roots(number.formula, self.known)
+                and any(type(p) is not int for _, p in formula.atoms())
+            ):
+                raise NotKnown(f'The sign of "{symbol}" is not known', "Name its parts in the declared formula")
+        try:
+            if formula.symbol is not None:
+                return number.formula
+            if all(number.formula.constant is not None for number in values.values()):
+                return _of_constants(formula, tuple((symbol, number.formula) for symbol, number in values.items()))
+            return substitute(formula, lambda symbol: values[symbol].formula, self.known)
+        except FormulaError as error:
+            raise NotKnown(f'The checker cannot compute "{formula}" here: {error}', None) from None
+
+    def _takes_upper_bound(self, formula: Formula, symbol: str, number: Number, unsigned: frozenset[str]) -> bool:
+        if symbol not in unsigned:
+            if not is_non_negative(number, self.known):
+                return False
+            formula = substitute(formula, Formula.atom, unsigned | {symbol})
+        return rises_with(formula, symbol)
+
+    def _symbol(self, symbol: str) -> Number:
+        if symbol in self.extra:
+            return Number(self.extra[symbol], False, False, True)
+        name, fact, key, is_length = split_symbol(symbol)
+        place = self.target.index.get(name)
+        if place is None or self.target.parameters[place].kind.is_star():
+            raise NotKnown(f'"{name}" is no parameter of "{self.target.name}"', None)
+        if not (given := self.binding.given[place]):
+            if self.binding.unpacked:
+                raise NotKnown(f'"{name}" may come from unpacked arguments', f"Pass it by name: {name}=...")
+            if symbol not in self.target.defaults:
+                raise NotKnown(f'The default of "{name}" is not a constant', f"Pass it: {name}=...")
+            return Number(self.target.defaults[symbol], False)
+        argument, shape = given[0], self.target.parameters[place].shape
+        value = argument.value
+        if value is REPORTED or (type(value) is Collection and any(part is REPORTED for part in parts_of(value))):
+            raise AlreadyReported
+        if is_length:
+            if type(value) is Collection and value.length is not None:
+                return as_length(value.length, self.known)
+            raise NotKnown(f"The length of {quote(argument.where)} is not known", why_no_length(value))
+        if type(shape) is not Plain:
+            return Number(self._bound(shape, argument, fact, key), False, False, True)
+        if type(value) is Number:
+            return value
+        why = value.why if type(value) is Public else None
+        raise NotKnown(f"The value of {quote(argument.where)} is known only at run time", why or HOW_TO_MAKE_KNOWN)
+
+    def _bound(self, shape: Shape, argument: Argument, fact: str | None, key: str | None) -> Formula:
+        bounds = []
+        for slot, value in bounded_parts(shape, argument.value):
+            limit = value.limit
+            if fact is None:
+                norm = self.norm if slot.norm == "any" else slot.norm
+                bound = limit.facts.get(norm, limit.main) if norm else limit.main
+            elif key is None:
+                bound = fact_of(limit, fact) if limit.by is None else limit.main
+            else:
+                keyed = limit.by is not None and limit.by == self.identity(key)
+                bound = limit.facts.get(fact, limit.main) if keyed else limit.main
+            if bound is None:
+                advice = "Use epsilon= or rho=, which follow the true bound"
+                raise NotKnown(
+                    f"The bound of {quote(argument.where)} is known only at run time",
+                    f"{limit.why}. {advice}" if limit.why else advice,
+                )
+            bounds.append(bound)
+        return bounds[0] if len(bounds) == 1 else maximum([ZERO, *bounds], self.known)
+
+    def identity(self, name: str) -> str | None:
+        """What tells the key column, or tuple of them, in this parameter from any other."""
+        place = self.target.index.get(name)
+        if place is None:
+            return name if "." in name else None  # an annotation may name a schema's column
+        value = self.binding.given[place][0].value if self.binding.given[place] else PUBLIC
+        columns = value.items if type(value) is Collection and not value.sites else (value,)
+        found = [column.identity for column in columns or () if type(column) is Column]
+        return ", ".join(found) if columns and len(found) == len(columns) else None
+
+    def result(self, shape: Shape) -> Value:
+        """The value that the target returns, or passes on, in a place of this shape."""
+        match shape:
+            case Slot():
+                try:
+                    return Bounded(shape.info, self.limit(shape), shape.private, shape.norm is not None)
+                except AlreadyReported:
+                    return REPORTED
+            case Each(item, mapping):
+                return Collection("mapping" if mapping else "sequence", self.result(item), foreign=True)
+            case Items(items):
+                values = tuple(map(self.result, items))
+                return Collection(
+                    "sequence", join_all(values, self.known), Number(Formula.of(len(values)), True), values
+                )
+            case OneOf(options):
+                return join_all(map(self.result, options), self.known)
+        return NOTHING if shape is ONLY_NONE else PUBLIC
+
+    def limit(self, slot: Slot) -> Limit:
+        statement = slot.bound
+        if isinstance(statement, TypeVarId):
+            return self._carried(slot)
+        reasons: list[str] = []
+
+        def value(formula: Formula | None) -> Formula | None:
+            try:
+                return None if formula is None else self(formula)
+            except NotKnown as unknown:
+                reasons.append(unknown.what)
+                return None
+
+        statement = statement or Statement(None)
+        facts = {name: value(formula) for name, formula in statement.facts.items()}
+        if slot.norm is None:
+            by = None if statement.by is None else self.identity(statement.by)
+            main = value(statement.main)
+            return Limit(main, facts if by or statement.by is None else {}, by, why=reasons[0] if reasons else None)
+        for norm in self._norms_of(slot):
+            self.norm = norm
+            facts[norm] = value(statement.main)
+        return self._in_norms(facts, reasons[0] if reasons else None)
+
+    def _parts(self) -> list[tuple[Slot, Bounded]]:
+        pairs = zip(self.target.parameters, self.binding.given, strict=True)
+        shaped = [(p.shape, argument.value) for p, given in pairs if slots_of(p.shape) for argument in given]
+        if any(value is REPORTED for _, value in shaped):
+            raise AlreadyReported
+        return [part for shape, value in shaped for part in bounded_parts(shape, value)]
+
+    def _norms_of(self, slot: Slot) -> list[str]:
+        """A primitive that takes any norm holds in each one that all such arguments have."""
+        if slot.norm != "any" or self.target.kind != "primitive":
+            return [slot.norm if slot.norm in NORMS else "linf"]
+        values = [value for own, value in self._parts() if own.norm == "any"]
+        return [norm for norm in NORMS if all(norm in value.limit.facts for value in values)]
+
+    def _carried(self, slot: Slot) -> Limit:
+        sources = [value for own, value in self._parts() if own.bound == slot.bound]
+        trusted = self.target.kind == "primitive"
+        if len(sources) == 1 and trusted and (slot.norm is None or (slot.norm == "any" and sources[0].has_norms)):
+            limit = sources[0].limit
+            # A partition's facts are not about its parts.
+            return limit if limit.by or sources[0].info is slot.info else Limit(limit.main, why=limit.why)
+        mains = [value.limit.main for value in sources]
+        stated = [main for main in mains if main is not None]
+        main = maximum(stated, self.known) if stated and len(stated) == len(mains) else None
+        why = next((value.limit.why for value in sources), None)
+        return Limit(main, why=why) if slot.norm is None else self._in_norms({self._norms_of(slot)[-1]: main}, why)
+
+    def _in_norms(self, bounds: dict[str, Formula | None], why: str | None) -> Limit:
+        filled = fill_norms(bounds, lambda a, b: tighter(a, b, self.known))
+        return Limit(next(iter(filled.values())), filled, why=why)
+
+
+@lru_cache(maxsize=4096)
+def _of_constants(formula: Formula, values: tuple[tuple[str, Formula], ...]) -> Formula:
+    given = dict(values)
+    value = rational_value(formula, lambda symbol: given[symbol].constant or Fraction(0))
+    return substitute(formula, given.__getitem__, ()) if value is None else Formula.of(value)
+
+
+def why_no_length(value: Value) -> str:
+    if isinstance(value, Public | Collection) and value.why:
+        return value.why
+    return "Use a range, a tuple, or a parameter of type Sequence, whose length the runtime fixes on entry"

@@ -1,0 +1,101 @@
+"""Binding a value to a target: a name, a pattern of names, an item or an attribute."""
+
+from __future__ import annotations
+
+from mypy.nodes import (
+    Context,
+    Expression,
+    IndexExpr,
+    ListExpr,
+    MemberExpr,
+    NameExpr,
+    SliceExpr,
+    StarExpr,
+    TupleExpr,
+    Var,
+)
+
+from ...findings import quote
+from ...signatures.types import is_integer, mentions_cost, mentions_private
+from ..calls.fitting import check_fit
+from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
+from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Value, is_guarded
+from ..values.lattice import join
+from ..values.references import declared_limit
+from ..values.sharing import share
+from ..walk import Walk
+from .leaks import escape, evaluate_public
+
+
+def assign(walk: Walk, target: Expression, value: Value, source: Context) -> None:
+    match target:
+        case NameExpr():
+            _assign_name(walk, target, value, source)
+        case TupleExpr() | ListExpr():
+            _unpack(walk, target.items, value, source)
+        case IndexExpr():
+            base = walk.evaluate(target.base)
+            evaluate_public(walk, target.index, "is used as an index")
+            if type(base) is not Collection:
+                escape(walk, base, target.base, "is changed in place", "Compute a new value instead")
+                escape(walk, value, source, f"is stored in {quote(target.base)}, which this function did not make")
+                return
+            if isinstance(target.index, SliceExpr):
+                value = view(walk, value, source).item
+            if value.private and not base.foreign:
+                value = keeping_type(walk, value, target.base)
+            # An index of unknown type may be a slice, and a key may be new.
+            fixed = base.kind == "sequence" and is_integer(walk.type_of(target.index))
+            if base.kind == "sequence" and not fixed and not isinstance(target.index, SliceExpr):
+                value = join(escape(walk, value, source, "is stored at what may be a slice"), PUBLIC, walk.known)
+            change(walk, base, value, source, "replace" if fixed else "resize")
+        case MemberExpr():
+            evaluate_public(walk, target.expr, "has an attribute set")
+            escape(walk, value, source, f"is stored in the attribute {quote(target)}")
+        case _:
+            walk.report(target, "dp-unchecked", "The checker does not support this kind of assignment")
+
+
+def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) -> None:
+    name = target.name.rstrip("'")
+    if name in walk.globals or name in walk.heap.volatile:
+        where = "the global" if name in walk.globals else "the shared variable"
+        escape(walk, value, source, f'is stored in {where} "{name}"')
+        return
+    variable = target.node
+    if is_guarded(value) and isinstance(variable, Var) and not variable.is_inferred and variable.type is not None:
+        if not (mentions_private(variable.type) if value.private else mentions_cost(variable.type)):
+            fate = f'is assigned to "{name}", whose type does not say so'
+            value = escape(walk, value, source, fate, "Remove the annotation, or annotate it as private")
+    if name in walk.annotated and value is not REPORTED:
+        found = len(walk.findings)
+        check_fit(walk, walk.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))
+        value = REPORTED if len(walk.findings) > found else value
+    set_variable(walk, name, value, target.node)
+
+
+def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> None:
+    walk.variables[name] = value
+    if name in walk.captured:
+        share(walk, value)
+    for trace in walk.traces:
+        trace[name] = join(trace.get(name, NOTHING), value, walk.known)
+    if type(value) is Collection or is_guarded(value):
+        walk.held.setdefault(name, []).append((symbol, value))
+
+
+def _unpack(walk: Walk, targets: list[Expression], value: Value, source: Context) -> None:
+    items = view(walk, value, source)
+    star = next((place for place, target in enumerate(targets) if isinstance(target, StarExpr)), None)
+    values = [items.item] * len(targets)
+    rest = Collection("sequence", items.item, at_most_as_long(walk, items.length))
+    if items.placed is not None and star is None and len(items.placed) == len(targets):
+        values = list(items.placed)
+    elif items.placed is not None and star is not None and (taken := len(items.placed) - len(targets) + 1) >= 0:
+        rest = frozen(walk, items.placed[star : star + taken])
+        values = [*items.placed[:star], rest, *items.placed[star + taken :]]
+    for target, item in zip(targets, values, strict=True):
+        if isinstance(target, StarExpr):
+            assign(walk, target.expr, allocate(walk, target, rest), source)
+        else:
+            assign(walk, target, item, source)

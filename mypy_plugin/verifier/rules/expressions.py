@@ -1,0 +1,363 @@
+"""Rules for expressions, other than calls, displays and comprehensions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from mypy.nodes import (
+    LDEF,
+    AssertTypeExpr,
+    AssignmentExpr,
+    BytesExpr,
+    CastExpr,
+    ComparisonExpr,
+    ComplexExpr,
+    ConditionalExpr,
+    Context,
+    EllipsisExpr,
+    EnumCallExpr,
+    Expression,
+    FloatExpr,
+    IndexExpr,
+    IntExpr,
+    MemberExpr,
+    NamedTupleExpr,
+    NameExpr,
+    NewTypeExpr,
+    OpExpr,
+    ParamSpecExpr,
+    RevealExpr,
+    SliceExpr,
+    StrExpr,
+    SuperExpr,
+    TemplateStrExpr,
+    TypedDictExpr,
+    TypeVarExpr,
+    UnaryExpr,
+)
+from mypy.operators import op_methods, reverse_op_methods
+from mypy.types import Instance, LiteralType, Type, UnionType, get_proper_type
+
+from ... import names
+from ...findings import quote
+from ...signatures.targets import method
+from ...signatures.types import is_integer
+from ..calls.binding import Argument
+from ..calls.builtin_calls import REFLECTION
+from ..calls.checked_calls import call
+from ..values import arithmetic
+from ..values.containers import concatenated, copied, item_at, length_of, sliced, view
+from ..values.kinds import (
+    NONE,
+    NOTHING,
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Callee,
+    Collection,
+    Number,
+    Public,
+    Value,
+    is_guarded,
+)
+from ..values.lattice import join
+from ..values.references import from_reference, from_type, text
+from ..walk import Walk, rule
+from .assignment import assign
+from .leaks import escape, evaluate_public, inspect, steer
+
+_ALWAYS, _NEVER = (Number(arithmetic.count(truth).formula, True, truth=bool(truth)) for truth in (1, 0))
+
+
+@rule(IntExpr, FloatExpr)
+def _number(walk: Walk, node: IntExpr | FloatExpr) -> Value:
+    return arithmetic.constant(node.value)
+
+
+@rule(StrExpr)
+def _text(walk: Walk, node: StrExpr) -> Value:
+    return text(node.value)
+
+
+@rule(BytesExpr, ComplexExpr, EllipsisExpr)
+@rule(EnumCallExpr, NamedTupleExpr, NewTypeExpr, ParamSpecExpr, TypedDictExpr, TypeVarExpr)
+def _other_literal(walk: Walk, node: Expression) -> Value:
+    return PUBLIC
+
+
+@rule(NameExpr)
+def _name(walk: Walk, node: NameExpr) -> Value:
+    name = node.name.rstrip("'")
+    walk.read.add(name)
+    if name in walk.heap.volatile:
+        return Public(f'"{name}" can be rebound by a nested function or a generator')
+    if (value := walk.variables.get(name)) is not None:
+        return value
+    if walk.recall is not None and (value := walk.recall(walk, node)) is not None:
+        return value
+    if name == "None":
+        return NONE
+    if node.kind == LDEF and name not in walk.imported and walk.recall is None and walk.runs is None:
+        return NOTHING  # not bound on this path, where reading it fails
+    return _reference(walk, node)
+
+
+def _reference(walk: Walk, node: NameExpr | MemberExpr) -> Value:
+    if node.fullname in REFLECTION:
+        return walk.report(node, "dp-unchecked", f"{quote(node)} can reach every variable, so it cannot be verified")
+    if node.fullname == names.AT_MOST:
+        return walk.report(node, "dp-unchecked", '"at_most" must be called in the head of a with statement')
+    if node.fullname == names.BUDGET:
+        message = f'A budget cannot be made or used inside "{walk.name}"'
+        return walk.report(node, "dp-scope", message, "Call the other analysis directly: its cost then counts here")
+    return from_reference(walk, node)
+
+
+@rule(MemberExpr)
+def _attribute(walk: Walk, node: MemberExpr) -> Value:
+    if node.node is not None:  # a name in a module
+        return _reference(walk, node)
+    return attribute_of(walk, walk.evaluate(node.expr), node)
+
+
+def attribute_of(walk: Walk, owner: Value, node: MemberExpr) -> Value:
+    if owner is REPORTED:
+        return REPORTED
+    if type(owner) is Callee and node.name in ("__name__", "__qualname__", "__doc__"):
+        return PUBLIC
+    if escape(walk, owner, node.expr, f'is opened by reading its attribute "{node.name}"') is REPORTED:
+        return REPORTED
+    return from_reference(walk, node)
+
+
+@rule(SuperExpr)
+def _super(walk: Walk, node: SuperExpr) -> Value:
+    for argument in node.call.args:
+        evaluate_public(walk, argument, 'is passed to "super"')
+    return from_type(walk, node, walk.type_of(node))
+
+
+@rule(IndexExpr)
+def _index(walk: Walk, node: IndexExpr) -> Value:
+    if node.analyzed is not None:  # a type, such as list[int]
+        return PUBLIC
+    base = walk.evaluate(node.base)
+    if isinstance(node.index, SliceExpr):
+        if type(base) is Public and _is_builtin_sequence(walk.type_of(node.base)):
+            base = Collection("sequence", PUBLIC, foreign=True)
+        if type(base) is Collection and base.kind == "sequence":
+            return sliced(walk, base, _ends(walk, node.index), node)
+    index = walk.evaluate(node.index)
+    if type(base) is Bounded and (targets := method(base.info, "__getitem__")):
+        return call(walk, Callee((targets,)), [Argument(base, node.base), Argument(index, node.index)], node)
+    if inspect(walk, index, node.index, "is used as an index") is REPORTED:
+        return REPORTED
+    if type(base) is Collection:
+        if type(index) is not Number and base.kind == "sequence" and not is_integer(walk.type_of(node.index)):
+            return (
+                escape(walk, base, node.base, "is indexed by what may be a slice")
+                if is_guarded(base)
+                else _lost(walk, base, node)
+            )
+        return item_at(walk, base, index)
+    if inspect(walk, base, node.base, "is indexed") is REPORTED:
+        return REPORTED
+    escape(walk, index, node.index, "is used as an index")
+    return from_type(walk, node, walk.type_of(node))
+
+
+def _is_builtin_sequence(typ: Type | None) -> bool:
+    proper = get_proper_type(typ)
+    return isinstance(proper, Instance) and proper.type.fullname in ("builtins.list", "builtins.tuple")
+
+
+def _lost(walk: Walk, container: Collection, node: Expression) -> Value:
+    escape(walk, container.item, node, "is passed on")
+    return PUBLIC
+
+
+def _ends(walk: Walk, node: SliceExpr) -> list[Value | None]:
+    ends = (node.begin_index, node.end_index, node.stride)
+    return [None if end is None else evaluate_public(walk, end, "is used as an index") for end in ends]
+
+
+@rule(SliceExpr)
+def _slice(walk: Walk, node: SliceExpr) -> Value:
+    _ends(walk, node)
+    return PUBLIC
+
+
+@rule(TemplateStrExpr)
+def _template(walk: Walk, node: TemplateStrExpr) -> Value:
+    for item in node.items:
+        for part in item if isinstance(item, tuple) else (item,):
+            if isinstance(part, Expression):
+                evaluate_public(walk, part, "is formatted as text")
+    return PUBLIC
+
+
+@rule(UnaryExpr)
+def _unary(walk: Walk, node: UnaryExpr) -> Value:
+    operand = walk.evaluate(node.expr)
+    if node.op == "not":
+        truth = truth_of(steer(walk, operand, node.expr))
+        return PUBLIC if truth is None else _NEVER if truth else _ALWAYS
+    if type(operand) is Bounded and node.op == "-" and (targets := method(operand.info, "__neg__")):
+        return call(walk, Callee((targets,)), [Argument(operand, node.expr)], node)
+    if type(operand) is Number and node.op != "~":
+        return arithmetic.negate(operand) if node.op == "-" else operand
+    if inspect(walk, operand, node.expr, f'is an operand of "{node.op}"') is REPORTED:
+        return REPORTED
+    return _result(walk, node, [operand])
+
+
+@rule(OpExpr)
+def _operation(walk: Walk, node: OpExpr) -> Value:
+    if node.analyzed is not None:  # a union of types
+        return PUBLIC
+    # A long sum leans left. Walking down it in a loop keeps it clear of the depth limit.
+    chain = [node]
+    while type(inner := chain[-1].left) is OpExpr and inner.analyzed is None:
+        chain.append(inner)
+    value = walk.evaluate(chain[-1].left)
+    for link in reversed(chain):
+        if link.op in ("and", "or"):
+            value = _short_circuit(walk, link, value)
+        else:
+            value = operate(
+                walk, link.op, Argument(value, link.left), Argument(walk.evaluate(link.right), link.right), link
+            )
+    return value
+
+
+def _short_circuit(walk: Walk, node: OpExpr, left: Value) -> Value:
+    left = steer(walk, left, node.left)
+    truth = truth_of(left)
+    go_on = None if truth is None else truth == (node.op == "and")
+    return branch(walk, go_on, lambda: walk.evaluate(node.right), lambda: left)
+
+
+def operate(walk: Walk, op: str, left: Argument, right: Argument, node: Context) -> Value:
+    a, b = left.value, right.value
+    if type(a) is Number and type(b) is Number:
+        return arithmetic.binary(op, a, b, walk.known)
+    if a is REPORTED or b is REPORTED:
+        return REPORTED
+    forward = op_methods[op]
+    if type(a) is Bounded and a.private and (targets := method(a.info, forward)):
+        return call(walk, Callee((targets,)), [left, right], node)
+    if type(b) is Bounded and b.private and not a.private and (targets := method(b.info, reverse_op_methods[forward])):
+        if _defers(walk, left):
+            return call(walk, Callee((targets,)), [right, left], node)
+        fate = f"is given to {quote(left.where)}, which is not known to be a number"
+        return escape(walk, b, right.where, fate, "Convert that with float(...), or put the private value first")
+    if op == "*" and type(a) is Number and type(b) is Collection:
+        return operate(walk, op, right, left, node)
+    if type(a) is Collection and a.kind == "sequence":
+        if op == "+" and type(b) is Collection and b.kind == "sequence":
+            made = concatenated(walk, [view(walk, a, node), view(walk, b, node)])
+            return copied(walk, a, made, node)
+        if op == "*" and type(b) is Number:
+            item, length = view(walk, a, node).item, arithmetic.binary("*", length_of(walk, a), b, walk.known)
+            return copied(walk, a, Collection("sequence", item, length if type(length) is Number else None), node)
+    fate = "is formatted as text" if op == "%" and type(a) is Collection else f'is an operand of "{op}"'
+    if any(escape(walk, side.value, side.where, fate) is REPORTED for side in (left, right)):
+        return REPORTED
+    return _result(walk, node, [a, b])
+
+
+def _defers(walk: Walk, left: Argument) -> bool:
+    """Whether a public left operand leaves the operation to the private one, and does not take it as an argument."""
+    if type(left.value) is Number:
+        return True
+    typ = get_proper_type(walk.type_of(left.where)) if isinstance(left.where, Expression) else None
+    options = map(get_proper_type, typ.items) if isinstance(typ, UnionType) else [typ]
+    instances = [option.fallback if isinstance(option, LiteralType) else option for option in options]
+    return all(
+        isinstance(instance, Instance) and instance.type.fullname.partition(".")[0] in _NUMBER_MODULES
+        for instance in instances
+    )
+
+
+_NUMBER_MODULES = ("builtins", "fractions", "numpy", "typedp")
+
+
+def _result(walk: Walk, node: Context, operands: list[Value]) -> Value:
+    result = from_type(walk, node, walk.type_of(node)) if isinstance(node, Expression) else PUBLIC
+    return arithmetic.unknown(operands) if result is PUBLIC else result
+
+
+@rule(ComparisonExpr)
+def _comparison(walk: Walk, node: ComparisonExpr) -> Value:
+    # Later operands may be skipped. Counting them always is an upper bound, as long as their bindings are joined.
+    values = [walk.evaluate(operand) for operand in node.operands[:2]]
+    for operand in node.operands[2:]:
+        values.append(branch(walk, None, partial(walk.evaluate, operand), lambda: NOTHING))
+    for place, op in enumerate(node.operators):
+        left, right = values[place : place + 2]
+        if op in ("is", "is not") and (left is NONE or right is NONE):
+            continue
+        if op in ("in", "not in") and type(right) is Collection and right.kind == "mapping":
+            right = PUBLIC
+        for side, value in enumerate((left, right)):
+            if is_guarded(value):
+                where = node.operands[place + side]
+                if type(value) is Bounded:
+                    return steer(walk, value, where)
+                return escape(walk, value, where, "is compared")
+    if len(values) == 2 and (truth := truth_of(values[0])) is not None and values[1] == arithmetic.count(0):
+        outcome = {">": truth, "!=": truth, "==": not truth, "<=": not truth}.get(node.operators[0])
+        return PUBLIC if outcome is None else _ALWAYS if outcome else _NEVER
+    return PUBLIC
+
+
+def truth_of(value: Value) -> bool | None:
+    return value.truth if type(value) is Number else None
+
+
+def condition(walk: Walk, node: Expression) -> bool | None:
+    """Evaluate a test. Its outcome is given only where it is certain."""
+    return truth_of(steer(walk, walk.evaluate(node), node))
+
+
+def branch(walk: Walk, truth: bool | None, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
+    if truth is not None:
+        return yes() if truth else no()
+    before = walk.snapshot()
+    first = yes()
+    after = walk.snapshot()
+    walk.resume(before)
+    second = no()
+    walk.resume(after, walk.snapshot())
+    return join(first, second, walk.known)
+
+
+@rule(ConditionalExpr)
+def _conditional(walk: Walk, node: ConditionalExpr) -> Value:
+    return branch(
+        walk, condition(walk, node.cond), lambda: walk.evaluate(node.if_expr), lambda: walk.evaluate(node.else_expr)
+    )
+
+
+@rule(AssignmentExpr)
+def _walrus(walk: Walk, node: AssignmentExpr) -> Value:
+    value = walk.evaluate(node.value)
+    assign(walk, node.target, value, node.value)
+    return value
+
+
+@rule(CastExpr)
+def _cast(walk: Walk, node: CastExpr) -> Value:
+    value = walk.evaluate(node.expr)
+    if is_guarded(value):
+        return escape(walk, value, node.expr, "is cast, which would hide what it is", "Remove the cast")
+    claimed = from_type(walk, node, node.type)
+    if isinstance(claimed, Bounded | Callee):
+        return walk.report(node, "dp-unchecked", "A cast cannot vouch for a bound or a cost", "Remove the cast")
+    return REPORTED if claimed is REPORTED else value
+
+
+@rule(AssertTypeExpr, RevealExpr)
+def _type_query(walk: Walk, node: AssertTypeExpr | RevealExpr) -> Value:
+    return PUBLIC if node.expr is None else walk.evaluate(node.expr)

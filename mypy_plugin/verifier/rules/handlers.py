@@ -1,0 +1,149 @@
+"""Rules for `try` and `with`. An exception can strike anywhere, so a handler starts from the worst point."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from mypy.nodes import CallExpr, Expression, RefExpr, TryStmt, WithStmt
+from mypy.types import CallableType, Instance, NoneType, Type, get_proper_type
+
+from typedp.algebra.composition import Currency, Step
+from typedp.algebra.formula import ZERO, Formula
+
+from ... import names
+from ...findings import quote
+from ..calls.charges import charge
+from ..calls.substitution import AlreadyReported, NotKnown
+from ..values.kinds import NONE, PUBLIC, REPORTED, Number, Public, Value
+from ..walk import Exit, State, Walk, rule
+from .assignment import assign
+from .leaks import evaluate_public
+
+
+def _guarded(walk: Walk, run: Callable[[], None]) -> tuple[list[Exit], State]:
+    """Run a stretch of code. Gives its exits, and a state that covers every point inside it.
+
+    Spending only grows along a path, so no point has spent more than some way out of the stretch has.
+    """
+    start = walk.snapshot()
+    walk.traces.append({})
+    with walk.own_exits() as exits:
+        run()
+    assigned = walk.traces.pop()
+    assert start is not None
+    anywhere = walk.merge([start, State(assigned, start.spent), walk.snapshot(), *(exit.state for exit in exits)])
+    assert anywhere is not None
+    return exits, anywhere
+
+
+@rule(TryStmt)
+def _try(walk: Walk, node: TryStmt) -> None:
+    if node.finally_body is None:
+        _try_except(walk, node)
+        return
+    exits, anywhere = _guarded(walk, lambda: _try_except(walk, node))
+    normal, found = walk.snapshot(), len(walk.findings)
+    ways_out = [
+        Exit(kind, state)
+        for kind in ("break", "continue")
+        if (state := walk.merge(e.state for e in exits if e.kind == kind))
+    ]
+    for kind, state in ways_out:
+        walk.resume(state)
+        walk.execute(node.finally_body.body)
+        if walk.reachable:
+            walk.leave(kind)
+    walk.resume(normal)
+    walk.execute(node.finally_body.body)
+    normal = walk.snapshot()
+    del walk.findings[found:]  # the last run covers the others
+    walk.resume(anywhere)
+    walk.execute(node.finally_body.body)
+    if walk.reachable:
+        walk.leave("raise")
+    walk.resume(normal)
+
+
+def _try_except(walk: Walk, node: TryStmt) -> None:
+    exits, raised = _guarded(walk, lambda: walk.execute(node.body.body))
+    walk.exits += exits
+    if node.else_body is not None:
+        walk.execute(node.else_body.body)
+    ends = [walk.snapshot()]
+    for kind, variable, handler in zip(node.types, node.vars, node.handlers, strict=True):
+        walk.resume(raised)
+        if kind is not None:
+            evaluate_public(walk, kind, "is used as an exception class")
+            raised = walk.snapshot() or raised
+            walk.exits.append(Exit("raise", raised))
+        if variable is not None:
+            assign(walk, variable, PUBLIC, variable)
+        exits, after = _guarded(walk, partial(walk.execute, handler.body))
+        walk.exits += exits
+        ends.append(walk.snapshot())
+        if node.is_star:  # each handler of a group can run, one after the other
+            raised = after
+    walk.resume(*ends)
+
+
+@rule(WithStmt)
+def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
+    if place == len(node.expr):
+        walk.execute(node.body.body)
+        return
+    manager, target, outer_cap = node.expr[place], node.target[place], walk.cap
+    capped = (
+        isinstance(manager, CallExpr)
+        and isinstance(manager.callee, RefExpr)
+        and manager.callee.fullname == names.AT_MOST
+    )
+    if capped:
+        assert isinstance(manager, CallExpr)
+        walk.cap = _open_block(walk, manager)
+    else:
+        evaluate_public(walk, manager, "is used as a context manager")
+    if target is not None:
+        assign(walk, target, PUBLIC, manager)
+    exits, anywhere = _guarded(walk, lambda: _with(walk, node, place + 1))
+    walk.exits += exits
+    walk.cap = outer_cap
+    if not capped and _may_swallow(walk.type_of(manager)):
+        walk.resume(walk.snapshot(), anywhere)
+
+
+def _may_swallow(manager: Type | None) -> bool:
+    """A context manager lets every exception through only if its __exit__ returns None."""
+    instance = get_proper_type(manager)
+    leaving = instance.type.get_method("__exit__") if isinstance(instance, Instance) else None
+    signature = None if leaving is None else get_proper_type(leaving.type)
+    return not isinstance(signature, CallableType) or not isinstance(get_proper_type(signature.ret_type), NoneType)
+
+
+def _open_block(walk: Walk, node: CallExpr) -> Currency:
+    """Charge an `at_most` block at its cap."""
+    given: dict[str | None, tuple[Value, Expression]] = {}
+    for source, name in zip(node.args, node.arg_names, strict=True):
+        if (value := evaluate_public(walk, source, "sets a cap")) is not NONE:
+            given[name] = value, source
+    currency: Currency = "rho" if "rho" in given else "epsilon"
+
+    def cap(name: str) -> Formula:
+        value, source = given[name]
+        if type(value) is Number:
+            return value.formula
+        if value is REPORTED:
+            raise AlreadyReported
+        advice = value.why if type(value) is Public else None
+        raise NotKnown(
+            f"The value of {quote(source)} is known only at run time",
+            advice or "A cap must be a constant or a formula of parameters",
+        )
+
+    def steps() -> list[Step[Formula]]:
+        if given.keys() - {"delta"} != {currency}:
+            raise NotKnown("It needs either epsilon= or rho=, written out", None)
+        return [Step.of(currency, cap(currency), cap("delta") if "delta" in given else ZERO)]
+
+    charge(walk, "at_most", node, steps)
+    return currency

@@ -1,0 +1,229 @@
+"""Rules for simple statements and for branches."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mypy.nodes import (
+    AssertStmt,
+    AssignmentStmt,
+    Block,
+    BreakStmt,
+    CallExpr,
+    ContinueStmt,
+    DelStmt,
+    Expression,
+    ExpressionStmt,
+    FuncDef,
+    GlobalDecl,
+    IfStmt,
+    Import,
+    ImportFrom,
+    IndexExpr,
+    ListExpr,
+    MatchStmt,
+    MemberExpr,
+    NameExpr,
+    OperatorAssignmentStmt,
+    PassStmt,
+    RaiseStmt,
+    RefExpr,
+    ReturnStmt,
+    Statement,
+    TempNode,
+    TupleExpr,
+    TypeAliasStmt,
+)
+from mypy.patterns import AsPattern, OrPattern, Pattern, ValuePattern
+from mypy.types import CallableType, UninhabitedType, get_proper_type
+
+from ...mypy_api.checker import fitted
+from ...mypy_api.syntax import pattern_parts
+from ...signatures.types import Plain, shape_of
+from ..calls.binding import Argument
+from ..calls.fitting import check_fit
+from ..values.containers import change, view
+from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Value
+from ..values.lattice import join
+from ..values.references import declared_limit
+from ..walk import Walk, rule
+from .assignment import assign, set_variable
+from .expressions import condition, operate
+from .leaks import escape, evaluate_public, steer
+
+
+@rule(Block)
+def _block(walk: Walk, node: Block) -> None:
+    walk.execute(node.body)
+
+
+@rule(PassStmt, TypeAliasStmt)
+def _nothing(walk: Walk, node: Statement) -> None:
+    pass
+
+
+@rule(ExpressionStmt)
+def _expression(walk: Walk, node: ExpressionStmt) -> None:
+    walk.evaluate(node.expr)
+    if _never_returns(node.expr):
+        walk.leave("raise")
+
+
+def _never_returns(node: Expression) -> bool:
+    """Such as sys.exit(). Only a declared NoReturn counts, since mypy also infers it where it knows nothing."""
+    function = node.callee.node if isinstance(node, CallExpr) and isinstance(node.callee, RefExpr) else None
+    if not isinstance(function, FuncDef) or not isinstance(function.type, CallableType):
+        return False
+    return isinstance(get_proper_type(function.type.ret_type), UninhabitedType) and not function.is_coroutine
+
+
+@rule(Import, ImportFrom)
+def _import(walk: Walk, node: Import | ImportFrom) -> None:
+    for name, alias in node.ids if isinstance(node, Import) else node.names:
+        if (bound := alias or name.partition(".")[0]) in walk.variables:
+            set_variable(walk, bound, PUBLIC)
+        walk.imported.add(bound)
+
+
+@rule(GlobalDecl)
+def _global(walk: Walk, node: GlobalDecl) -> None:
+    walk.globals.update(node.names)
+
+
+@rule(AssignmentStmt)
+def _assignment(walk: Walk, node: AssignmentStmt) -> None:
+    first = node.lvalues[0]
+    if node.unanalyzed_type is not None and node.type is not None and isinstance(first, NameExpr):
+        if type(shape := shape_of(node.type)) is not Plain:
+            walk.annotated[first.name] = shape
+    if isinstance(node.rvalue, TempNode):
+        return
+    unpacked = len(node.lvalues) == 1 and isinstance(first, TupleExpr | ListExpr)
+    value = PUBLIC if node.is_alias_def else (walk.use_up if unpacked else walk.evaluate)(node.rvalue)
+    for target in node.lvalues:
+        assign(walk, target, value, fitted(node.rvalue) or node.rvalue)
+
+
+@rule(OperatorAssignmentStmt)
+def _augmented(walk: Walk, node: OperatorAssignmentStmt) -> None:
+    target = node.lvalue
+    old = walk.evaluate(target)
+    own_list = type(old) is Collection and bool(old.sites) and not old.foreign
+    more = walk.use_up(node.rvalue) if own_list and node.op == "+" else walk.evaluate(node.rvalue)
+    if type(old) is Collection and (old.sites or old.foreign):  # a list grows in place
+        if node.op == "+":
+            change(walk, old, added := view(walk, more, node.rvalue).item, node.rvalue, "resize")
+        elif (added := escape(walk, more, node.rvalue, fate := f'is an operand of "{node.op}="')) is not REPORTED:
+            added = REPORTED if escape(walk, old, target, fate) is REPORTED else PUBLIC
+        new: Value = replace(old, item=join(old.item, added, walk.known), length=None, items=None)
+    else:
+        new = operate(walk, node.op, Argument(old, target), Argument(more, node.rvalue), node)
+    spent = walk.spent
+    assign(walk, target, new, node.rvalue)
+    walk.spent = spent  # the target's parts run once, and were counted above
+
+
+@rule(DelStmt)
+def _delete(walk: Walk, node: DelStmt) -> None:
+    _delete_target(walk, node.expr)
+
+
+def _delete_target(walk: Walk, target: Expression) -> None:
+    if isinstance(target, TupleExpr | ListExpr):
+        for item in target.items:
+            _delete_target(walk, item)
+    elif isinstance(target, IndexExpr):
+        base = walk.evaluate(target.base)
+        evaluate_public(walk, target.index, "is used as an index")
+        if type(base) is Collection:
+            change(walk, base, NOTHING, target, "resize")
+        else:
+            escape(walk, base, target.base, "is changed in place")
+    elif isinstance(target, MemberExpr):
+        evaluate_public(walk, target.expr, "has an attribute deleted")
+
+
+@rule(ReturnStmt)
+def _return(walk: Walk, node: ReturnStmt) -> None:
+    if node.expr is not None:
+        source = fitted(node.expr) or node.expr
+        value = walk.evaluate(source)
+        if walk.result is None or type(walk.result) is Plain:
+            escape(walk, value, source, f'is returned from "{walk.name}"')
+        else:
+            subject = f'The result of "{walk.name}"'
+            check_fit(walk, walk.result, value, source, subject, lambda slot: declared_limit(walk, slot))
+    walk.leave("return")
+
+
+@rule(RaiseStmt)
+def _raise(walk: Walk, node: RaiseStmt) -> None:
+    for part in (node.expr, node.from_expr):
+        if part is not None:
+            evaluate_public(walk, part, "is raised")
+    walk.leave("raise")
+
+
+@rule(BreakStmt, ContinueStmt)
+def _jump(walk: Walk, node: BreakStmt | ContinueStmt) -> None:
+    walk.leave("break" if isinstance(node, BreakStmt) else "continue")
+
+
+@rule(AssertStmt)
+def _assert(walk: Walk, node: AssertStmt) -> None:
+    skipped = walk.snapshot()  # python -O
+    condition(walk, node.expr)
+    passed = walk.snapshot()
+    if node.msg is not None:
+        evaluate_public(walk, node.msg, "is the message of an assertion")
+        walk.leave("raise")
+    walk.resume(skipped, passed)
+
+
+@rule(IfStmt)
+def _if(walk: Walk, node: IfStmt) -> None:
+    ends = []
+    rest: list[Statement] = [node]
+    while len(rest) == 1 and isinstance(link := rest[0], IfStmt) and walk.reachable:  # an elif chain, without nesting
+        for test, body in zip(link.expr, link.body, strict=True):
+            truth = condition(walk, test)
+            otherwise = None if truth is True else walk.snapshot()
+            if truth is not False:
+                walk.execute(body.body)
+                ends.append(walk.snapshot())
+            walk.resume(otherwise)
+        rest = [] if link.else_body is None else link.else_body.body
+    walk.execute(rest)
+    walk.resume(*ends, walk.snapshot())
+
+
+@rule(MatchStmt)
+def _match(walk: Walk, node: MatchStmt) -> None:
+    subject = walk.evaluate(node.subject)
+    if subject.private and type(subject) is not Collection:
+        subject = steer(walk, subject, node.subject)
+    subject = escape(walk, subject, node.subject, "is matched against patterns")
+    ends = []
+    for pattern, guard, body in zip(node.patterns, node.guards, node.bodies, strict=True):
+        missed = walk.snapshot()
+        for part in pattern_parts(pattern):
+            if isinstance(part, ValuePattern):
+                evaluate_public(walk, part.expr, "is matched against")
+            elif isinstance(part, NameExpr):
+                assign(walk, part, REPORTED if subject is REPORTED else PUBLIC, part)
+        if guard is not None:
+            condition(walk, guard)
+        # A pattern or guard that fails has still spent, and may have bound its names.
+        going_on = None if guard is None and _always_matches(pattern) else walk.merge([missed, walk.snapshot()])
+        walk.execute(body.body)
+        ends.append(walk.snapshot())
+        walk.resume(going_on)
+        if not walk.reachable:
+            break
+    walk.resume(*ends, walk.snapshot())
+
+
+def _always_matches(pattern: Pattern) -> bool:
+    if isinstance(pattern, OrPattern):
+        return any(map(_always_matches, pattern.patterns))
+    return isinstance(pattern, AsPattern) and (pattern.pattern is None or _always_matches(pattern.pattern))

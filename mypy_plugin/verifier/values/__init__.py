@@ -1,0 +1,1 @@
+"""What the verifier knows about a value."""

@@ -1,0 +1,160 @@
+"""What the verifier knows about a value. It computes bounds itself and does not rely on mypy's inference."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Literal
+
+from mypy.nodes import Context, TypeInfo
+
+from typedp.algebra.formula import Formula
+
+if TYPE_CHECKING:
+    from ...signatures.targets import Target
+
+
+class Value:
+    __slots__ = ()
+
+    @property
+    def private(self) -> bool:
+        return False
+
+
+@dataclass(slots=True)
+class Public(Value):
+    """A public value about which nothing is known."""
+
+    why: str | None = field(default=None, compare=False)
+    """Why it is not known, and how to make it known."""
+
+
+@dataclass(slots=True, eq=False)
+class Special(Value):
+    name: str
+
+
+PUBLIC = Public()
+NONE = Special("None")
+NOTHING = Special("no value at all, such as an item of an empty list")
+REPORTED = Special("a value whose fault is already reported, and which raises no further ones")
+
+
+@dataclass(slots=True)
+class Number(Value):
+    formula: Formula
+    integer: bool
+    exact: bool = True
+    """If not, the formula is an upper bound."""
+    non_negative: bool = False
+    """Set where the formula alone does not show it."""
+    actual: int | float | Fraction | None = None
+    """For a constant: what Python computes."""
+    error: float = field(default=1.0, compare=False)
+    """How far cancellation may have magnified the float rounding, as a multiple of one rounding."""
+    truth: bool | None = None
+    """Known only for the two parameters of an analysis that takes either an epsilon or a rho."""
+
+
+@dataclass(slots=True)
+class Column(Value):
+    """A column that can be told to be the same one again, which facts about a key need."""
+
+    identity: str
+
+
+@dataclass(slots=True)
+class Limit:
+    """Upper bounds on a value's true bound and facts. None is the open bound: finite, but known only at run time.
+
+    A Sensitive has a fact for each norm in which it is bounded.
+    """
+
+    main: Formula | None
+    facts: Mapping[str, Formula | None] = field(default_factory=dict)
+    by: str | None = None
+    parameters: frozenset[str] = frozenset()
+    """The parameters that this may be, whose own symbols stand for the facts that are not listed."""
+    why: str | None = field(default=None, compare=False)
+
+
+@dataclass(slots=True)
+class Bounded(Value):
+    """A private value, or a public one with a bound, such as a clipped column."""
+
+    info: TypeInfo
+    limit: Limit
+    is_private: bool
+    has_norms: bool = False
+    maybe_public: bool = False
+
+    @property
+    def private(self) -> bool:
+        return self.is_private
+
+
+@dataclass(slots=True)
+class Tangle(Value):
+    """One of several unlike values, some private or able to spend. Nothing can be done with it."""
+
+    @property
+    def private(self) -> bool:
+        return True
+
+
+@dataclass(slots=True)
+class Collection(Value):
+    kind: Literal["sequence", "mapping", "iterator"]
+    item: Value
+    """Covers every item; for a mapping, every value. Keys are always public."""
+    length: Number | None = None
+    items: tuple[Value, ...] | None = None
+    sites: frozenset[Context] = frozenset()
+    """Where the mutable containers that this may be were made."""
+    foreign: bool = False
+    """Whether it may be a container that this function did not make."""
+    why: str | None = field(default=None, compare=False)
+    """Why its length is not known."""
+    keys: tuple[Value, ...] = ()
+    """For a mapping with known `items`: the key of each."""
+    text: str | None = None
+    """For a string constant: its value."""
+    is_view: bool = False
+    """Whether it only shows what the containers of `sites` hold, and cannot change them."""
+
+    @property
+    def private(self) -> bool:
+        return self.item.private
+
+    @property
+    def placed(self) -> tuple[Value, ...] | None:
+        """Exactly the items that iterating gives. An iterator may have lost its first ones, or stop early."""
+        return None if self.kind == "iterator" else self.items
+
+
+@dataclass(slots=True)
+class Callee(Value):
+    """A checked function or primitive: one of `choices`, each of which is a list of overloads."""
+
+    choices: tuple[tuple[Target, ...], ...]
+
+    @property
+    def spends(self) -> bool:
+        return any(target.spends for overloads in self.choices for target in overloads)
+
+
+def parts_of(value: Value) -> Iterator[Value]:
+    """The value and everything that it holds."""
+    yield value
+    if type(value) is Collection:
+        for item in value.items or (value.item,):
+            yield from parts_of(item)
+
+
+def is_guarded(value: Value) -> bool:
+    """Whether it must not leave the verifier's sight."""
+    while type(value) is Collection:
+        value = value.item
+    return value.private or (type(value) is Callee and value.spends)

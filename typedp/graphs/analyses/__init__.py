@@ -1,1 +1,0 @@
-"""Ready-made analyses. They use the public API alone, and the checker verifies each one under both units."""

@@ -1,0 +1,112 @@
+"""Splitting lines into cells, and the lines that spreadsheets put around a table."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from typedp.core.errors import InputError
+from typedp.loading.files.text import Text
+
+# A space stands for any run of spaces.
+SEPARATORS = ("\t", ",", ";", "|", " ")
+HEAD_LINES = 100
+MAX_LINE_BYTES = 1 << 24
+
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    number: int
+    offset: int
+    content: str
+
+
+def check_options(header: object, separator: object, skip_lines: object) -> None:
+    if header is not None and not isinstance(header, bool):
+        raise InputError(f"header must be True, False or None, not {header!r}")
+    if separator is not None and not (
+        isinstance(separator, str) and len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'
+    ):
+        raise InputError(f'separator must be one ASCII character, such as ";" or "\\t", not {separator!r}')
+    if skip_lines is not None and (type(skip_lines) is not int or skip_lines < 0):
+        raise InputError(f"skip_lines must be a whole number of lines, not {skip_lines!r}")
+
+
+def head(text: Text, skip_lines: int | None, comments: tuple[str, ...] = ()) -> tuple[list[Line], str | None]:
+    """The first lines that hold something, and the separator if Excel's `sep=;` line states one."""
+    lines = (
+        Line(number, offset, content)
+        for number, offset, content in text.lines()
+        if number > (skip_lines or 0) and not is_blank(content) and not content.lstrip().startswith(comments)
+    )
+    found = []
+    for line in islice(lines, HEAD_LINES):
+        if len(line.content) > MAX_LINE_BYTES:
+            raise text.error(line.number, f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+        found.append(line)
+    stated = re.fullmatch(r'"?sep=([\t -~])"?[\s,;]*', found[0].content, re.IGNORECASE) if found else None
+    return (found[1:], stated[1]) if stated else (found, None)
+
+
+def same_paragraph(lines: list[Line], position: int) -> list[Line]:
+    """The lines above `lines[position]` that no blank line or comment sets apart from it."""
+    return [line for at, line in enumerate(lines[:position]) if lines[position].number - line.number == position - at]
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(' \t,;|"')
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The trimmed cells of one line."""
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    if '"' not in line:
+        return line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
+    _allow_long_cells()
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error:
+        return [line]
+
+
+def records(text: Text, offset: int, separator: str, number: int) -> Iterator[tuple[int, int, list[str]]]:
+    """The line number, the end offset and the untrimmed cells of each record from line `number`, at `offset`, on."""
+    spanned: list[str] = []
+    end = offset
+
+    def feed() -> Iterator[str]:
+        nonlocal end
+        for _, start, line in text.lines(offset, number):
+            end = start + (len(line) if line.isascii() else len(line.encode())) + 1
+            spanned.append((line.replace("\t", " ").strip() if separator == " " else line) + "\n")
+            yield spanned[-1]
+
+    _allow_long_cells()
+    try:
+        for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True):
+            if len(spanned) > 1:
+                # A stray quote would swallow the rows after it, so such a record must be well formed.
+                list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
+            yield number, end, cells
+            number += len(spanned)
+            spanned.clear()
+    except csv.Error:
+        raise text.error(number, 'a quote (") opens a cell that is not closed. Close it or remove it') from None
+
+
+def is_total(cell: str) -> bool:
+    """Whether a spreadsheet's row of totals could start with this cell."""
+    return _TOTAL.fullmatch(cell.strip()) is not None
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, spaces or joining marks: `User ID`, `user_id` and `userId` are one name."""
+    return re.sub(r"[\s_.-]+", "", name.casefold().lstrip("#"))
+
+
+def _allow_long_cells() -> None:
+    if csv.field_size_limit() < MAX_LINE_BYTES:
+        csv.field_size_limit(MAX_LINE_BYTES)

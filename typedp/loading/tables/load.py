@@ -1,0 +1,156 @@
+"""Loading tables, which only the data owner may do."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TypeVar, overload
+
+from typedp.core.errors import InputError
+from typedp.core.scope import refuse_inside_analysis
+from typedp.loading.files.source import Path
+from typedp.loading.tables.options import DecimalMark, OnBadCell, Options
+from typedp.primitives.tables.columns import Col
+from typedp.primitives.tables.loading import wrap
+from typedp.primitives.tables.schema import Schema, fields
+from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_table import UserTable
+
+R = TypeVar("R", bound=Schema)
+
+
+@overload
+def read_table(
+    path: Path,
+    schema: type[R],
+    *,
+    user: Col[object, R],
+    header: bool | None = None,
+    columns: Sequence[str] | None = None,
+    separator: str | None = None,
+    skip_lines: int | None = None,
+    totals_row: bool | None = None,
+    encoding: str | None = None,
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    date_format: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    on_bad_cell: OnBadCell = "error",
+) -> UserTable[R]: ...
+@overload
+def read_table(
+    path: Path,
+    schema: type[R],
+    *,
+    header: bool | None = None,
+    columns: Sequence[str] | None = None,
+    separator: str | None = None,
+    skip_lines: int | None = None,
+    totals_row: bool | None = None,
+    encoding: str | None = None,
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    date_format: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    on_bad_cell: OnBadCell = "error",
+) -> Table[R]: ...
+def read_table(
+    path: Path,
+    schema: type[R],
+    *,
+    user: Col[object, R] | None = None,
+    header: bool | None = None,
+    columns: Sequence[str] | None = None,
+    separator: str | None = None,
+    skip_lines: int | None = None,
+    totals_row: bool | None = None,
+    encoding: str | None = None,
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    date_format: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    on_bad_cell: OnBadCell = "error",
+) -> Table[R] | UserTable[R]:
+    """Load the columns of `schema` from a CSV, TSV or Parquet file, compressed or not.
+
+    Every cell is checked here, so that no row can cause an error in an analysis. A file that can be read in two ways
+    raises `InputError`, which names the option to set.
+
+    Args:
+        user: the column that tells whose row it is. Without it, each row is one person.
+        header: whether a line holds the columns' names. Without one, the columns are in the order of the schema.
+        columns: names for all of the file's columns, in their order. With `header=True` they replace the header.
+        separator: the character between cells. A space stands for any run of blanks.
+        skip_lines: how many lines of title stand above the table.
+        totals_row: whether the last row holds totals, and is left out.
+        encoding: for text that is not UTF-8, UTF-16 or Windows-1252.
+        decimal: the decimal mark. The other mark may then separate thousands.
+        day_first: whether 01/02/2024 is in February.
+        date_format: one or more `strptime` formats, tried before the usual spellings.
+        missing: spellings of a missing value in any column, such as "-999".
+        on_bad_cell: "null" reads a cell that does not fit its column as missing.
+    """
+    refuse_inside_analysis("Loading data")
+    options = Options(
+        header=header,
+        columns=columns,
+        separator=separator,
+        skip_lines=skip_lines,
+        totals_row=totals_row,
+        encoding=encoding,
+        decimal=decimal,
+        day_first=day_first,
+        date_format=date_format,
+        missing=missing,
+        on_bad_cell=on_bad_cell,
+    )
+    frame = import_module("typedp.loading.tables.formats").read_file(path, fields(schema), options)
+    return wrap(frame, schema, user)
+
+
+@overload
+def table(
+    data: object,
+    schema: type[R],
+    *,
+    user: Col[object, R],
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    date_format: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    on_bad_cell: OnBadCell = "error",
+) -> UserTable[R]: ...
+@overload
+def table(
+    data: object,
+    schema: type[R],
+    *,
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    date_format: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    on_bad_cell: OnBadCell = "error",
+) -> Table[R]: ...
+def table(
+    data: object,
+    schema: type[R],
+    *,
+    user: Col[object, R] | None = None,
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    date_format: str | Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    on_bad_cell: OnBadCell = "error",
+) -> Table[R] | UserTable[R]:
+    """Make a private copy of a dict of columns, a list of records, or a polars, pandas or Arrow frame.
+
+    The options are those of `read_table`. A Spark frame is not copied: its rows stay in the cluster.
+    """
+    refuse_inside_analysis("Loading data")
+    options = Options(
+        decimal=decimal, day_first=day_first, date_format=date_format, missing=missing, on_bad_cell=on_bad_cell
+    )
+    if any(base.__module__.startswith("pyspark.") for base in type(data).__mro__) and hasattr(data, "sparkSession"):
+        if options not in (Options(), Options(on_bad_cell="null")):
+            raise InputError("A Spark frame is taken as it is typed. Convert its columns in Spark, and set no option")
+        return wrap(data, schema, user, report_bad_cells=on_bad_cell == "error")
+    frame = import_module("typedp.loading.tables.frames").read_object(data, fields(schema), options)
+    return wrap(frame, schema, user)

@@ -1,0 +1,1 @@
+"""All that reads a raw value. Each family can be audited with `core` alone."""

@@ -1,0 +1,1 @@
+"""Private graphs: their statistics, their mechanisms, and the exact algorithms beneath them."""

@@ -1,0 +1,78 @@
+"""What an engine provides. Everything about privacy is decided above this line, once for all engines."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Final, Protocol, TypeAlias
+
+from typedp.primitives.tables.ball import Ball
+from typedp.primitives.tables.kinds import Kind
+from typedp.primitives.tables.tree import Node
+
+Row: TypeAlias = tuple[Any, ...]
+
+# A schema's columns never start with an underscore.
+POSITION: Final = "_position"
+SIZE: Final = "_size"
+
+
+class Frame(Protocol):
+    """An immutable multiset of rows. No method fails because of a row, and none depends on the order of rows."""
+
+    @property
+    def engine(self) -> str: ...
+
+    def filter(self, condition: Node) -> "Frame":
+        """The rows where `condition` is true."""
+
+    def project(self, columns: Mapping[str, Node]) -> "Frame":
+        """These columns and no others."""
+
+    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> "Frame":
+        """`columns`, with a row for each of the first `limit` items that are not null or, for a split, empty."""
+
+    def concat(self, other: Any) -> "Frame":
+        """The rows of both frames, which have the same columns."""
+
+    def join(self, other: Any, on: Sequence[str], *, keep_unmatched: bool) -> "Frame":
+        """The pairs that agree on `on`, the only columns that both have. A null key matches nothing."""
+
+    def group(self, keys: Sequence[str], aggregates: Mapping[str, tuple[str, str]]) -> "Frame":
+        """One row for each key, null included. An aggregate is a function and a column, and skips nulls.
+
+        The functions are count, count_distinct, min, max, sum (of ints; null on overflow) and
+        sum_as_float (of ints; rounded once, at the end).
+        """
+
+    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> "Frame":
+        """Add POSITION, from 0, and SIZE, the number of positions, in each group of `within`.
+
+        Rows are sorted by `order`, nulls first. With `dense`, rows that tie share a position.
+        """
+
+    def split(self, index: Node, parts: int) -> Iterator["Frame"]:
+        """The rows where `index` is 0, then 1, and so on."""
+
+    def sample(self, rate: Fraction) -> "Frame":
+        """Each row with probability `rate`, independently and secretly. Every query sees the same sample."""
+
+    def keep(self) -> "Frame":
+        """The same rows. A hint that they were costly to compute."""
+
+    def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> "Frame":
+        """Public rows, on the same engine as this frame."""
+
+    def count_and_sum(self, values: Node) -> tuple[int, int]:
+        """How many values of an int expression are not null, and their exact sum. One pass."""
+
+    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+        """The exact sum of the cells that `ball` gives for each row's floats."""
+
+    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+        """For each group: its keys, its number of rows, and the exact sum of each int value. One pass.
+
+        Without keys there is exactly one group. `wanted` lists the values that matter for each key, and
+        groups with other values may be left out. With `wanted`, a group may also be empty.
+        """
+
+    def rows(self, names: Sequence[str]) -> list[Row]:
+        """Every row, in no particular order."""

@@ -1,0 +1,186 @@
+"""The default engine: polars, streaming over rows in memory or in a Parquet file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Final
+
+import numpy as np
+import polars as pl
+
+from typedp.noise import bernoulli
+from typedp.primitives.tables import operations
+from typedp.primitives.tables.ball import Ball
+from typedp.primitives.tables.engines import kernels
+from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame, Row
+from typedp.primitives.tables.engines.polars_expressions import REPEATING, STORAGE, translate
+from typedp.primitives.tables.engines.stages import compile_in_stages
+from typedp.primitives.tables.kinds import CALENDAR_RANGE, Kind
+from typedp.primitives.tables.schema import Field
+from typedp.primitives.tables.tree import Node
+
+_AGGREGATES: Final[dict[str, Callable[[pl.Expr], pl.Expr]]] = {
+    "count": lambda column: column.count().cast(pl.Int64),
+    "count_distinct": lambda column: column.drop_nulls().n_unique().cast(pl.Int64),
+    "min": pl.Expr.min,
+    "max": pl.Expr.max,
+    "sum": lambda column: column.cast(pl.Int128).sum().cast(pl.Int64, strict=False),
+    "sum_as_float": lambda column: column.cast(pl.Int128).sum().cast(pl.Float64),
+}
+
+
+def adopt(data: pl.DataFrame | pl.LazyFrame, fields: Sequence[Field]) -> Frame:
+    """Take over a frame whose columns already have the schema's names and types."""
+    stored = data.lazy().select(_stored(field) for field in fields)
+    return (
+        PolarsFrame(stored, in_memory=False)
+        if isinstance(data, pl.LazyFrame)
+        else _held(stored.collect(engine="in-memory"))
+    )
+
+
+def _stored(field: Field) -> pl.Expr:
+    column = pl.col(field.name)
+    if field.kind in CALENDAR_RANGE:
+        column = column.to_physical().cast(pl.Int64)
+        return pl.when(column.is_between(*CALENDAR_RANGE[field.kind])).then(column)
+    return column.fill_nan(None) if field.kind == "float" else column
+
+
+def _held(rows: pl.DataFrame) -> PolarsFrame:
+    return PolarsFrame(rows.lazy(), in_memory=True, computed=rows)
+
+
+def _collect(plan: pl.LazyFrame) -> pl.DataFrame:
+    return plan.collect(engine="streaming")
+
+
+def _is_narrow(key: Node, wanted: Sequence[Any]) -> bool:
+    """Whether the wanted keys are ints that lie close together."""
+    is_int = STORAGE[key.kind] is pl.Int64 and bool(wanted) and None not in wanted
+    return is_int and max(wanted) - min(wanted) < kernels.WIDEST_RANGE
+
+
+class PolarsFrame:
+    engine: Final = "polars"
+
+    def __init__(self, plan: pl.LazyFrame, *, in_memory: bool, computed: pl.DataFrame | None = None) -> None:
+        self._plan = plan
+        self._in_memory = in_memory
+        self._computed = computed
+
+    def _then(self, plan: pl.LazyFrame, other: PolarsFrame | None = None) -> PolarsFrame:
+        return PolarsFrame(plan, in_memory=self._in_memory and (other is None or other._in_memory))
+
+    def _compile(self, nodes: Sequence[Node]) -> tuple[pl.LazyFrame, list[pl.Expr]]:
+        stages, expressions = compile_in_stages(nodes, translate, REPEATING)
+        plan = self._plan
+        for stage in stages:
+            plan = plan.with_columns(**stage)
+        return plan, expressions
+
+    def _select(self, columns: Mapping[str, Node]) -> pl.LazyFrame:
+        plan, expressions = self._compile(list(columns.values()))
+        # with_columns, since a selection of constants alone would have one row.
+        return plan.with_columns(e.alias(name) for name, e in zip(columns, expressions, strict=True)).select(*columns)
+
+    def filter(self, condition: Node) -> Frame:
+        plan, (test,) = self._compile([condition])
+        return self._then(plan.filter(test) if plan is self._plan else plan.filter(test).drop("^_shared.*$"))
+
+    def project(self, columns: Mapping[str, Node]) -> Frame:
+        return self._then(self._select(columns))
+
+    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> Frame:
+        lists = self._select({**columns, name: items}).with_columns(pl.col(name).list.head(limit))
+        return self._then(lists.explode(name, empty_as_null=False, keep_nulls=False))
+
+    def concat(self, other: PolarsFrame) -> Frame:
+        return self._then(pl.concat([self._plan, other._plan], how="diagonal"), other)
+
+    def join(self, other: PolarsFrame, on: Sequence[str], *, keep_unmatched: bool) -> Frame:
+        return self._then(self._plan.join(other._plan, on=on, how="left" if keep_unmatched else "inner"), other)
+
+    def group(self, keys: Sequence[str], aggregates: Mapping[str, tuple[str, str]]) -> Frame:
+        columns = [_AGGREGATES[function](pl.col(source)).alias(name) for name, (function, source) in aggregates.items()]
+        return self._then(self._plan.group_by(keys).agg(columns))
+
+    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> Frame:
+        names = list(dict.fromkeys([*within, *order]))
+        rows = _collect(self._plan).sort(names)
+        step = pl.struct(names).rle_id() if dense else pl.int_range(pl.len())
+        rows = rows.with_columns(step.cast(pl.Int64).alias(POSITION), _group=pl.struct(within).rle_id())
+        first, last = pl.col(POSITION).first().over("_group"), pl.col(POSITION).last().over("_group")
+        return _held(rows.with_columns(pl.col(POSITION) - first, (last - first + 1).alias(SIZE)).drop("_group"))
+
+    def split(self, index: Node, parts: int) -> Iterator[Frame]:
+        plan, (expression,) = self._compile([index])
+        indexed = plan.with_columns(_part=expression).drop("^_shared.*$")
+        if not self._in_memory:
+            return (self._then(indexed.filter(pl.col("_part") == part).drop("_part")) for part in range(parts))
+        rows = _collect(indexed.drop_nulls("_part"))
+        found = rows.partition_by("_part", as_dict=True, include_key=False)
+        empty = rows.clear().drop("_part")
+        return (_held(found.get((part,), empty)) for part in range(parts))
+
+    def sample(self, rate: Fraction) -> Frame:
+        batches = [_collect(self._plan)] if self._in_memory else self._plan.collect_batches(engine="streaming")
+        kept = [batch.filter(pl.Series(bernoulli(rate, batch.height), dtype=pl.Boolean)) for batch in batches]
+        return _held(pl.concat([self._plan.clear().collect(), *kept]))
+
+    def keep(self) -> Frame:
+        return _held(_collect(self._plan))
+
+    def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> Frame:
+        return _held(pl.DataFrame(rows, {name: STORAGE[kind] for name, kind in kinds.items()}, orient="row"))
+
+    def count_and_sum(self, values: Node) -> tuple[int, int]:
+        small_ints = values.op == "clip" and max(map(abs, values.settings)) <= kernels.LARGEST_CELL
+        if not (self._in_memory and (small_ints or values.op == "steps")):
+            ((_, count, total),) = self.totals([], [operations.presence(values), values], None)
+            return int(count), int(total)
+        low, high, *factor = values.settings
+        chunks = self._present_values(values.operands[0])
+        total = kernels.clipped_sum(chunks, low, high, factor[0] if factor else None, pl.thread_pool_size())
+        return sum(map(len, chunks)), total
+
+    def _present_values(self, values: Node) -> kernels.Chunks:
+        if self._computed is not None and values.op == "column":
+            column = self._computed[values.settings[0]]
+        else:
+            column = _collect(self._select({"_value": values})).to_series()
+        return [chunk.drop_nulls().to_numpy() for chunk in column.get_chunks()]
+
+    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+        plan = self._select({f"_value{i}": operations.unguarded(value) for i, value in enumerate(values)})
+        total = np.zeros(len(values), dtype=object)
+        rows = max(kernels.BLOCK // len(values), 2048)
+        for batch in plan.collect_batches(maintain_order=False, engine="streaming"):
+            columns = [column.to_numpy() for column in batch]
+            for start in range(0, batch.height, rows):
+                block = np.array([column[start : start + rows] for column in columns])
+                total += ball.cells_of_array(block).sum(axis=1).astype(object)
+        return list(total)
+
+    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+        if self._in_memory and len(keys) == 1 and not values and wanted and _is_narrow(keys[0], wanted[0]):
+            low, high = min(wanted[0]), max(wanted[0])
+            counts = kernels.count_range(self._present_values(keys[0]), low, high, pl.thread_pool_size())
+            return list(enumerate(counts, start=low))
+        key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
+        value_columns = {f"_value{i}": value for i, value in enumerate(values)}
+        plan = self._select(key_columns | value_columns) if keys or values else self._plan
+        sums = [pl.len(), *(pl.col(name).cast(pl.Int128).sum() for name in value_columns)]
+        if not keys:
+            return _collect(plan.select(sums)).rows()
+        tests = [
+            pl.col(name).is_in(pl.Series(known, dtype=STORAGE[key.kind]).implode(), nulls_equal=True)
+            for (name, key), known in zip(key_columns.items(), wanted or (), strict=False)
+        ]
+        # Filtering first bounds the memory for a file. Filtering last is faster.
+        groups = _collect((plan if self._in_memory else plan.filter(True, *tests)).group_by(*key_columns).agg(sums))
+        return groups.filter(True, *tests).rows()
+
+    def rows(self, names: Sequence[str]) -> list[Row]:
+        return _collect(self._plan.select(names)).rows()

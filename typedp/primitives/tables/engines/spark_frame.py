@@ -1,0 +1,136 @@
+"""The Spark engine. Rows stay in the cluster; only totals come to the driver, where the noise is drawn."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Final
+
+from pyspark.sql import DataFrame, functions
+
+from typedp.noise import source
+from typedp.primitives.tables import operations
+from typedp.primitives.tables.ball import Ball
+from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame, Row
+from typedp.primitives.tables.engines.spark_expressions import REPEATING, STORAGE, identifier, is_in, translate
+from typedp.primitives.tables.engines.stages import compile_in_stages
+from typedp.primitives.tables.kinds import Kind
+from typedp.primitives.tables.tree import Node
+
+# 38 digits hold the sum of 10**19 ints.
+_EXACT_SUM: Final = "coalesce(sum(CAST({0} AS DECIMAL(28, 0))), 0)"
+_AGGREGATES: Final = {
+    "count": "count({0})",
+    "count_distinct": "count(DISTINCT {0})",
+    "min": "min({0})",
+    "max": "max({0})",
+    "sum": f"try_cast({_EXACT_SUM} AS BIGINT)",
+    "sum_as_float": f"CAST({_EXACT_SUM} AS DOUBLE)",
+}
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(identifier, names))
+
+
+class SparkFrame:
+    engine: Final = "Spark"
+
+    def __init__(self, plan: DataFrame) -> None:
+        self._plan = plan
+
+    def _compile(self, nodes: Sequence[Node]) -> tuple[DataFrame, list[str]]:
+        stages, expressions = compile_in_stages(nodes, translate, REPEATING)
+        plan = self._plan
+        for stage in stages:
+            plan = plan.selectExpr("*", *(f"{sql} AS {identifier(name)}" for name, sql in stage.items()))
+        return plan, expressions
+
+    def _select(self, columns: Mapping[str, Node]) -> DataFrame:
+        plan, expressions = self._compile(list(columns.values()))
+        return plan.selectExpr(
+            *(f"{sql} AS {identifier(name)}" for name, sql in zip(columns, expressions, strict=True))
+        )
+
+    def filter(self, condition: Node) -> Frame:
+        plan, (test,) = self._compile([condition])
+        return SparkFrame(plan.where(test).selectExpr(*self._plan.columns))
+
+    def project(self, columns: Mapping[str, Node]) -> Frame:
+        return SparkFrame(self._select(columns))
+
+    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> Frame:
+        item = f"explode(slice({identifier(name)}, 1, {limit})) AS {identifier(name)}"
+        return SparkFrame(self._select({**columns, name: items}).selectExpr(*map(identifier, columns), item))
+
+    def concat(self, other: SparkFrame) -> Frame:
+        return SparkFrame(self._plan.unionByName(other._plan))
+
+    def join(self, other: SparkFrame, on: Sequence[str], *, keep_unmatched: bool) -> Frame:
+        return SparkFrame(self._plan.join(other._plan, [*map(identifier, on)], "left" if keep_unmatched else "inner"))
+
+    def group(self, keys: Sequence[str], aggregates: Mapping[str, tuple[str, str]]) -> Frame:
+        if not aggregates:
+            return SparkFrame(self._plan.selectExpr(*map(identifier, keys)).distinct())
+        columns = [
+            functions.expr(_AGGREGATES[function].format(identifier(column))).alias(identifier(name))
+            for name, (function, column) in aggregates.items()
+        ]
+        return SparkFrame(self._plan.groupBy(*map(identifier, keys)).agg(*columns))
+
+    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> Frame:
+        group, position = f"PARTITION BY {_listed(within)}", identifier(POSITION)
+        number = f"{'dense_rank' if dense else 'row_number'}() OVER ({group} ORDER BY {_listed(order)})"
+        plan = self._plan.selectExpr("*", f"{number} - 1L AS {position}")
+        return SparkFrame(plan.selectExpr("*", f"max({position}) OVER ({group}) + 1L AS {identifier(SIZE)}"))
+
+    def split(self, index: Node, parts: int) -> Iterator[Frame]:
+        return (self.filter(operations.compare("equal", index, operations.literal(part))) for part in range(parts))
+
+    def sample(self, rate: Fraction) -> Frame:
+        """Spark's own generator is not secret, and may draw again when a task is retried. So each row's draw is
+        SHA-256 of a fresh 256-bit secret, the row, and its number among identical rows. The rate is rounded down.
+        """
+        if rate >= 1:
+            return self
+        columns = ", ".join(self._plan.columns)
+        # -0.0 is numbered with 0.0, in any order, so the two must also hash alike.
+        plan = self._plan.selectExpr(
+            *(f"{name} + 0D AS {name}" if kind == "double" else name for name, kind in self._plan.dtypes)
+        )
+        numbered = plan.selectExpr("*", f"row_number() OVER (PARTITION BY {columns} ORDER BY {columns}) AS copy")
+        draw = f"sha2(concat('{source.randbits(256):064x}', to_json(struct({columns}, copy))), 256)"
+        return SparkFrame(numbered.where(f"{draw} < '{math.floor(rate * 2**256):064x}'").drop("copy"))
+
+    def keep(self) -> Frame:
+        return self
+
+    def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> Frame:
+        # As JSON, since createDataFrame would need Python on the workers.
+        names = [identifier(name) for name in kinds]
+        text = json.dumps([dict(zip(names, row, strict=True)) for row in rows])
+        layout = ", ".join(f"{name}: {STORAGE[kind]}" for name, kind in zip(names, kinds.values(), strict=True))
+        parsed = functions.from_json(functions.lit(text), f"ARRAY<STRUCT<{layout}>>")
+        return SparkFrame(self._plan.sparkSession.range(1, numPartitions=1).select(functions.inline(parsed)))
+
+    def count_and_sum(self, values: Node) -> tuple[int, int]:
+        ((_, count, total),) = self.totals([], [operations.presence(values), values], None)
+        return int(count), int(total)
+
+    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+        return list(self.totals([], ball.cells_of_columns(values), None)[0][1:])
+
+    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+        key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
+        value_columns = {f"_value{i}": value for i, value in enumerate(values)}
+        plan = self._select(key_columns | value_columns) if keys or values else self._plan
+        for (name, key), known in zip(key_columns.items(), wanted or (), strict=False):
+            plan = plan.where(f"{is_in(identifier(name), key.kind, known)} OR {identifier(name)} IS NULL")
+        sums = ["count(1)", *(_EXACT_SUM.format(identifier(name)) for name in value_columns)]
+        groups = plan.groupBy(*map(identifier, key_columns)).agg(*map(functions.expr, sums))
+        return [(*row[: len(keys)], *map(int, row[len(keys) :])) for row in groups.collect()]
+
+    def rows(self, names: Sequence[str]) -> list[Row]:
+        return [tuple(row) for row in self._plan.selectExpr(*map(identifier, names)).collect()]

@@ -1,0 +1,52 @@
+"""Limiting each user's rows. What a user keeps is a function of that user's rows alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final
+
+from typedp.primitives.tables import operations
+from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame
+from typedp.primitives.tables.keys import KeyColumns
+from typedp.primitives.tables.rows import USER, RawRows
+from typedp.primitives.tables.tree import Node, constant, named
+
+_PRIME: Final = 2**31 - 1
+
+
+def limit_rows(rows: RawRows, per_user: int) -> RawRows:
+    kept = _thin(rows.frame, rows.hidden[USER], [USER], [*rows.columns], per_user)
+    return RawRows(kept.project(rows.columns).keep(), rows.schema)
+
+
+def limit_by(rows: RawRows, key: KeyColumns, keys_per_user: int, rows_per_key: int) -> RawRows:
+    user, keyed = rows.hidden[USER], rows.frame.project(rows.columns | rows.hidden | key.columns)
+    columns: Mapping[str, Node] = rows.columns | rows.hidden | key.references
+    few_keys = _thin(keyed, user, [USER], [*key.columns], keys_per_user, dense=True).project(columns)
+    kept = _thin(few_keys, user, [USER, *key.columns], [*rows.columns], rows_per_key)
+    return RawRows(kept.project(rows.columns).keep(), rows.schema)
+
+
+def _thin(
+    frame: Frame, user: Node, within: Sequence[str], order: Sequence[str], limit: int, *, dense: bool = False
+) -> Frame:
+    """Keep min(limit, n) of a group's n positions, evenly spread over their sorted order.
+
+    Position i stays if (i * limit + offset) mod n < limit. For limit <= n that holds exactly when the quotient
+    by n has just stepped up, which it does `limit` times. Keeping the first rows would favour small values; with
+    an offset that varies from user to user, every row has about the same chance.
+    """
+    stride = operations.arithmetic("multiply", named(POSITION, "int"), constant(limit, "int"))
+    phase = operations.modulo(operations.arithmetic("add", stride, _scrambled(user)), named(SIZE, "int"))
+    return frame.rank(within, order, dense=dense).filter(operations.compare("less", phase, constant(limit, "int")))
+
+
+def _scrambled(user: Node) -> Node:
+    """A hash of the user's id that every engine computes alike. It need not be secret."""
+    if user.kind == "str":
+        number = Node("last_bytes", "int", user)
+    else:
+        number = Node("to_int" if user.kind in ("float", "bool") else "relabel", "int", user)
+    state = operations.modulo(operations.fill_null(number, constant(0, "int")), constant(_PRIME, "int"))
+    for step in (625_341_585, 413_577_707):
+        shifted = Node("small_add", "int", state, constant(step, "int"))
+        state = operations.modulo(Node("small_multiply", "int", shifted, shifted), constant(_PRIME, "int"))
+    return state

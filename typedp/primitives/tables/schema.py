@@ -1,0 +1,101 @@
+"""Schemas: the names and types of a table's columns."""
+
+import inspect
+import sys
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, get_args, get_origin
+
+from typedp.primitives.tables.columns import Col
+from typedp.primitives.tables.kinds import KIND_OF_TYPE, Kind
+from typedp.primitives.tables.tree import named
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str  # the attribute, and the column's name inside an engine
+    source: str  # the column's name in the owner's file or frame
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+
+
+def column(name: str) -> Any:
+    """Give a column's name in the data, where it is not the attribute's: `hours: Col[int] = column("hours/week")`."""
+    if not isinstance(name, str):
+        raise TypeError(f"column takes the column's name as text, not {type(name).__name__}")
+    return _Source(name)
+
+
+class Schema:
+    """Subclass this and annotate each column as `Col[int]`, `Col[float]`, `Col[str]`, `Col[bool]`,
+    `Col[date]` or `Col[datetime]`. A subclass of a schema has its columns too.
+    """
+
+    _fields: ClassVar[tuple[Field, ...]] = ()
+
+    @classmethod
+    def _exactly(cls, row: Self, /) -> Self:
+        """For type checkers: see `ThisTablesSchema`."""
+        return row
+
+    def __init_subclass__(cls) -> None:
+        found: dict[str, Field] = {}
+        inherited = [field for base in cls.__bases__ if issubclass(base, Schema) for field in base._fields]
+        for field in (*inherited, *_declared_fields(cls)):
+            earlier = found.get(field.name, field)
+            if earlier.kind != field.kind:
+                raise TypeError(f"{cls.__name__}.{field.name} is declared as both {earlier.kind} and {field.kind}")
+            found[field.name] = field
+        cls._fields = tuple(found.values())
+        for field in cls._fields:
+            setattr(cls, field.name, Col(named(field.name, field.kind), cls))
+
+
+def fields(schema: type[Schema]) -> tuple[Field, ...]:
+    """The columns of a schema, in the order of their declaration."""
+    if not (isinstance(schema, type) and issubclass(schema, Schema)):
+        shown = schema.__name__ if isinstance(schema, type) else f"an instance of {type(schema).__name__}"
+        raise TypeError(f"A schema is a subclass of dp.Schema, not {shown}")
+    if not schema._fields:
+        raise TypeError(f"{schema.__name__} has no columns. Declare them like this: age: dp.Col[int]")
+    return schema._fields
+
+
+def _declared_fields(schema: type) -> list[Field]:
+    annotations = inspect.get_annotations(schema)
+    for name, value in vars(schema).items():
+        if isinstance(value, _Source) and name not in annotations:
+            raise TypeError(f"{schema.__name__}.{name} needs an annotation, such as dp.Col[int]")
+    declared = []
+    for name, written in annotations.items():
+        label = f"{schema.__name__}.{name}"
+        annotation = _resolve(written, schema, label) if isinstance(written, str) else written
+        if ClassVar in (annotation, get_origin(annotation)):
+            continue
+        if get_origin(annotation) is not Col or get_args(annotation)[0] not in KIND_OF_TYPE:
+            raise TypeError(
+                f"{label} must be annotated as dp.Col of int, float, str, bool, date or datetime. "
+                "Any column may hold nulls"
+            )
+        if name.startswith("_"):
+            raise TypeError(f'{label} starts with an underscore. Rename it and add = dp.column("{name}")')
+        source = vars(schema).get(name, _Source(name))
+        if not isinstance(source, _Source):
+            raise TypeError(f'{label} can only be assigned dp.column("its name in the data")')
+        declared.append(Field(name, source.name, KIND_OF_TYPE[get_args(annotation)[0]]))
+    return declared
+
+
+def _resolve(annotation: str, schema: type, label: str) -> Any:
+    """Evaluate a postponed annotation where its class was written, but not among the class's own names."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__") != schema.__module__:
+        frame = frame.f_back
+    holder = type("Holder", (), {"__annotations__": {"value": annotation}})
+    try:
+        return inspect.get_annotations(holder, globals=frame.f_globals, locals=frame.f_locals, eval_str=True)["value"]
+    except NameError as error:
+        raise TypeError(f"The annotation of {label} cannot be read at run time: {error}") from None

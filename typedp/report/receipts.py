@@ -1,0 +1,164 @@
+"""A receipt as text, as HTML for a notebook, and as JSON data."""
+
+from __future__ import annotations
+
+import html
+import math
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from typedp.algebra.amounts import float_at_least, float_at_most, show
+from typedp.core.costs import Cost
+from typedp.report.terminal import columns, counted, printable
+
+if TYPE_CHECKING:
+    from typedp.core.receipt import Receipt, Release, Run
+
+TITLES = ("Where", "Mechanism", "Cost", "Bound", "Noise", "Scale", "95% margin")
+_MOST_ROWS = 40
+_MOST_RUNS = 20
+
+
+def alike(releases: Iterable[Release]) -> list[list[Release]]:
+    """Releases that differ only in their values, as those of a loop do."""
+    groups: dict[object, list[Release]] = {}
+    for item in releases:
+        key = (item.mechanism, item.file, item.line, item.cost, item.bound, item.noise, item.scale)
+        groups.setdefault(key, []).append(item)
+    return list(groups.values())
+
+
+def nested(releases: Iterable[Release], depth: int = 0) -> Iterator[tuple[int, list[Release]]]:
+    """Each group, followed by the groups that its cost covers."""
+    for group in alike(releases):
+        yield depth, group
+        yield from nested((part for item in group for part in item.parts), depth + 1)
+
+
+def rounded(number: Fraction | float | None) -> str:
+    if number is None:
+        return ""
+    if not _fits_a_float(number) and not isinstance(number, float):
+        return f"{Decimal(int(number)):.3e}"
+    return f"{float(number):.0f}" if 1e4 <= abs(float(number)) < 1e15 else f"{float(number):.4g}"
+
+
+def brief(amount: Fraction) -> str:
+    """A step's share, without the digits that division in floats leaves."""
+    return text if len(text := show(amount)) <= 8 else f"about {rounded(amount)}"
+
+
+def step_cost(cost: Cost) -> str:
+    return ", ".join(f"{name} {brief(value)}" for name, value in cost.as_dict().items() if value or name != "delta")
+
+
+def cells(depth: int, group: Sequence[Release]) -> tuple[str, ...]:
+    """One row under TITLES."""
+    first = group[0]
+    name = "  " * depth + first.mechanism + " (user-written)" * first.user_written
+    cost = f"{len(group)} x " * (len(group) > 1) + step_cost(first.cost)
+    # Noise without a public scale follows the data, not the bound.
+    bound = None if first.noise and first.scale is None else first.bound
+    figures = (rounded(bound), first.noise or "", rounded(first.scale), rounded(first.margin()))
+    return f"{os.path.basename(first.file)}:{first.line}", name, f"({cost})" if depth else cost, *figures
+
+
+def call_text(run: Run) -> str:
+    return f"{run.analysis}({', '.join(f'{name}={value}' for name, value in run.arguments.items())})"
+
+
+def balance_lines(receipt: Receipt) -> list[str]:
+    return [
+        f"Unit:  {' and '.join(receipt.units) or 'none yet'}",
+        f"Limit: {receipt.limit}",
+        f"Spent: {receipt.spent}",
+        f"Left:  {receipt.remaining}",
+    ]
+
+
+def _sections(receipt: Receipt) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
+    """Sentences, each with the rows that go below it."""
+    if len(receipt.runs) > _MOST_RUNS:
+        yield f"Not shown: {counted(len(receipt.runs) - _MOST_RUNS, 'earlier run')}", []
+    for run in receipt.runs[-_MOST_RUNS:]:
+        groups = list(nested(run.releases))
+        title = f"Receipt for {call_text(run)}: {run.cost} charged, {counted(len(run.releases), 'release')}"
+        yield printable(title), [cells(*group) for group in groups[:_MOST_ROWS]]
+        if hidden := sum(len(group) for _, group in groups[_MOST_ROWS:]):
+            yield f"Not shown: {counted(hidden, 'more release')}", []
+
+
+def receipt_text(receipt: Receipt) -> str:
+    lines = []
+    for title, rows in _sections(receipt):
+        lines += [title, *(f"  {line}" for line in (columns(TITLES, rows) if rows else ())), ""]
+    return "\n".join([*lines, *balance_lines(receipt)])
+
+
+def receipt_html(receipt: Receipt) -> str:
+    def row(tag: str, texts: Sequence[str]) -> str:
+        style = 'style="text-align:left;white-space:pre"'
+        return f"<tr>{''.join(f'<{tag} {style}>{html.escape(printable(text))}</{tag}>' for text in texts)}</tr>"
+
+    parts = []
+    for title, rows in _sections(receipt):
+        parts.append(f"<p><b>{html.escape(title)}</b></p>")
+        if rows:
+            parts.append(f"<table>{row('th', TITLES)}{''.join(row('td', texts) for texts in rows)}</table>")
+    return f"<div>{''.join(parts)}<p>{'<br>'.join(map(html.escape, balance_lines(receipt)))}</p></div>"
+
+
+def _float(number: Fraction | float | None) -> float | None:
+    """JSON has no infinity."""
+    return None if number is None or not _fits_a_float(number) else float(number)
+
+
+def _fits_a_float(number: Fraction | float) -> bool:
+    return -sys.float_info.max <= number <= sys.float_info.max
+
+
+def cost_dict(cost: Cost, *, up: bool = True) -> dict[str, float]:
+    """What no float spells, such as 1/3, is rounded to the safe side."""
+    to_float, largest = float_at_least if up else float_at_most, Fraction(math.nextafter(sys.float_info.max, 0))
+    return {name: to_float(min(amount, largest)) for name, amount in cost.as_dict().items()}
+
+
+def balance_dict(receipt: Receipt) -> dict[str, Any]:
+    return {
+        "units": list(receipt.units),
+        "limit": cost_dict(receipt.limit),
+        "spent": cost_dict(receipt.spent),
+        "remaining": cost_dict(receipt.remaining, up=False),
+    }
+
+
+def receipt_dict(receipt: Receipt) -> dict[str, Any]:
+    runs = [
+        {
+            "analysis": run.analysis,
+            "arguments": dict(run.arguments),
+            "cost": cost_dict(run.cost),
+            "releases": [_release_dict(release) for release in run.releases],
+        }
+        for run in receipt.runs
+    ]
+    return {**balance_dict(receipt), "runs": runs}
+
+
+def _release_dict(release: Release) -> dict[str, Any]:
+    return {
+        "mechanism": release.mechanism,
+        "file": release.file,
+        "line": release.line,
+        "cost": cost_dict(release.cost),
+        "bound": _float(release.bound),
+        "noise": release.noise,
+        "scale": _float(release.scale),
+        "margin": _float(release.margin()),
+        "user_written": release.user_written,
+        "parts": [_release_dict(part) for part in release.parts],
+    }
