@@ -240,7 +240,7 @@ class _Reader:
             if not isinstance(call, CallExpr) or None in call.arg_names:
                 raise FormulaError("write each amount out, as in epsilon=0.5")
             for keyword, source in zip(call.arg_names, call.args, strict=True):
-                if keyword is not None and keyword != "composition":
+                if keyword is not None and keyword not in ("composition", "validate"):
                     amounts[keyword] = self._resolve(self._amount(source))
             cost = Declaration.of(amounts, advanced="composition" in call.arg_names)
         except FormulaError as error:

@@ -2,10 +2,11 @@
 
 import math
 import numbers
+import operator
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
+from typing import SupportsIndex, TypeAlias
 
 Amount: TypeAlias = float | Fraction
 """A public quantity. A float means the decimal that it prints as."""
@@ -37,6 +38,17 @@ def read_amount(amount: object, name: str) -> Fraction:
     if (value := exact(amount, name)) < 0:
         raise ValueError(f"{name} must not be negative, but is {show(value)}")
     return value
+
+
+def whole(value: object, name: str, *, least: int = 1, most: int | None = None) -> int:
+    """`value` as an int, if it is a whole number within these limits. A bool is none."""
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be a whole number, not {type(value).__name__}")
+    number = operator.index(value)
+    if number < least or (most is not None and number > most):
+        limits = f"at least {least}" if most is None else f"from {least} to {most:,}"
+        raise ValueError(f"{name} must be {limits}, not {number}")
+    return number
 
 
 @lru_cache(maxsize=1024)

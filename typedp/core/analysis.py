@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, Unpack, cast, overload
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, Unpack, cast, overload
 
 from typedp.algebra.amounts import Amount, exact, show
 from typedp.algebra.composition import Currency, Step
@@ -22,6 +22,7 @@ from typedp.core.errors import BudgetExceeded, PrivacyError
 from typedp.core.receipt import Release
 from typedp.core.scope import Frame, Scope, require_scope, spending_frame
 from typedp.core.shapes import holds_private
+from typedp.core.validation import Validator
 
 MYPY = False
 
@@ -30,6 +31,7 @@ Q = ParamSpec("Q")
 V = TypeVar("V")
 T = TypeVar("T", covariant=True)
 C = TypeVar("C", bound=Cost, covariant=True)
+_Check: TypeAlias = Callable[..., object] | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Analysis(Checked, Generic[P, T, C]):
     """A function that turns private data into released values, at a declared cost. Made by `@analysis`."""
 
     _declaration: Declaration
-    _validate: Callable[[Mapping[str, Any]], object] | None = None
+    _validate: Callable[[Call], object] | None = None
 
     @overload
     def __get__(self, instance: None, owner: type, /) -> Analysis[P, T, C]: ...
@@ -103,7 +105,7 @@ class Analysis(Checked, Generic[P, T, C]):
         if epsilon is not None and rho is not None and bool(epsilon) == bool(rho):
             raise ValueError(f'"{self.__name__}" takes either {declared.epsilon} or {declared.rho}, above 0')
         if self._validate is not None:
-            self._validate(call.named())
+            self._validate(call)
         if rho is not None and not epsilon:
             return Prepared(call, "rho", Amounts(rho, delta), None)
         assert epsilon is not None
@@ -118,7 +120,7 @@ def validated_by(check: Callable[..., object]) -> Callable[[A], A]:
 
     def attach(declared: A) -> A:
         assert isinstance(declared, Analysis)
-        declared._validate = lambda arguments: check(**arguments)
+        declared._validate = lambda call: check(**call.named())
         return declared
 
     return attach
@@ -135,17 +137,19 @@ class _Declared(Protocol[C]):
 
 
 @overload
-def analysis(*, epsilon: Amount | str) -> _Declared[Pure[Any]]: ...
+def analysis(*, epsilon: Amount | str, validate: _Check = None) -> _Declared[Pure[Any]]: ...
 @overload
-def analysis(*, epsilon: Amount | str, delta: Amount | str) -> _Declared[Approx[Any, Any]]: ...
+def analysis(*, epsilon: Amount | str, delta: Amount | str, validate: _Check = None) -> _Declared[Approx[Any, Any]]: ...
 @overload
 def analysis(
-    *, epsilon: Amount, delta: Amount, composition: Literal["advanced"], step_delta: Amount = 0
+    *, epsilon: Amount, delta: Amount, composition: Literal["advanced"], step_delta: Amount = 0, validate: _Check = None
 ) -> _Declared[Approx[Any, Any]]: ...
 @overload
-def analysis(*, rho: Amount | str, delta: Amount | str = 0) -> _Declared[ZCDP[Any, Any]]: ...
+def analysis(*, rho: Amount | str, delta: Amount | str = 0, validate: _Check = None) -> _Declared[ZCDP[Any, Any]]: ...
 @overload
-def analysis(*, epsilon: str, rho: str, delta: Amount | str = 0) -> _Declared[PureOrZCDP[Any, Any, Any]]: ...
+def analysis(
+    *, epsilon: str, rho: str, delta: Amount | str = 0, validate: _Check = None
+) -> _Declared[PureOrZCDP[Any, Any, Any]]: ...
 def analysis(
     *,
     epsilon: Amount | str | None = None,
@@ -153,12 +157,16 @@ def analysis(
     rho: Amount | str | None = None,
     composition: Literal["advanced"] | None = None,
     step_delta: Amount | None = None,
+    validate: _Check = None,
 ) -> Any:
     """Declare the most that a function spends, as numbers or as formulas over its parameters.
 
     `epsilon`, `epsilon` with `delta`, and `rho` each add up the body's steps in that measure. With
     `composition="advanced"` the body adds up rho, to the most that converts to (epsilon, delta − step_delta).
     With both `epsilon` and `rho`, each names a parameter, and the caller gives one of the two.
+
+    `validate` refuses bad arguments by raising, before anything is charged. It is called with the parameters that it
+    names, and gets an `Outline` in place of each private value.
     """
     if composition not in (None, "advanced"):
         raise ValueError(f'composition is "advanced" or left out, not {composition!r}')
@@ -176,6 +184,7 @@ def analysis(
     def declare(function: Callable[..., Any]) -> Analysis[..., Any, Cost]:
         declared: Analysis[..., Any, Cost] = Analysis(function)
         declared._declaration = declaration
+        declared._validate = None if validate is None else Validator(validate, function)
         return declared
 
     return declare

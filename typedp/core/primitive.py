@@ -14,6 +14,7 @@ from typedp.core.scope import require_scope
 from typedp.core.shapes import Mismatch
 from typedp.core.signature import Signature
 from typedp.core.spending import spend
+from typedp.core.validation import Validator
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,7 +24,7 @@ class Primitive:
         self, function: Callable[..., Any], validate: Callable[..., object] | None = None, *, user_written: bool = False
     ) -> None:
         self._function = function
-        self._validate = validate
+        self._validate = None if validate is None else Validator(validate, function)
         self._user_written = user_written
         self._fitting: dict[tuple[int, tuple[str, ...]], list[Signature]] = {}
 
@@ -45,7 +46,7 @@ class Primitive:
             scopes = (value._scope for value in call.private if value._scope is not None)
             require_scope(call.private, next(scopes, None), call.name)
         if self._validate is not None:
-            call.apply(self._validate)
+            self._validate(call)
         return stamped(call, call.apply(self._function))
 
     def _choose(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
@@ -83,7 +84,7 @@ def primitive(function: F, /) -> F: ...
 @overload
 def primitive(*, validate: Callable[..., object]) -> Callable[[F], F]: ...
 def primitive(function: F | None = None, /, *, validate: Callable[..., object] | None = None) -> F | Callable[[F], F]:
-    """Mark one of the library's own primitives. `validate` takes the same arguments, and runs before any charge."""
+    """Mark one of the library's own primitives. `validate` runs before any charge: see `Validator`."""
 
     def wrap(function: F) -> F:
         run = Primitive(function, validate)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from typedp.core.errors import PrivacyError
@@ -25,6 +26,28 @@ class Bound:
     facts: Mapping[str, Fraction] = field(default_factory=dict)
     by: Hashable = None
     """The key column that the facts are about, if they are about one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What is public about a private value. A `validate=` function gets this in its place. It holds no data."""
+
+    kind: type
+    """The value's class, such as `Table`."""
+    units: frozenset[Unit] = frozenset()
+    schema: Any = None
+    """For tables: the `Schema` class."""
+    bound: Fraction = Fraction(1)
+    facts: Mapping[str, Fraction] = field(default_factory=dict)
+    """Further bounds by name. A Sensitive has "l1", "l2" or "linf" for each norm in which it is bounded."""
+    length: int | None = None
+    """For a Sensitive vector or mapping: the number of its cells."""
+    keys: tuple[Hashable, ...] | None = None
+    """For a Sensitive mapping."""
+    is_whole: bool = False
+    """For a Sensitive: whether its type is int, or a vector or mapping of int."""
+    has_labels: bool = False
+    """For a Graph: whether it was loaded with node labels."""
 
 
 class HasBound:
@@ -49,6 +72,11 @@ class Private(HasBound):
 
     def __repr__(self) -> str:
         return f"<private {type(self).__name__}>"
+
+    def _outline(self, **details: Any) -> Outline:
+        """A subclass adds the details that are public about its own kind."""
+        facts = MappingProxyType(dict(self._bound.facts))
+        return Outline(type(self), self._units, self._schema, self._bound.value, facts, **details)
 
     def _refusal(self, action: str) -> PrivacyError:
         return PrivacyError(

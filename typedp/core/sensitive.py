@@ -17,7 +17,7 @@ from typedp.core.annotations import Bounded, Unbounded
 from typedp.core.cells import Cells, Gridded, add, as_array, magnitude, multiply, public
 from typedp.core.norms import L1, LInf
 from typedp.core.primitive import primitive
-from typedp.core.private import Private
+from typedp.core.private import Outline, Private
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -177,6 +177,10 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     @cached_property
     def _places(self) -> dict[Hashable, int]:
         return {key: index for index, key in enumerate(self._keys or ())}
+
+    def _outline(self, **details: Any) -> Outline:
+        length = None if isinstance(self._cells, int) else len(self._cells)
+        return super()._outline(length=length, keys=self._keys, is_whole=self._grid is None)
 
     def _exact_value(self) -> Any:
         """The raw value: an int or a Fraction, or a list or dict of them."""

@@ -28,6 +28,7 @@ from typedp.core.result_bounds import result_bound
 from typedp.core.scope import Frame, Scope, current_frame, require_scope, spending_frame
 from typedp.core.shapes import holds_private
 from typedp.core.signature import Parameter
+from typedp.core.validation import Validator
 
 interceptor: ContextVar[Callable[[Call, Callable[[], Any]], Any] | None] = ContextVar("typedp.intercept", default=None)
 """For typedp.testing: gets each paid call on test data, with a function that runs it, and gives the result."""
@@ -36,18 +37,18 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _POSITIVE = ("epsilon", "rho", "scale", "sigma", "delta")
 
 
-def spend(call: Call, body: Callable[..., Any], validate: Callable[..., object] | None, user_written: bool) -> Any:
+def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user_written: bool) -> Any:
     statement = call.signature.cost
     assert statement is not None
     if not user_written and not any(statement.formulas()):  # it reads only public facts, such as a bound
         if validate is not None:
-            call.apply(validate)
+            validate(call)
         return call.apply(body)
     frame = spending_frame(call.name)
     require_scope(call.private, frame.scope, call.name)
     _check_amounts(call)
     if validate is not None:
-        call.apply(validate)
+        validate(call)
     runner = next((parameter for parameter in call.signature.parameters.values() if parameter.part), None)
     if runner is not None:
         return _run_analyses(call, body, runner, frame)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from typedp.algebra.amounts import whole
 from typedp.graphs.degree_fit import DegreeDistribution, Floats
 from typedp.noise.source import randbits
-from typedp.primitives.graphs.arguments import whole
 from typedp.primitives.graphs.edge_set import EdgeSet
 from typedp.primitives.graphs.kernels.adjacency import Integers, Oriented, count_degrees
 from typedp.primitives.graphs.kernels.triangles import count_triangles

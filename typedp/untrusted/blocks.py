@@ -36,17 +36,7 @@ def _ranges(low: _Amounts, high: _Amounts, default: _Amounts | None) -> tuple[li
     return ranges, list(map(Range.default_cell, ranges, given[2]))
 
 
-def _validate(
-    table: object,
-    program: object,
-    *,
-    blocks: int,
-    low: _Amounts,
-    high: _Amounts,
-    default: _Amounts | None = None,
-    epsilon: Amount = 0,
-    rho: Amount = 0,
-) -> None:
+def _validate(program: object, blocks: int, low: _Amounts, high: _Amounts, default: _Amounts | None) -> None:
     require_program(program)
     count_of_calls(blocks, "blocks")
     _ranges(low, high, default)

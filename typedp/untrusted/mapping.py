@@ -24,17 +24,13 @@ MAX_KEYS_PER_PERSON = 256  # an answer must be added up within the pause after i
 
 
 def _validate(
-    table: object,
     program: object,
-    *,
     keys: Sequence[Hashable],
     low: Amount,
     high: Amount,
     max_persons: int,
-    keys_per_person: int = 1,
-    default: Mapping[Any, Amount] | None = None,
-    epsilon: Amount = 0,
-    rho: Amount = 0,
+    keys_per_person: int,
+    default: Mapping[Any, Amount] | None,
 ) -> None:
     require_program(program)
     count_of_calls(max_persons, "max_persons")

@@ -1,27 +1,18 @@
 """Checks of public arguments, which run before anything is charged."""
 
-import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from typedp.algebra.amounts import exact
+from typedp.algebra.amounts import exact, whole
 from typedp.core.analysis import Analysis
+from typedp.core.call import Call
 from typedp.primitives.graphs.labels import check_labels
 
 MAX_CELLS = 1 << 24
 MAX_STAR = 10
 MAX_MIXED_LABELS = 1000
-
-
-def whole(value: Any, name: str, *, least: int = 1, most: int | None = None) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, not {type(value).__name__}")
-    if int(value) < least or (most is not None and int(value) > most):
-        limits = f"at least {least}" if most is None else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be {limits}, not {value}")
-    return int(value)
 
 
 def star_size(k: int) -> int:
@@ -43,8 +34,9 @@ def check_choice(value: object, name: str, choices: Sequence[str]) -> None:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
 
 
-def check_analysis_arguments(analysis: Analysis[..., Any, Any], arguments: Mapping[str, Any]) -> None:
+def check_analysis_arguments(analysis: Analysis[..., Any, Any], call: Call) -> None:
     """The ready-made analyses give a parameter's name the same meaning throughout, so one check serves them all."""
+    arguments = call.named()
     graph = arguments["graph"]
     is_node_private = "node" in graph._units
     optional = {name for name, default in analysis._signature.defaults.items() if default is None}

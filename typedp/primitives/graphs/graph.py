@@ -9,12 +9,13 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, final, overload
 
 import numpy as np
 
+from typedp.algebra.amounts import whole
 from typedp.core.annotations import Bounded, Unbounded
 from typedp.core.primitive import primitive
-from typedp.core.private import Private
+from typedp.core.private import Outline, Private
 from typedp.core.sensitive import Integers, Sensitive, mapping, scalar, vector
 from typedp.core.units import UNIT_OF_MARKER, Edge, Node
-from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_starts, last_cell, star_size, whole
+from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_starts, last_cell, star_size
 from typedp.primitives.graphs.kernels.degeneracy import find_degeneracy
 from typedp.primitives.graphs.kernels.triangle_packing import GRID
 from typedp.primitives.graphs.labels import check_labels
@@ -229,6 +230,9 @@ class Graph(Private, Generic[U]):
         with progress("Counting edges between labels"):
             cells = self._raw.mixing(labels, None if self._is_edge_private else whole(max_degree, "max_degree"))
         return mapping(((first, second) for index, first in enumerate(labels) for second in labels[index:]), cells)
+
+    def _outline(self, **details: Any) -> Outline:
+        return super()._outline(has_labels=self._raw.labels is not None)
 
     @property
     def _is_edge_private(self) -> bool:

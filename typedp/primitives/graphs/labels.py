@@ -11,6 +11,7 @@ from typedp.primitives.graphs.kernels.adjacency import Integers
 from typedp.primitives.graphs.node_ids import id_from_text, sort_key
 
 NO_LABEL = -1
+UNLABELLED = "This graph has no node labels. Give labels= when you load it"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from typedp.algebra.amounts import Amount, exact
+from typedp.algebra.amounts import Amount, exact, whole
 from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.spending import describe_noise
 from typedp.core.units import Edge, Node
 from typedp.primitives.graphs import bound_choice
-from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_choice, star_size, whole
+from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_choice, star_size
 from typedp.primitives.graphs.graph import Graph
-from typedp.primitives.graphs.labels import check_labels
+from typedp.primitives.graphs.labels import UNLABELLED, check_labels
 from typedp.primitives.graphs.ladder import ladder, least_reaching
 from typedp.primitives.graphs.local_counts import LocalCount, local_stars, local_triangles
 from typedp.primitives.graphs.progress import progress
@@ -25,9 +26,7 @@ _TRUNCATED = {
 }
 
 
-def _check_pattern(
-    graph: Graph[Edge], stars: int | None, *, epsilon: Amount, delta: Amount = 0, bound: int = 1
-) -> None:
+def _check_pattern(stars: int | None, bound: int = 1) -> None:
     whole(bound, "bound")
     if stars is not None:
         star_size(stars)
@@ -74,7 +73,7 @@ def _count(graph: Graph[Edge], stars: int | None) -> LocalCount:
         return local_triangles(graph._raw)
 
 
-def _check_statistic(graph: Graph[Node], statistic: str, *, epsilon: Amount) -> None:
+def _check_statistic(statistic: str) -> None:
     check_choice(statistic, "statistic", tuple(_TRUNCATED))
 
 
@@ -93,9 +92,10 @@ def choose_bound(
         return bound_choice.draw_bound(_TRUNCATED[statistic](graph._raw), exact(epsilon))
 
 
-def _check_mixing(graph: Graph[Node], labels: Sequence[object], *, epsilon: Amount) -> None:
+def _check_mixing(graph: Outline, labels: Sequence[object]) -> None:
     check_labels(labels, most=MAX_MIXED_LABELS)
-    graph._raw.required_labels()
+    if not graph.has_labels:
+        raise ValueError(UNLABELLED)
 
 
 @primitive(validate=_check_mixing)

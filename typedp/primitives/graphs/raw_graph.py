@@ -13,7 +13,7 @@ from typedp.primitives.graphs.kernels.common_neighbours import most_common_neigh
 from typedp.primitives.graphs.kernels.projections import greedy_degrees, keep_first_edges
 from typedp.primitives.graphs.kernels.triangle_packing import Packing
 from typedp.primitives.graphs.kernels.triangles import count_triangles, list_triangles
-from typedp.primitives.graphs.labels import NO_LABEL, Labels
+from typedp.primitives.graphs.labels import NO_LABEL, UNLABELLED, Labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +99,7 @@ class RawGraph:
 
     def required_labels(self) -> Labels:
         if self.labels is None:
-            raise ValueError("This graph has no node labels. Give labels= when you load it")
+            raise ValueError(UNLABELLED)
         return self.labels
 
     def _keep(self, kept: Mask) -> "RawGraph":

@@ -8,20 +8,20 @@ from typing import Literal
 
 import numpy as np
 
-from typedp.algebra.amounts import Amount, exact
+from typedp.algebra.amounts import Amount, exact, whole
 from typedp.core.annotations import Costs
 from typedp.core.cells import gathered
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
 from typedp.noise.laplace import discrete_laplace
 
 
-def _validate(queries: Sequence[Sensitive[float]], threshold: Amount, *, epsilon: Amount, max_answers: int = 1) -> None:
-    if not isinstance(queries, Sequence) or not all(isinstance(query._cells, int) for query in queries):
+def _validate(queries: Sequence[Outline], threshold: Amount, max_answers: int = 1) -> None:
+    if not isinstance(queries, Sequence) or not all(query.length is None for query in queries):
         raise TypeError("Queries must be a sequence of single private numbers")
-    if operator.index(max_answers) < 1:
-        raise ValueError(f"max_answers must be at least 1, not {max_answers}")
+    whole(max_answers, "max_answers")
     exact(threshold, "threshold")
 
 

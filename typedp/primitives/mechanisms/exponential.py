@@ -11,6 +11,7 @@ from typedp.algebra.amounts import Amount, exact, root_bounds
 from typedp.core.annotations import Costs
 from typedp.core.norms import LInf
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.sensitive import Integers, Reals, Sensitive
 from typedp.core.spending import describe_noise
 from typedp.noise.choice import weighted_index
@@ -22,11 +23,11 @@ _KChoices: TypeAlias = Literal["epsilon; rho = epsilon**2 / (8 * k)"]
 _InRho: TypeAlias = Literal["rho = rho"]
 
 
-def _validate(scores: Sensitive[Any, str, LInf], k: int = 1, *, epsilon: object = None, rho: object = None) -> None:
-    if isinstance(scores._cells, int):
+def _validate(scores: Outline, k: int = 1) -> None:
+    if scores.length is None:
         raise TypeError("Scores must be a private mapping or vector, not a single number. Gather them with dp.stack")
-    if not 1 <= operator.index(k) <= len(scores._cells):
-        raise ValueError(f"Cannot choose {k} of {len(scores._cells)} candidates")
+    if not 1 <= operator.index(k) <= scores.length:
+        raise ValueError(f"Cannot choose {k} of {scores.length} candidates")
 
 
 @overload

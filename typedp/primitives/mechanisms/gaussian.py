@@ -24,9 +24,7 @@ def converted_rho(epsilon: object, delta: object) -> Fraction:
     return rho
 
 
-def _validate(
-    value: object, *, rho: object = None, sigma: object = None, epsilon: object = None, delta: object = None
-) -> None:
+def _validate(epsilon: object, delta: object) -> None:
     if epsilon is not None:
         converted_rho(epsilon, delta)
 

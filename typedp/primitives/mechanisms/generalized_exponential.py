@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 from typedp.algebra.amounts import Amount, exact
 from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
 from typedp.noise.choice import weighted_index
@@ -19,12 +20,12 @@ _TINY = Fraction(1, 2**128)  # stands in for a bound of 0; a larger bound is sti
 _MOST_PAIRS = 4_000_000
 
 
-def _validate(scores: Mapping[K, Sensitive[float]], *, epsilon: Amount, penalty: Amount = 0) -> None:
-    if not isinstance(scores, Mapping) or not all(isinstance(score._cells, int) for score in scores.values()):
+def _validate(scores: Mapping[object, Outline], penalty: Amount) -> None:
+    if not isinstance(scores, Mapping) or not all(score.length is None for score in scores.values()):
         raise TypeError("Scores must be a mapping from candidates to single private numbers")
     if not scores:
         raise ValueError("There are no candidates to choose from")
-    if len(scores) * len({score._bound.facts["linf"] for score in scores.values()}) > _MOST_PAIRS:
+    if len(scores) * len({score.facts["linf"] for score in scores.values()}) > _MOST_PAIRS:
         raise ValueError(f"The number of candidates times the number of different bounds may be {_MOST_PAIRS} at most")
     exact(penalty, "penalty")
 

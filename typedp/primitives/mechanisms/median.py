@@ -11,6 +11,7 @@ from typedp.algebra.amounts import Amount, exact
 from typedp.core.annotations import Costs
 from typedp.core.cells import common_grid
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
 from typedp.primitives.mechanisms.estimate import Estimate
@@ -55,10 +56,10 @@ class Median:
         return self._positions[min(index, len(self._positions) - 1)]
 
 
-def _validate(counts: Sensitive[Any], *, epsilon: Amount, delta: Amount = 0, bound: Amount = 0) -> None:
-    if not counts._keys:
+def _validate(counts: Outline, bound: Amount = 0) -> None:
+    if not counts.keys:
         raise TypeError("The median needs a private mapping from numbers to counts, such as count_by gives")
-    for key in counts._keys:
+    for key in counts.keys:
         exact(key, "Each key of the counts")
     if exact(bound, "bound") < 0:
         raise ValueError(f"bound must not be negative, but is {bound}")

@@ -10,6 +10,7 @@ from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.norms import L1
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
 from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.streams.tree import NodeNoise, Tree
@@ -17,8 +18,8 @@ from typedp.primitives.streams.tree import NodeNoise, Tree
 K = TypeVar("K")
 
 
-def _validate(counts: Sensitive[Any], *, epsilon: Amount = 0, rho: Amount = 0) -> None:
-    if isinstance(counts._cells, int) or counts._grid is not None:
+def _validate(counts: Outline) -> None:
+    if counts.length is None or not counts.is_whole:
         raise TypeError("running_count takes a whole number for each step, such as the result of count_by")
 
 

@@ -13,12 +13,13 @@ from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.errors import PrivacyError
 from typedp.core.primitive import primitive
+from typedp.core.private import Outline
 from typedp.core.scope import current_frame, inside_mechanism
 from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.streams.tree import NodeNoise, Tree
 from typedp.primitives.tables import totals
 from typedp.primitives.tables.columns import Col
-from typedp.primitives.tables.rows import USER, RawRows, whole_limit
+from typedp.primitives.tables.rows import USER, RawRows, condition_of, whole_limit
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
@@ -108,21 +109,13 @@ class RunningCounter:
         raise PrivacyError("A copy of a running counter would be a second stream, which nobody paid for")
 
 
-def _validate(
-    like: Table[Any, str] | UserTable[Any],
-    *,
-    steps: int,
-    where: object = None,
-    rows_per_user: int = 1,
-    epsilon: Amount = 0,
-    rho: Amount = 0,
-) -> None:
+def _validate(like: Outline, steps: int, where: object, rows_per_user: int) -> None:
     for name, value in (("steps", steps), ("rows_per_user", rows_per_user)):
         if not whole_limit(value, name):
             raise ValueError(f"{name} must be at least 1")
     if where is not None:
-        like._rows.where(where)
-    if isinstance(like, Table) and like._units != {"row"}:
+        condition_of(where, like.schema)
+    if like.kind is Table and like.units != {"row"}:
         raise ValueError("A stream about users must follow them from step to step. Pass the UserTable itself")
     if inside_mechanism():
         raise ValueError(

@@ -51,10 +51,7 @@ class RawRows:
         return values
 
     def where(self, condition: object) -> RawRows:
-        node = self.node(condition)
-        if node.kind != "bool":
-            raise TypeError(f"A condition is a column of bool, such as a comparison, not a column of {node.kind}")
-        return self.having(self.frame.filter(node))
+        return self.having(self.frame.filter(condition_of(condition, self.schema)))
 
     def distinct(self) -> RawRows:
         return self.having(self.frame.group([*self.columns, *self.hidden], {}))
@@ -100,6 +97,12 @@ def node_of(column: object, schema: type) -> Node:
         raise TypeError(f"Expected a column of {schema.__name__}, not {type(column).__name__}")
     check_source(column._schema, schema)
     return column._node
+
+
+def condition_of(column: object, schema: type) -> Node:
+    if (node := node_of(column, schema)).kind != "bool":
+        raise TypeError(f"A condition is a column of bool, such as a comparison, not a column of {node.kind}")
+    return node
 
 
 def check_source(source: type, schema: type) -> None:

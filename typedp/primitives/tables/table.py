@@ -20,7 +20,7 @@ from typedp.algebra.amounts import Amount, exact
 from typedp.core.annotations import Bounded, Costs, Unbounded
 from typedp.core.norms import L1, L2
 from typedp.core.primitive import primitive
-from typedp.core.private import Bound, Private, inherit
+from typedp.core.private import Bound, Outline, Private, inherit
 from typedp.core.sensitive import Sensitive
 from typedp.primitives.tables import joins, operations, reshaping, totals
 from typedp.primitives.tables.columns import Clipped, Col
@@ -47,8 +47,8 @@ _CountsBy: TypeAlias = Literal["self; l2 = self.l2(key); linf = self.linf(key)"]
 _SumsBy: TypeAlias = Literal["self * values; l2 = self.l2(key) * values; linf = self.linf(key) * values"]
 
 
-def _check_key(self: Table[Any, str], key: object, *, epsilon: Amount = 0, rho: Amount = 0, delta: Amount) -> None:
-    KeyColumns(key, self._rows.schema)
+def _check_key(self: Outline, key: object) -> None:
+    KeyColumns(key, self.schema)
 
 
 @final
