@@ -9,8 +9,20 @@ import typedp
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
-    *("verdicts", "algebra", "contracts", "noise", "core", "primitives", "loading", "stats", "learn", "graphs"),
-    *("untrusted", "testing", "report", "erased", "cli"),
+    *(
+        "verdicts",
+        "algebra",
+        "accuracy",
+        "contracts",
+        "noise",
+        "core",
+        "primitives",
+        "loading",
+        "stats",
+        "learn",
+        "graphs",
+    ),
+    *("stats", "learn", "graphs", "untrusted", "testing", "report", "erased", "cli"),
 ]
 SOURCES = {
     path: ast.parse(path.read_text()) for folder in ("typedp", "mypy_plugin") for path in (ROOT / folder).rglob("*.py")

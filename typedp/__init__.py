@@ -18,6 +18,8 @@ if TYPE_CHECKING:
         testing as testing,
         untrusted as untrusted,
     )
+    from typedp.accuracy.estimate import Estimate as Estimate
+    from typedp.accuracy.planning import Plan as Plan, plan_cost as plan_cost, plan_margin as plan_margin
     from typedp.algebra.amounts import Amount as Amount
     from typedp.algebra.conversion import to_epsilon as to_epsilon, to_rho as to_rho
     from typedp.core.allowance import Allowance as Allowance, at_most as at_most
@@ -46,19 +48,16 @@ if TYPE_CHECKING:
         above_threshold as above_threshold,
         sparse_vector as sparse_vector,
     )
-    from typedp.primitives.mechanisms.estimate import Estimate as Estimate
     from typedp.primitives.mechanisms.exponential import exponential as exponential, top_k as top_k
     from typedp.primitives.mechanisms.gaussian import gaussian as gaussian
     from typedp.primitives.mechanisms.generalized_exponential import generalized_exponential as generalized_exponential
     from typedp.primitives.mechanisms.laplace import laplace as laplace
     from typedp.primitives.mechanisms.margin import margin as margin
     from typedp.primitives.mechanisms.median import ptr_median as ptr_median, smooth_median as smooth_median
-    from typedp.primitives.mechanisms.planning import Plan as Plan, plan_cost as plan_cost, plan_margin as plan_margin
     from typedp.primitives.mechanisms.randomized_response import (
         estimate_shares as estimate_shares,
         randomized_response as randomized_response,
     )
-    from typedp.primitives.mechanisms.release import release as release, select as select
     from typedp.primitives.mechanisms.stack import stack as stack
     from typedp.primitives.streams.batch import running_count as running_count
     from typedp.primitives.streams.online import RunningCounter as RunningCounter, running_counter as running_counter
@@ -70,6 +69,7 @@ if TYPE_CHECKING:
     from typedp.primitives.tables.user_table import UserTable as UserTable
     from typedp.primitives.tables.vectors import argmax as argmax, argmin as argmin, dot as dot
     from typedp.report.writing import write_report as write_report
+    from typedp.stats.releases import release as release, select as select
 
     MYPY = False
     if not MYPY:  # mypy skips this block, and pyright takes the last declaration of a name

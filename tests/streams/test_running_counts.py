@@ -11,7 +11,7 @@ import typedp as dp
 from tests.mechanisms.running import run
 from tests.noise.fit import seeded
 from typedp import testing
-from typedp.primitives.mechanisms.tails import gaussian_reach, laplace_reach
+from typedp.accuracy.tails import gaussian_reach, laplace_reach
 from typedp.primitives.streams.tree import NodeNoise, Tree
 
 

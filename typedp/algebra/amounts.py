@@ -3,6 +3,7 @@
 import math
 import numbers
 import operator
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -83,6 +84,14 @@ def show(amount: Fraction) -> str:
     digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
     short = f"{digits}e{int(exponent)}" if exponent else digits
     return short if Fraction(short) == amount else f"about {short}"
+
+
+def to_float(cell: int, grid: Fraction | None) -> float:
+    """`cell * grid`, or the largest float of its sign."""
+    try:
+        return float(cell) if grid is None else cell * grid.numerator / grid.denominator
+    except OverflowError:
+        return sys.float_info.max if cell > 0 else -sys.float_info.max
 
 
 def float_at_most(amount: Fraction) -> float:

@@ -1,5 +1,6 @@
 """How degrees are spread."""
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis
 from typedp.core.units import Edge, Node
@@ -7,7 +8,6 @@ from typedp.graphs.degree_fit import DegreeDistribution, band_starts, fit_bands,
 from typedp.graphs.sizes import estimate
 from typedp.primitives.graphs.graph import Graph, U
 from typedp.primitives.graphs.mechanisms import choose_bound
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.laplace import laplace
 
 # Below this epsilon, half the bound that suits an edge count gives a closer distribution.

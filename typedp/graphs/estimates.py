@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from typedp.accuracy.estimate import Estimate
+from typedp.accuracy.tails import laplace_reach
 from typedp.algebra.amounts import Amount, exact
-from typedp.primitives.mechanisms.estimate import Estimate
-from typedp.primitives.mechanisms.tails import laplace_reach
 
 
 def with_margin(value: float, margin: Callable[[float], float], bound: int | None = None) -> Estimate:

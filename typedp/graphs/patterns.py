@@ -3,6 +3,7 @@
 from math import comb
 from typing import Any, Literal, TypeAlias
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis
 from typedp.core.units import Edge, Node
@@ -12,7 +13,6 @@ from typedp.graphs.generator import MAX_EDGES, generate
 from typedp.graphs.sizes import estimate
 from typedp.primitives.graphs.graph import Graph, U
 from typedp.primitives.graphs.mechanisms import choose_bound, ladder_count, smooth_count, stable_count
-from typedp.primitives.mechanisms.estimate import Estimate
 
 Method: TypeAlias = Literal["ladder", "smooth"]
 

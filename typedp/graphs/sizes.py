@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis
 from typedp.core.sensitive import Sensitive
@@ -15,7 +16,6 @@ from typedp.core.units import Edge, Node
 from typedp.graphs.estimates import ratio, with_margin
 from typedp.primitives.graphs.graph import Graph, U
 from typedp.primitives.graphs.mechanisms import choose_bound, choose_mixing_bound
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.laplace import laplace
 from typedp.primitives.mechanisms.margin import error_bar
 

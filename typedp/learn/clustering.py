@@ -12,12 +12,12 @@ from typedp.core.analysis import analysis, validated_by
 from typedp.learn.features import Box, Floats, check_features, is_complete, positions
 from typedp.noise import uniform
 from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.tables.columns import Clipped, Col
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.vectors import argmin, dot
 from typedp.stats.arguments import check_whole
+from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 

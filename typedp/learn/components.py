@@ -13,12 +13,12 @@ from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
 from typedp.learn.features import Box, Floats, added, check_features, is_complete, positions
 from typedp.learn.vector_sums import noisy_sum
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_whole
 from typedp.stats.ranks import quantile
+from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 

@@ -13,7 +13,6 @@ from typedp.core.analysis import analysis, validated_by
 from typedp.learn.descent import Descent
 from typedp.learn.features import Box, Floats, added, check_features, is_complete, positions
 from typedp.learn.vector_sums import noisy_sum
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.tables.columns import Clipped, Col
 from typedp.primitives.tables.rows import node_of
 from typedp.primitives.tables.schema import Schema
@@ -21,6 +20,7 @@ from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.vectors import dot
 from typedp.stats.arguments import check_whole
 from typedp.stats.moments import mean
+from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 

@@ -15,7 +15,6 @@ from typedp.learn.features import Floats
 from typedp.learn.synthetic_table import SyntheticTable
 from typedp.primitives.mechanisms.exponential import exponential
 from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.mechanisms.stack import stack
 from typedp.primitives.mechanisms.sum_cells import sum_cells
 from typedp.primitives.tables.columns import Col
@@ -24,6 +23,7 @@ from typedp.primitives.tables.operations import fold
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_whole
+from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 

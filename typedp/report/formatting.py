@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.accuracy.estimate import Estimate
 
 _WIDEST_PADDING = 60
 _LONGEST_HTML_TEXT = 2000

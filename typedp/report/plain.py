@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from typedp.accuracy.estimate import Estimate
 from typedp.core.private import Private
-from typedp.primitives.mechanisms.estimate import Estimate
 
 _DEEPEST = 30
 _LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any, TypeVar
 
-from typedp.primitives.mechanisms.estimate import Estimate, check_confidence
+from typedp.accuracy.estimate import Estimate, check_confidence
 from typedp.stats.layout import aligned
 
 K = TypeVar("K")

@@ -10,17 +10,17 @@ from typing import Any, Final, TypeVar
 
 import numpy as np
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.tables.columns import Clipped, Col
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_clipped, check_numeric, check_rising, check_whole
 from typedp.stats.intervals import Margin, linearised, ratio, with_margin
 from typedp.stats.layout import aligned
+from typedp.stats.releases import release
 from typedp.stats.spans import Span
 
 R = TypeVar("R", bound=Schema)

@@ -7,12 +7,11 @@ from typing import Any
 
 from typing_extensions import TypeVar
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
 from typedp.core.sensitive import Sensitive
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.tables.columns import Clipped
 from typedp.primitives.tables.groups import Groups
 from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
@@ -23,6 +22,7 @@ from typedp.stats.arguments import check_clipped
 from typedp.stats.intervals import with_margin
 from typedp.stats.measures import Count, Mean, Measure, Sum
 from typedp.stats.moments import mean_of_weights
+from typedp.stats.releases import release
 from typedp.stats.spans import Span
 
 K = TypeVar("K")

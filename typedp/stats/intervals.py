@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Final, TypeAlias
 
-from typedp.primitives.mechanisms.estimate import Estimate
-from typedp.primitives.mechanisms.tails import normal_reach
+from typedp.accuracy.estimate import Estimate
+from typedp.accuracy.tails import normal_reach
 
 Margin: TypeAlias = Callable[[float], float]
 """From a confidence to half the width of one cell's noise."""

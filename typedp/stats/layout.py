@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Final
 
-from typedp.primitives.mechanisms.estimate import Estimate
+from typedp.accuracy.estimate import Estimate
 
 _ROWS_AT_EACH_END: Final = 20
 

@@ -12,17 +12,17 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis, validated_by
 from typedp.core.norms import L1
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.mechanisms.release import release
 from typedp.primitives.tables.columns import Clipped
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.stats.arguments import check_clipped
 from typedp.stats.intervals import Margin, linearised, ratio, with_margin
+from typedp.stats.releases import release
 from typedp.stats.spans import Span
 
 R = TypeVar("R", bound=Schema)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Final, Generic, TypeVar
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount, exact
 from typedp.core.analysis import analysis, validated_by
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.exponential import exponential
 from typedp.primitives.mechanisms.quantile_scores import quantile_scores
 from typedp.primitives.tables.columns import Clipped

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from typedp.accuracy.estimate import check_confidence
 from typedp.core.account import WHOLE
-from typedp.primitives.mechanisms.estimate import check_confidence
 from typedp.testing.events import Floats, strongest_event
 from typedp.testing.neighbours import prepare_both
 from typedp.testing.running import drawing_from, seeded

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
-from typedp.algebra.amounts import Amount, exact, root_bounds
+from typedp.accuracy.estimate import Estimate
+from typedp.accuracy.tails import gaussian_margin, laplace_margin
+from typedp.algebra.amounts import Amount, exact, root_bounds, to_float
 from typedp.core.spending import describe_noise
 from typedp.noise.gaussian import discrete_gaussian
 from typedp.noise.laplace import discrete_laplace
-from typedp.primitives.mechanisms.estimate import Estimate
-from typedp.primitives.mechanisms.released import to_float
-from typedp.primitives.mechanisms.tails import gaussian_margin, laplace_margin
 
 _GRID_BITS = 40
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias, overload
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
 from typedp.noise.source import randbelow
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
 from typedp.untrusted.aggregation import Noise, Range

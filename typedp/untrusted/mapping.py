@@ -4,11 +4,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, TypeVar, overload
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
 from typedp.noise.source import randbelow
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.tables.rows import whole_limit
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable

@@ -4,7 +4,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Literal, TypeVar, overload
 
-from typedp.algebra.amounts import Amount, exact, root_bounds
+from typedp.accuracy.tails import gaussian_margin
+from typedp.algebra.amounts import Amount, exact, root_bounds, to_float
 from typedp.algebra.conversion import to_rho
 from typedp.core.annotations import Costs
 from typedp.core.norms import L2
@@ -12,8 +13,7 @@ from typedp.core.primitive import primitive
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
 from typedp.noise.gaussian import discrete_gaussian
-from typedp.primitives.mechanisms.released import released, to_float
-from typedp.primitives.mechanisms.tails import gaussian_margin
+from typedp.primitives.mechanisms.released import released
 
 V = TypeVar("V")
 

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any, Literal, TypeVar, overload
 
+from typedp.accuracy.tails import laplace_margin
 from typedp.algebra.amounts import Amount, exact
 from typedp.core.annotations import Costs
 from typedp.core.norms import L1
@@ -11,7 +12,6 @@ from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
 from typedp.noise.laplace import discrete_laplace
 from typedp.primitives.mechanisms.released import released
-from typedp.primitives.mechanisms.tails import laplace_margin
 
 V = TypeVar("V")
 

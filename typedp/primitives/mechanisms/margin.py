@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
+from typedp.accuracy.planning import one_amount
+from typedp.accuracy.tails import gaussian_margin, laplace_margin
 from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.norms import L2
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Sensitive
 from typedp.primitives.mechanisms.gaussian import converted_rho
-from typedp.primitives.mechanisms.planning import one_amount
-from typedp.primitives.mechanisms.tails import gaussian_margin, laplace_margin
 
 
 @primitive

@@ -7,18 +7,17 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from typedp.algebra.amounts import Amount, exact
+from typedp.accuracy.estimate import Estimate
+from typedp.accuracy.tails import laplace_margin
+from typedp.algebra.amounts import Amount, exact, to_float
 from typedp.core.annotations import Costs
 from typedp.core.cells import common_grid
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.mechanisms.propose_test_release import propose_test_release
-from typedp.primitives.mechanisms.released import to_float
 from typedp.primitives.mechanisms.smooth_sensitivity import smooth_release
-from typedp.primitives.mechanisms.tails import laplace_margin
 
 Number = TypeVar("Number", bound=float)
 

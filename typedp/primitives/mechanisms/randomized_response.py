@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar, overload
 
+from typedp.accuracy.estimate import Estimate
+from typedp.accuracy.tails import normal_reach
 from typedp.algebra.amounts import Amount, exact, show
 from typedp.noise.coins import flip_exp
 from typedp.noise.source import noiseless, randbelow
-from typedp.primitives.mechanisms.estimate import Estimate
-from typedp.primitives.mechanisms.tails import normal_reach
 
 K = TypeVar("K")
 

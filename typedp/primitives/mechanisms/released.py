@@ -1,11 +1,10 @@
 """From noisy cells to plain values. The result is a function of the noisy cells alone, never of how they were held."""
 
-import sys
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from typedp.algebra.amounts import to_float
 from typedp.core.cells import Cells, as_array
 from typedp.core.sensitive import Sensitive
 
@@ -26,10 +25,3 @@ def released(value: Sensitive[Any, Any, Any], noise: Cells) -> Any:
     if value._keys is not None:
         return dict(zip(value._keys, noisy.tolist(), strict=True))
     return np.clip(noisy, _INT64.min, _INT64.max).astype(np.int64) if noisy.dtype == object else noisy
-
-
-def to_float(cell: int, grid: Fraction | None) -> float:
-    try:
-        return float(cell) if grid is None else cell * grid.numerator / grid.denominator
-    except OverflowError:
-        return sys.float_info.max if cell > 0 else -sys.float_info.max

@@ -6,13 +6,13 @@ from typing import Any, Literal, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.norms import L1
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.streams.tree import NodeNoise, Tree
 
 K = TypeVar("K")

@@ -9,13 +9,13 @@ from collections import Counter
 from fractions import Fraction
 from typing import Any, Literal, NoReturn, TypeVar, final, overload
 
+from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
 from typedp.core.annotations import Costs
 from typedp.core.errors import PrivacyError
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.scope import current_frame, inside_mechanism
-from typedp.primitives.mechanisms.estimate import Estimate
 from typedp.primitives.streams.tree import NodeNoise, Tree
 from typedp.primitives.tables import totals
 from typedp.primitives.tables.columns import Col

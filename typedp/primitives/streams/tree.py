@@ -17,12 +17,11 @@ from typing import Self
 
 import numpy as np
 
-from typedp.algebra.amounts import Amount, exact, root_bounds
+from typedp.accuracy.estimate import Estimate, check_confidence
+from typedp.algebra.amounts import Amount, exact, root_bounds, to_float
 from typedp.core.spending import describe_noise
 from typedp.noise.gaussian import discrete_gaussian
 from typedp.noise.laplace import discrete_laplace
-from typedp.primitives.mechanisms.estimate import Estimate, check_confidence
-from typedp.primitives.mechanisms.released import to_float
 
 _FINEST_SCALE = 500  # wider noise has the shape of this one, stretched
 

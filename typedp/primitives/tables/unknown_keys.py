@@ -17,12 +17,12 @@ from functools import partial
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
+from typedp.accuracy.tails import gaussian_margin, laplace_margin
 from typedp.algebra.amounts import root_bounds
 from typedp.core.private import Bound
 from typedp.core.spending import describe_noise
 from typedp.noise import discrete_gaussian, discrete_laplace
 from typedp.noise.lazy import log_bounds
-from typedp.primitives.mechanisms.tails import gaussian_margin, laplace_margin
 from typedp.primitives.tables.keys import KeyColumns
 from typedp.primitives.tables.rows import RawRows
 

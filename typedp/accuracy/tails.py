@@ -6,9 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from typedp.algebra.amounts import root_bounds
-from typedp.primitives.mechanisms.estimate import check_confidence
-from typedp.primitives.mechanisms.released import to_float
+from typedp.accuracy.estimate import check_confidence
+from typedp.algebra.amounts import root_bounds, to_float
 
 _SUMMED_SIGMA = 1000  # above this, the normal law with half a cell of correction is good to 1e-7
 
