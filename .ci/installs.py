@@ -42,6 +42,8 @@ def use(tools: Path, work: Path) -> None:
         ]
         if abs(result[key] - truth) > 200:
             sys.exit(f"{name} gave {result}")
+    run(tools / "typedp", "explain", "dp-leak", cwd=work)
+    run(tools / "typedp", "run", "--report", "out.html", "study.py:payroll", "people.csv", cwd=work)
     for checker in ([tools / "typedp", "check"], [tools / "mypy"]):
         if "[dp-leak]" not in run(*checker, "leak.py", cwd=work, status=1):
             sys.exit(f"{checker[0].name} did not report the leak")

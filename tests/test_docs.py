@@ -1,6 +1,6 @@
 """The Python blocks of each page, joined, pass the gate and run. Blocks marked `rejected CODE` get that code."""
 
-import importlib
+import inspect
 import re
 import shutil
 import subprocess
@@ -70,7 +70,7 @@ def test_links_lead_somewhere():
 
 def test_every_public_name_is_documented():
     reference = (ROOT / "docs" / "api.md").read_text()
-    modules = [typedp, *(importlib.import_module(f"typedp.{name}") for name in typedp._MODULES)]
+    modules = [typedp, *(module for _, module in inspect.getmembers(typedp, inspect.ismodule))]
     public = [(module, name) for module in modules for name in module.__all__]
     assert [name for _, name in public if not re.search(rf"`{name}\b", reference)] == []
     assert [name for module, name in public if not getattr(module, name).__doc__] == []

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 from typing import NamedTuple
-from xml.etree.ElementTree import tostring
+from xml.etree.ElementTree import fromstring
 
 import networkx as nx
 import numpy as np
@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 import typedp as dp
 from typedp.graphs import DegreeDistribution
 from typedp.learn import SyntheticTable
-from typedp.report.figures import figures
-from typedp.report.plain import intervals_of, plain, simplified
-from typedp.report.text import result_lines
+from typedp.report.result_html import result_html
+from typedp.report.result_text import result_lines
+from typedp.report.simple_values import intervals_of, json_data, simplified
 
 
 class Pair(NamedTuple):
@@ -51,10 +51,10 @@ def shown_everywhere(value):
     simple = simplified(value)
     json.dumps(intervals_of(simple), allow_nan=False)
     assert all(line.isprintable() for line in result_lines(simple))
-    for part in figures(simple, margin=2.0, most_sheets=5, most_rows=5):
-        assert not any(word in path.get("d") for path in part.iter("path") for word in ("nan", "inf"))
-        tostring(part, encoding="unicode", method="html").encode()
-    return json.loads(json.dumps(plain(simple), allow_nan=False))
+    for part in result_html(simple, margin=2.0, most_sheets=5, most_rows=5):
+        assert not any(word in path.get("d") for path in fromstring(part).iter("path") for word in ("nan", "inf"))
+        part.encode()
+    return json.loads(json.dumps(json_data(simple), allow_nan=False))
 
 
 @pytest.mark.parametrize(

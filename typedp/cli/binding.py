@@ -12,7 +12,7 @@ from typedp.cli.data_files import DataFile, set_options, set_units, set_users
 from typedp.cli.status import Misuse
 from typedp.core.analysis import Analysis
 from typedp.core.shapes import Each, Items
-from typedp.report.terminal import counted
+from typedp.report.formatting import counted
 
 
 def bind_arguments(analysis: Analysis[..., Any, Any], options: argparse.Namespace) -> inspect.BoundArguments:

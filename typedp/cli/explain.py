@@ -1,12 +1,12 @@
-"""`typedp explain`: a section of errors.md, which ships with the package and is copied to docs/."""
+"""`typedp explain`: a section of docs/errors.md, which a wheel ships beside this module."""
 
 import argparse
 import re
 import textwrap
-from importlib import resources
+from pathlib import Path
 
 from typedp.cli.status import PASSED, Misuse
-from typedp.report.terminal import columns
+from typedp.report.formatting import text_table
 from typedp.verdicts import MEANINGS
 
 _BLOCK = re.compile(r"^```[^\n]*\n(.*?)^```\n", re.MULTILINE | re.DOTALL)
@@ -14,12 +14,14 @@ _BLOCK = re.compile(r"^```[^\n]*\n(.*?)^```\n", re.MULTILINE | re.DOTALL)
 
 def command(options: argparse.Namespace) -> int:
     if options.code is None:
-        print(*columns(("Code", "Meaning"), MEANINGS.items()), sep="\n")
+        print(*text_table(("Code", "Meaning"), MEANINGS.items()), sep="\n")
         return PASSED
     code = "dp-" + options.code.strip("[]").lower().removeprefix("dp-")
     if code not in MEANINGS:
         raise Misuse(f"{options.code!r} is no code of typedp, though it may be mypy's. Ours: {', '.join(MEANINGS)}")
-    opening, *sections = resources.files("typedp.cli").joinpath("errors.md").read_text(encoding="utf-8").split("\n## ")
+    shipped = Path(__file__).with_name("errors.md")
+    page = shipped if shipped.exists() else Path(__file__).parents[2] / "docs" / "errors.md"
+    opening, *sections = page.read_text(encoding="utf-8").split("\n## ")
     section = next(section for section in sections if section.startswith(f"{code}\n"))
     text = f"{section}\nBoth programs start with:\n\n{opening[opening.index('```') :]}"
     print(_BLOCK.sub(lambda block: textwrap.indent(block[1], "    "), text), end="")

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from typedp.cli.policy import Policy
-from typedp.report.terminal import columns, counted, printable
+from typedp.report.formatting import counted, printable, text_table
 from typedp.verdicts import MEANINGS, Diagnostic, Outcome, Span, Verdict
 
 
@@ -29,10 +29,10 @@ def _summary(outcome: Outcome, policies: Sequence[Policy]) -> Iterator[str]:
     trusted = [verdict for verdict in outcome.verdicts if verdict.kind == "mechanism"]
     if analyses:
         rows = [(item.fullname, _units(item), item.declared, item.proved or "not proved") for item in analyses]
-        yield from (*columns(("Analysis", "Unit", "Declared", "Proved"), rows), "")
+        yield from (*text_table(("Analysis", "Unit", "Declared", "Proved"), rows), "")
     if trusted:
         places = [(item.fullname, f"{item.file}:{item.line}", item.declared) for item in trusted]
-        yield from (*columns(("Trusted mechanism", "Where", "Stated cost, not checked"), places), "")
+        yield from (*text_table(("Trusted mechanism", "Where", "Stated cost, not checked"), places), "")
     yield from (f"Policy: {policy}" for policy in policies)
     files = counted(outcome.files, "file")
     if errors := outcome.errors:

@@ -9,8 +9,8 @@ from typedp.core.costs import Cost, cost_of
 from typedp.core.errors import LedgerError
 from typedp.core.ledger import read_ledger
 from typedp.core.receipt import Receipt
+from typedp.report.formatting import text_table
 from typedp.report.receipts import balance_dict, balance_lines, cost_dict
-from typedp.report.terminal import columns
 
 
 def command(options: argparse.Namespace) -> int:
@@ -32,6 +32,6 @@ def command(options: argparse.Namespace) -> int:
         print(json.dumps({**balance_dict(balance), "charges": charges}))
     else:
         rows = [(time, name, str(cost(paid))) for time, name, paid in contents.charges]
-        charged = columns(("Time", "Analysis", "Charged"), rows) if rows else ["Nothing has been charged."]
+        charged = text_table(("Time", "Analysis", "Charged"), rows) if rows else ["Nothing has been charged."]
         print(*charged, "", *balance_lines(balance), sep="\n")
     return PASSED

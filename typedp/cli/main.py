@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from typedp.cli.status import MISUSED, REFUSED, Misuse
-from typedp.report.terminal import printable
+from typedp.report.formatting import printable
 
 _INTERRUPTED = 130
 

@@ -20,11 +20,10 @@ from typedp.cli.target import failure, find_analysis, is_ready_made, split_targe
 from typedp.core.analysis import Prepared
 from typedp.core.budget import Budget
 from typedp.core.errors import BudgetExceeded, InputError, PrivacyError
-from typedp.report.page import page
-from typedp.report.plain import intervals_of, plain, simplified
-from typedp.report.terminal import counted, printable
-from typedp.report.text import result_lines
-from typedp.report.writing import save
+from typedp.report.formatting import counted, printable
+from typedp.report.page import write_page
+from typedp.report.result_text import result_lines
+from typedp.report.simple_values import intervals_of, json_data, simplified
 from typedp.verdicts import Diagnostic, Outcome, Span, Verdict
 
 
@@ -108,21 +107,18 @@ def _deliver(options: argparse.Namespace, result: object, budget: Budget[Any], v
     try:
         receipt = budget.receipt
     except InputError as error:
-        print(json.dumps({"result": plain(simple), "receipt": None}))
+        print(json.dumps({"result": json_data(simple), "receipt": None}))
         raise _Failed(f"The result stands, but there is no receipt. {error}") from None
     try:
         if options.output == "json":
-            print(
-                json.dumps(
-                    {"result": plain(simple), "receipt": {**receipt.as_dict(), "intervals": intervals_of(simple)}}
-                )
-            )
+            with_intervals = {**receipt.as_dict(), "intervals": intervals_of(simple)}
+            print(json.dumps({"result": json_data(simple), "receipt": with_intervals}))
         else:
             print(*result_lines(simple), "", receipt, sep="\n")
     finally:  # a closed pipe must not lose the report too
         if options.report is not None:
             try:
-                save(page(receipt, simple, pad_to=budget._pad_to, verdicts=verdicts), options.report)
+                write_page(options.report, receipt, simple, budget._pad_to, verdicts)
             except OSError as error:
                 raise _Failed(f"The run is charged, but {options.report} cannot be written: {error.strerror}") from None
 

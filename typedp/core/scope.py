@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Literal
 
 from typedp.core.account import WHOLE, Account, Amounts, Trim
@@ -60,6 +62,11 @@ current_frame = _current.get
 
 padded: ContextVar[bool] = ContextVar("typedp.padded", default=False)
 """Whether the run must hide how long its steps take."""
+
+
+def announced(step: str) -> AbstractContextManager[None]:
+    """Around a long step, so that a terminal can show its name. A padded run announces nothing."""
+    return nullcontext() if padded.get() else import_module("typedp.report.progress").spinner(step)
 
 
 def spending_frame(name: str) -> Frame:

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
-from typedp.report.markup import figure_text, shortened, tag
+from typedp.report.formatting import Html, number_text, shortened, tag
 
 _WIDTH, _HEIGHT = 800, 230
 _LEFT, _RIGHT, _TOP, _BOTTOM = 76, 780, 22, 190
@@ -38,17 +37,22 @@ def _ticks(low: float, high: float) -> list[float]:
     return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
+def page_number(number: float) -> str:
+    """No more digits than noise leaves meaningful."""
+    return number_text(number, 5, commas=True)
+
+
 def _tick_text(number: float) -> str:
-    return f"{number:.3g}" if abs(number) >= 1e8 else figure_text(number)
+    return f"{number:.3g}" if abs(number) >= 1e8 else page_number(number)
 
 
-def _path(style: str, steps: Sequence[str]) -> Element:
+def _path(style: str, steps: Sequence[str]) -> Html:
     return tag(f"path.{style}", at={"d": "".join(steps)})
 
 
 def _frame(
-    description: str, across: Sequence[tuple[float, str]], up: Sequence[tuple[float, str]], *marks: Element
-) -> Element:
+    description: str, across: Sequence[tuple[float, str]], up: Sequence[tuple[float, str]], *marks: Html
+) -> Html:
     grid = _path("grid", [f"M{_LEFT} {y:.1f}H{_RIGHT}" for y, _ in up])
     labels = [tag("text.up", text, at={"x": _LEFT - 8, "y": y + 4}) for y, text in up]
     labels += [tag("text.across", text, at={"x": x, "y": _BOTTOM + 17}) for x, text in across]
@@ -57,7 +61,7 @@ def _frame(
     return tag("svg.plot", grid, *marks, *labels, caption, at=box)
 
 
-def bar(point: Point, low: float, high: float) -> Element:
+def bar(point: Point, low: float, high: float) -> Html:
     """One row's bar and whisker, on the axis of its column."""
     x = _scale(low, high, 2, 238)
     marks = [_path("bar", [f"M{x(0):.1f} 2H{x(point.value):.1f}V14H{x(0):.1f}Z"])]
@@ -66,12 +70,7 @@ def bar(point: Point, low: float, high: float) -> Element:
     return tag("svg.inline", *marks, at={"viewBox": "0 0 240 16", "preserveAspectRatio": "none", "aria-hidden": "true"})
 
 
-def error_bar(point: Point) -> Element:
-    """For a value with no neighbours: its interval, on an axis from 0."""
-    return bar(point, *extent([point]))
-
-
-def column_chart(points: Sequence[Point], labels: Sequence[str], what: str, edges: Sequence[float] = ()) -> Element:
+def column_chart(points: Sequence[Point], labels: Sequence[str], what: str, edges: Sequence[float] = ()) -> Html:
     """With `edges`, the labels go between the columns."""
     low, high = extent(points)
     x, y = _scale(0, len(points), _LEFT, _RIGHT), _scale(low, high, _BOTTOM, _TOP)
@@ -90,14 +89,14 @@ def column_chart(points: Sequence[Point], labels: Sequence[str], what: str, edge
     else:
         marks = _strips(points, y)
         what += f"; {len(points):,} values" + ", with their 95% intervals in the pale band" * has_intervals
-    texts = [figure_text(edge) for edge in edges] or [shortened(label.strip("[]"), 14) for label in labels]
+    texts = [page_number(edge) for edge in edges] or [shortened(label.strip("[]"), 14) for label in labels]
     every = math.ceil(len(texts) / min(12, 90 // (max(map(len, texts)) + 2)))
     every = int(next(step for step in _ticks(0, 5.9 * every) if step >= every)) if every > 5 else every
     across = [(x(index + (0 if edges else 0.5)), texts[index]) for index in range(0, len(texts), every)]
     return _frame(what, across, [(y(tick), _tick_text(tick)) for tick in _ticks(low, high)], *marks)
 
 
-def _strips(points: Sequence[Point], y: Scale) -> list[Element]:
+def _strips(points: Sequence[Point], y: Scale) -> list[Html]:
     """Each strip spans the least and the most of its cells, so that no spike is lost."""
     count = min(_STRIPS, len(points))
     x = _scale(0, count, _LEFT, _RIGHT)
@@ -112,7 +111,7 @@ def _strips(points: Sequence[Point], y: Scale) -> list[Element]:
     return [_path("band", bands), _path("span", spans)]
 
 
-def degree_chart(counts: Sequence[float], bound: float | None) -> Element | None:
+def degree_chart(counts: Sequence[float], bound: float | None) -> Html | None:
     """The nodes of at least each degree, on logarithmic axes. None where that makes no line."""
     at_least = [*accumulate(max(0, count) for count in reversed(counts))][::-1]
     last = max((degree for degree, nodes in enumerate(at_least) if nodes >= 1), default=0)
@@ -122,7 +121,7 @@ def degree_chart(counts: Sequence[float], bound: float | None) -> Element | None
     x, y = _scale(0, math.log(last), _LEFT, _RIGHT), _scale(0, math.log(most), _BOTTOM, _TOP)
     degrees = sorted({round(last ** (step / _STRIPS)) for step in range(_STRIPS + 1)})
 
-    def line(style: str, part: Sequence[int]) -> Element:
+    def line(style: str, part: Sequence[int]) -> Html:
         places = (f"{x(math.log(degree)):.1f} {y(math.log(at_least[degree])):.1f}" for degree in part)
         return _path(style, ["M" * bool(part), "L".join(places)])
 
@@ -132,7 +131,7 @@ def degree_chart(counts: Sequence[float], bound: float | None) -> Element | None
     up = [10**power for power in range(0, int(math.log10(most)) + 1, 1 + int(math.log10(most)) // 8)]
     return _frame(
         "Nodes with at least each degree, on logarithmic axes" + "; dashes are an extrapolation" * (len(beyond) > 1),
-        [(x(math.log(tick)), figure_text(tick)) for tick in across],
+        [(x(math.log(tick)), page_number(tick)) for tick in across],
         [(y(math.log(tick)), _tick_text(tick)) for tick in up],
         line("curve", measured),
         line("curve dashed", beyond),

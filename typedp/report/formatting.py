@@ -89,7 +89,7 @@ def escaped(value: object) -> Html:
     if isinstance(value, Html):
         return value
     lines = shortened(str(value), _LONGEST_HTML_TEXT).split("\n")
-    return Html(html.escape("\n".join(map(printable, lines)), quote=False))
+    return Html(html.escape("\n".join(map(printable, lines))))
 
 
 def tag(name: str, *children: str | None, at: Mapping[str, object] | None = None) -> Html:

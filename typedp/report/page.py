@@ -1,122 +1,142 @@
-"""The release report: one page, with no script and no link to anything outside it."""
+"""The release report: what fills page.html, which has no script and no link to anything outside it."""
 
-import os
 import platform
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
-from importlib import metadata, resources
-from xml.etree.ElementTree import Element, tostring
+from fractions import Fraction
+from importlib import metadata
+from os import PathLike
 
-from typedp.core.receipt import Receipt
-from typedp.report import guarantee
-from typedp.report.figures import figures
-from typedp.report.markup import shortened, table, tag
-from typedp.report.plain import Simple
-from typedp.report.receipts import nested
-from typedp.report.spending import budget_parts, release_parts
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from typedp.core.costs import Cost
+from typedp.core.receipt import Receipt, Release
+from typedp.report import guarantee, receipts
+from typedp.report.formatting import Html, counted, escaped, html_table, number_text, shortened, tag
+from typedp.report.receipts import grouped, place_text, release_row, share_text
+from typedp.report.result_html import result_html
+from typedp.report.simple_values import Entries, Simple, simplified
 from typedp.verdicts import Verdict
 
 _LIBRARIES = ("typedp", "mypy", "numpy", "polars", "scipy", "networkx", "mpmath", "pyspark")
-_NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'"
+_MOST_SHARES = 12
+_MOST_CARDS = 60
 
 
-def page(receipt: Receipt, result: Simple, *, pad_to: float | None, verdicts: Sequence[Verdict] | None = None) -> str:
+def write_page(
+    path: str | PathLike[str],
+    receipt: Receipt,
+    result: Simple,
+    pad_to: float | None,
+    verdicts: Sequence[Verdict] | None = None,
+) -> None:
     """`verdicts` are those of the check that passed before the run, if there was one."""
-    names = shortened(", ".join(dict.fromkeys(run.analysis for run in receipt.runs)), 100)
-    title = f"Release report: {names}" if names else "Release report"
-    style = Element("style")
-    style.text = resources.files("typedp.report").joinpath("page.css").read_text(encoding="utf-8")
-    head = tag(
-        "head",
-        tag("meta", at={"charset": "utf-8"}),
-        tag("meta", at={"http-equiv": "Content-Security-Policy", "content": _NOTHING_LOADS}),
-        tag("meta", at={"name": "viewport", "content": "width=device-width, initial-scale=1"}),
-        tag("title", title),
-        style,
+    loader = PackageLoader("typedp.report", "")
+    pages = Environment(loader=loader, autoescape=True, finalize=escaped, undefined=StrictUndefined, trim_blocks=True)
+    groups = list(grouped(receipt.releases))
+    user_written = [first for _, (first, *_) in groups if first.user_written]
+    measure, limit = next(iter(receipt.limit.as_dict().items()))
+    shares = [share for share in _shares(receipt, measure) if share[2] > limit / 10**9]
+    page = pages.get_template(
+        "page.html"
+    ).render(
+        {"counted": counted, "guarantee": guarantee, "receipts": receipts, "table": html_table},
+        receipt=receipt,
+        pad_to=pad_to,
+        names=shortened(", ".join(dict.fromkeys(run.analysis for run in receipt.runs)), 100),
+        day=datetime.now(UTC).date(),  # a finer time, beside a ledger's, would tell how long the run took
+        result=[] if result is None else list(result_html(result, most_sheets=40, most_rows=1000)),
+        widths=[(style, f"{float(amount / limit):.3%}") for style, _, amount in shares],
+        shares=html_table(("Part of the limit", measure.capitalize(), "Share"), _share_rows(shares, limit)),
+        runs=[(receipts.call_text(run), str(run.cost), f"{len(run.releases):,}") for run in receipt.runs[:200]],
+        cards=[_card(*group) for group in groups[:_MOST_CARDS]],
+        rest=[group for _, group in groups[_MOST_CARDS:]],
+        rest_rows=[(*release_row(depth, group), _first_values(group)) for depth, group in groups[_MOST_CARDS:][:1000]],
+        was_checked=verdicts is not None,
+        proved=[
+            (item.fullname, ", ".join(item.units), item.declared, item.proved or "")
+            for item in verdicts or ()
+            if item.kind == "analysis"
+        ],
+        user_written=user_written,
+        trusted=dict.fromkeys(_trusted_rows(verdicts or (), user_written)),
+        versions=" · ".join(_versions()),
     )
-    # The day only: a finer time, beside a ledger's, would tell how long the run took.
-    header = tag("header", tag("h1", title), tag("p.aside", f"Written on {datetime.now(UTC):%Y-%m-%d} (UTC)"))
-    sections = {
-        "The guarantee": [*_guarantee(receipt, pad_to)],
-        "Result": [] if result is None else [*_result(result)],
-        "Where the budget went": [*budget_parts(receipt)],
-        "Releases": [*release_parts(receipt)],
-        "What was checked": [*_checked(verdicts)],
-        "Code that is taken on trust": [*_trusted(receipt, verdicts or ())],
-        "Versions": [tag("p", " · ".join(_versions()))],
-    }
-    body = tag("body", header, *(tag("section", tag("h2", name), *parts) for name, parts in sections.items() if parts))
-    return (
-        f"<!DOCTYPE html>\n{tostring(tag('html', head, body, at={'lang': 'en'}), encoding='unicode', method='html')}\n"
-    )
+    with open(path, "w", encoding="utf-8") as file:
+        print(page, file=file)
 
 
-def _guarantee(receipt: Receipt, pad_to: float | None) -> Iterator[Element]:
-    words = (tag("p", text) for text in guarantee.meaning(receipt))
-    yield tag("div.promise", tag("p.lead", guarantee.headline(receipt)), *words)
-    if any(group[0].user_written for _, group in nested(receipt.releases)):
-        yield tag("p.warning", "This rests on user-written mechanisms that nothing has checked. They are listed below.")
-    units = " and ".join(receipt.units) or "none yet"
-    tiles = {"Privacy unit": units, "Spent": receipt.spent, "Left": receipt.remaining, "Limit": receipt.limit}
-    yield tag("dl", *(tag("div", tag("dt", name), tag("dd", str(value))) for name, value in tiles.items()))
-    yield tag("h3", "What it does not cover")
-    yield tag("ul", *(tag("li", text) for text in guarantee.caveats(receipt, pad_to)))
+def _amount(cost: Cost) -> Fraction:
+    return next(iter(cost.as_dict().values()))
 
 
-def _result(result: Simple) -> Iterator[Element]:
-    yield tag("p.aside", "A range in brackets is a 95% interval for the noise. For other error bars, see Releases.")
-    yield from figures(result, most_sheets=40, most_rows=1000)
+def _shares(receipt: Receipt, measure: str) -> Iterator[tuple[str, str, Fraction]]:
+    """A style, a label and an amount for each part of the limit."""
+    places: dict[str, list[Fraction]] = {}
+    for run in receipt.runs:
+        # Steps that are added up in another measure, as under advanced composition, have no share of their own.
+        itemised = all(measure in release.cost.as_dict() for release in run.releases)
+        itemised = itemised and sum(_amount(release.cost) for release in run.releases) <= _amount(run.cost)
+        if not itemised:
+            places.setdefault(run.analysis, []).append(_amount(run.cost))
+        for release in run.releases if itemised else ():
+            label = f"{run.analysis}: {release.mechanism} at {place_text(release.file, release.line)}"
+            places.setdefault(label, []).append(_amount(release.cost))
+    ranked = sorted(places.items(), key=lambda place: -sum(place[1]))
+    for index, (label, amounts) in enumerate(ranked[:_MOST_SHARES]):
+        times = f" ({len(amounts):,} times)" if len(amounts) > 1 else ""
+        yield f"c{index}", label + times, sum(amounts, Fraction(0))
+    others = sum((amount for _, amounts in ranked[_MOST_SHARES:] for amount in amounts), Fraction(0))
+    charged = sum((_amount(run.cost) for run in receipt.runs), Fraction(0))
+    yield "others", counted(len(ranked[_MOST_SHARES:]), "other place"), others
+    yield "unused", "Declared and charged, but not used", charged - sum(sum(amounts) for amounts in places.values())
+    yield "others", "Other runs on the same ledger", _amount(receipt.spent) - charged
+    yield "left", "Left", _amount(receipt.remaining)
 
 
-def _checked(verdicts: Sequence[Verdict] | None) -> Iterator[Element]:
-    if verdicts is None:
-        yield tag(
-            "p",
-            "The limits were enforced while the code ran. This page was written from Python, so it cannot tell "
-            "whether the code also passed typedp check.",
-        )
-        return
-    yield tag(
-        "p",
-        "Before any data was read, typedp check proved that each analysis spends at most what it declares and lets "
-        "no un-noised value out. The limits were enforced again while the code ran.",
-    )
-    rows = [
-        (item.fullname, ", ".join(item.units), item.declared, item.proved or "")
-        for item in verdicts
-        if item.kind == "analysis"
-    ]
-    if rows:
-        yield table(("Analysis in the checked code", "Unit", "Declared", "Proved"), rows)
+def _share_rows(shares: Sequence[tuple[str, str, Fraction]], limit: Fraction) -> Iterator[tuple[str, ...]]:
+    for style, label, amount in shares:
+        yield tag("td", tag(f"span.key {style}"), label), share_text(amount), f"{float(amount / limit):.1%}"
 
 
-def _trusted(receipt: Receipt, verdicts: Sequence[Verdict]) -> Iterator[Element]:
-    used = [group for _, group in nested(receipt.releases) if group[0].user_written]
-    rows = [
-        (item.fullname, f"Defined at {os.path.basename(item.file)}:{item.line}", item.declared)
-        for item in verdicts
-        if item.kind == "mechanism"
-    ]
-    rows += [
-        (first.mechanism, f"Called at {os.path.basename(first.file)}:{first.line}", str(first.cost))
-        for first, *_ in used
-    ]
-    if not used:
-        yield tag("p", "No user-written mechanism ran. All noise came from typedp's own mechanisms.")
+def _first_values(group: Sequence[Release]) -> str:
+    values = [simplified(release.value) for release in group[:3]]
+    texts = [number_text(value, 4) if isinstance(value, int | float) else "…" for value in values]
+    return ", ".join(texts) + ", …" * (len(group) > len(values))
+
+
+def _card(depth: int, group: Sequence[Release]) -> Html:
+    first = group[0]
+    where, _, _, bound, noise, scale, margin = release_row(depth, group)
+    cost = f"{len(group):,} × " * (len(group) > 1) + receipts.step_cost(first.cost)
+    facts = {"noise": noise, "scale": scale, "bound": bound, "95% margin": margin and f"±{margin}"}
+    notes = [f"{name}: {text}" for name, text in facts.items() if text]
+    notes += ["user-written, taken on trust"] * first.user_written + ["paid for by the step above"] * bool(depth)
+    head = tag("div.head", tag("b", first.mechanism), tag("code", where), tag("span.cost", cost))
+    shown: list[Html] = []
+    if any(release.parts for release in group):
+        notes.append("covers the releases below")
     else:
-        yield tag(
-            "p.warning",
-            "User-written mechanisms ran. They see un-noised values, and nothing checks the cost that they state. "
-            "The guarantee holds only if they are right, so each needs a review.",
-        )
-    if rows:
-        yield table(("Mechanism", "Where", "Stated cost"), dict.fromkeys(rows))
+        if first.margin() is None:
+            notes.append("no public error bar")
+        values = [simplified(release.value) for release in group]
+        numbered = values if len(values) > 4 else Entries([(f"Call {n}", item) for n, item in enumerate(values, 1)])
+        value = values[0] if len(values) == 1 else numbered
+        shown = list(result_html(value, margin=first.margin(), most_sheets=4, most_rows=200))
+    return tag("article.inner" if depth else "article", head, tag("p.aside", " · ".join(notes)), *shown)
+
+
+def _trusted_rows(verdicts: Sequence[Verdict], user_written: Sequence[Release]) -> Iterator[tuple[str, ...]]:
+    for item in verdicts:
+        if item.kind == "mechanism":
+            yield item.fullname, f"Defined at {place_text(item.file, item.line)}", item.declared
+    for release in user_written:
+        yield release.mechanism, f"Called at {place_text(release.file, release.line)}", str(release.cost)
 
 
 def _versions() -> Iterator[str]:
     yield f"Python {platform.python_version()}"
     for name in _LIBRARIES:
-        try:
+        with suppress(metadata.PackageNotFoundError):
             yield f"{name} {metadata.version(name)}"
-        except metadata.PackageNotFoundError:
-            continue

@@ -1,70 +1,58 @@
 """A receipt as text, as HTML for a notebook, and as JSON data."""
 
-from __future__ import annotations
-
 import html
 import math
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from typedp.algebra.amounts import float_at_least, float_at_most, show
 from typedp.core.costs import Cost
-from typedp.report.terminal import columns, counted, printable
-
-if TYPE_CHECKING:
-    from typedp.core.receipt import Receipt, Release, Run
+from typedp.core.receipt import Receipt, Release, Run
+from typedp.report.formatting import Html, counted, html_table, number_text, printable, tag, text_table
 
 TITLES = ("Where", "Mechanism", "Cost", "Bound", "Noise", "Scale", "95% margin")
 _MOST_ROWS = 40
 _MOST_RUNS = 20
 
 
-def alike(releases: Iterable[Release]) -> list[list[Release]]:
-    """Releases that differ only in their values, as those of a loop do."""
+def grouped(releases: Iterable[Release], depth: int = 0) -> Iterator[tuple[int, list[Release]]]:
+    """Releases that differ only in their values, as those of a loop do. The groups that a cost covers follow it."""
     groups: dict[object, list[Release]] = {}
     for item in releases:
         key = (item.mechanism, item.file, item.line, item.cost, item.bound, item.noise, item.scale)
         groups.setdefault(key, []).append(item)
-    return list(groups.values())
-
-
-def nested(releases: Iterable[Release], depth: int = 0) -> Iterator[tuple[int, list[Release]]]:
-    """Each group, followed by the groups that its cost covers."""
-    for group in alike(releases):
+    for group in groups.values():
         yield depth, group
-        yield from nested((part for item in group for part in item.parts), depth + 1)
+        yield from grouped((part for item in group for part in item.parts), depth + 1)
 
 
-def rounded(number: Fraction | float | None) -> str:
-    if number is None:
-        return ""
-    if not _fits_a_float(number) and not isinstance(number, float):
-        return f"{Decimal(int(number)):.3e}"
-    return f"{float(number):.0f}" if 1e4 <= abs(float(number)) < 1e15 else f"{float(number):.4g}"
+def place_text(file: str, line: int) -> str:
+    return f"{os.path.basename(file)}:{line}"
 
 
-def brief(amount: Fraction) -> str:
+def share_text(amount: Fraction) -> str:
     """A step's share, without the digits that division in floats leaves."""
-    return text if len(text := show(amount)) <= 8 else f"about {rounded(amount)}"
+    return text if len(text := show(amount)) <= 8 else f"about {number_text(amount, 4)}"
 
 
 def step_cost(cost: Cost) -> str:
-    return ", ".join(f"{name} {brief(value)}" for name, value in cost.as_dict().items() if value or name != "delta")
+    amounts = cost.as_dict().items()
+    return ", ".join(f"{name} {share_text(value)}" for name, value in amounts if value or name != "delta")
 
 
-def cells(depth: int, group: Sequence[Release]) -> tuple[str, ...]:
+def release_row(depth: int, group: Sequence[Release]) -> tuple[str, ...]:
     """One row under TITLES."""
     first = group[0]
     name = "  " * depth + first.mechanism + " (user-written)" * first.user_written
     cost = f"{len(group)} x " * (len(group) > 1) + step_cost(first.cost)
     # Noise without a public scale follows the data, not the bound.
-    bound = None if first.noise and first.scale is None else first.bound
-    figures = (rounded(bound), first.noise or "", rounded(first.scale), rounded(first.margin()))
-    return f"{os.path.basename(first.file)}:{first.line}", name, f"({cost})" if depth else cost, *figures
+    numbers = (None if first.noise and first.scale is None else first.bound, first.scale, first.margin())
+    bound, scale, margin = ("" if number is None else number_text(number, 4) for number in numbers)
+    where = place_text(first.file, first.line)
+    return where, name, f"({cost})" if depth else cost, bound, first.noise or "", scale, margin
 
 
 def call_text(run: Run) -> str:
@@ -85,9 +73,9 @@ def _sections(receipt: Receipt) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
     if len(receipt.runs) > _MOST_RUNS:
         yield f"Not shown: {counted(len(receipt.runs) - _MOST_RUNS, 'earlier run')}", []
     for run in receipt.runs[-_MOST_RUNS:]:
-        groups = list(nested(run.releases))
+        groups = list(grouped(run.releases))
         title = f"Receipt for {call_text(run)}: {run.cost} charged, {counted(len(run.releases), 'release')}"
-        yield printable(title), [cells(*group) for group in groups[:_MOST_ROWS]]
+        yield printable(title), [release_row(*group) for group in groups[:_MOST_ROWS]]
         if hidden := sum(len(group) for _, group in groups[_MOST_ROWS:]):
             yield f"Not shown: {counted(hidden, 'more release')}", []
 
@@ -95,30 +83,21 @@ def _sections(receipt: Receipt) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
 def receipt_text(receipt: Receipt) -> str:
     lines = []
     for title, rows in _sections(receipt):
-        lines += [title, *(f"  {line}" for line in (columns(TITLES, rows) if rows else ())), ""]
+        lines += [title, *(f"  {line}" for line in (text_table(TITLES, rows) if rows else ())), ""]
     return "\n".join([*lines, *balance_lines(receipt)])
 
 
 def receipt_html(receipt: Receipt) -> str:
-    def row(tag: str, texts: Sequence[str]) -> str:
-        style = 'style="text-align:left;white-space:pre"'
-        return f"<tr>{''.join(f'<{tag} {style}>{html.escape(printable(text))}</{tag}>' for text in texts)}</tr>"
-
     parts = []
     for title, rows in _sections(receipt):
-        parts.append(f"<p><b>{html.escape(title)}</b></p>")
-        if rows:
-            parts.append(f"<table>{row('th', TITLES)}{''.join(row('td', texts) for texts in rows)}</table>")
-    return f"<div>{''.join(parts)}<p>{'<br>'.join(map(html.escape, balance_lines(receipt)))}</p></div>"
+        parts.append(Html(f"<p><b>{html.escape(title)}</b></p>"))
+        parts += [html_table(TITLES, rows, style="text-align:left;white-space:pre")] if rows else []
+    return tag("div", *parts, tag("p", Html("<br>".join(map(html.escape, balance_lines(receipt))))))
 
 
 def _float(number: Fraction | float | None) -> float | None:
     """JSON has no infinity."""
-    return None if number is None or not _fits_a_float(number) else float(number)
-
-
-def _fits_a_float(number: Fraction | float) -> bool:
-    return -sys.float_info.max <= number <= sys.float_info.max
+    return float(number) if number is not None and -sys.float_info.max <= number <= sys.float_info.max else None
 
 
 def cost_dict(cost: Cost, *, up: bool = True) -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from itertools import pairwise
 from typing import Literal, TypeGuard, cast
 
 from typedp.graphs.degree_fit import DegreeDistribution
-from typedp.report.plain import Entries, Scalar, Simple, Uncertain
+from typedp.report.formatting import number_text
+from typedp.report.simple_values import Entries, Scalar, Simple, Uncertain
 
 _SHORT_LIST = 4
 
@@ -44,7 +44,7 @@ def label_of(key: Simple) -> str:
     if isinstance(key, list | Entries):
         return ", ".join(map(label_of, key if isinstance(key, list) else (item for _, item in key.items)))
     number = key.value if isinstance(key, Uncertain) else key
-    return f"{number:.12g}" if isinstance(number, float) and math.isfinite(number) else str(number)
+    return number_text(number, 12) if isinstance(number, float) else str(number)
 
 
 def sheets(value: Simple, title: str = "") -> Iterator[Sheet]:

@@ -21,10 +21,5 @@ def write_report(budget: Budget[Any], path: str | PathLike[str], *, result: obje
         kind = type(result).__name__ if isinstance(result, Private) else "value"
         raise TypeError(f"result must be released, but holds a private {kind}")
     # Loaded by name, so that a check of a user's program does not read the report's code.
-    simple = import_module("typedp.report.plain").simplified(result)
-    save(import_module("typedp.report.page").page(budget.receipt, simple, pad_to=budget._pad_to), path)
-
-
-def save(page: str, path: str | PathLike[str]) -> None:
-    with open(path, "w", encoding="utf-8") as file:
-        file.write(page)
+    simple = import_module("typedp.report.simple_values").simplified(result)
+    import_module("typedp.report.page").write_page(path, budget.receipt, simple, budget._pad_to)

@@ -13,6 +13,7 @@ from typedp.algebra.amounts import whole
 from typedp.core.annotations import Bounded, Unbounded
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private
+from typedp.core.scope import announced
 from typedp.core.sensitive import Integers, Sensitive, mapping, scalar, vector
 from typedp.core.units import UNIT_OF_MARKER, Edge, Node
 from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_starts, last_cell, star_size
@@ -20,7 +21,6 @@ from typedp.primitives.graphs.kernels.degeneracy import find_degeneracy
 from typedp.primitives.graphs.kernels.triangle_packing import GRID
 from typedp.primitives.graphs.labels import check_labels
 from typedp.primitives.graphs.local_counts import count_stars
-from typedp.primitives.graphs.progress import progress
 from typedp.primitives.graphs.raw_graph import RawGraph
 
 K = TypeVar("K")
@@ -96,7 +96,7 @@ class Graph(Private, Generic[U]):
         """The number of edges. Why, under node privacy: it is half the sum of degrees, which moves by at most 2θ."""
         if self._is_edge_private:
             return scalar(len(self._raw.edges.low))
-        with progress("Limiting degrees"):
+        with announced("Limiting degrees"):
             return scalar(self._raw.greedy_edges(whole(max_degree, "max_degree")), Fraction(1))
 
     @overload
@@ -129,7 +129,7 @@ class Graph(Private, Generic[U]):
     @primitive
     def degeneracy(self) -> Any:
         """The largest k with a k-core. Why: a k-core that loses an edge still has all degrees at k − 1 or more."""
-        with progress("Peeling cores"):
+        with announced("Peeling cores"):
             return scalar(find_degeneracy(self._raw.oriented))
 
     @overload
@@ -188,7 +188,7 @@ class Graph(Private, Generic[U]):
         edge is in at most max_degree − 1 triangles. Under node privacy: the optimum of `Packing` moves by at most
         max_triangles, and both values fall short of their optimum by at most a twentieth of that.
         """
-        with progress("Counting triangles"):
+        with announced("Counting triangles"):
             if self._is_edge_private:
                 return scalar(self._raw.first_edges(whole(max_degree, "max_degree")).triangles)
             limit = whole(max_triangles, "max_triangles")
@@ -227,7 +227,7 @@ class Graph(Private, Generic[U]):
         it keeps without limit.
         """
         check_labels(labels, most=MAX_MIXED_LABELS)
-        with progress("Counting edges between labels"):
+        with announced("Counting edges between labels"):
             cells = self._raw.mixing(labels, None if self._is_edge_private else whole(max_degree, "max_degree"))
         return mapping(((first, second) for index, first in enumerate(labels) for second in labels[index:]), cells)
 
@@ -242,7 +242,7 @@ class Graph(Private, Generic[U]):
         """The nodes of each degree: as they are under edge privacy, and after the projection under node privacy."""
         if self._is_edge_private:
             return self._raw.histogram
-        with progress("Limiting degrees"):
+        with announced("Limiting degrees"):
             return self._raw.greedy_histogram(whole(max_degree, "max_degree"))
 
     def _tail(self, max_degree: int) -> Any:

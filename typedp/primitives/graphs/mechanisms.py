@@ -7,6 +7,7 @@ from typedp.algebra.amounts import Amount, exact, whole
 from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
+from typedp.core.scope import announced
 from typedp.core.spending import describe_noise
 from typedp.core.units import Edge, Node
 from typedp.primitives.graphs import bound_choice
@@ -15,7 +16,6 @@ from typedp.primitives.graphs.graph import Graph
 from typedp.primitives.graphs.labels import UNLABELLED, check_labels
 from typedp.primitives.graphs.ladder import ladder, least_reaching
 from typedp.primitives.graphs.local_counts import LocalCount, local_stars, local_triangles
-from typedp.primitives.graphs.progress import progress
 from typedp.primitives.mechanisms.propose_test_release import propose_test_release
 from typedp.primitives.mechanisms.smooth_sensitivity import smooth_release
 
@@ -69,7 +69,7 @@ def stable_count(
 def _count(graph: Graph[Edge], stars: int | None) -> LocalCount:
     if stars is not None:
         return local_stars(graph._raw, int(stars))
-    with progress("Counting triangles"):
+    with announced("Counting triangles"):
         return local_triangles(graph._raw)
 
 
@@ -88,7 +88,7 @@ def choose_bound(
     Why: `bound_choice.draw_bound` keeps the loss within a range of width epsilon, as `exponential` does.
     """
     describe_noise("generalized exponential")
-    with progress("Choosing a bound"):
+    with announced("Choosing a bound"):
         return bound_choice.draw_bound(_TRUNCATED[statistic](graph._raw), exact(epsilon))
 
 
@@ -104,5 +104,5 @@ def choose_mixing_bound(
 ) -> Costs[int, Literal["epsilon"]]:
     """The same for the sum of the mixing matrix."""
     describe_noise("generalized exponential")
-    with progress("Choosing a bound"):
+    with announced("Choosing a bound"):
         return bound_choice.draw_bound(bound_choice.truncated_mixing(graph._raw, labels), exact(epsilon))

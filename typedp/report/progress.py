@@ -1,4 +1,4 @@
-"""A sign of life on a terminal while a graph is being worked on."""
+"""A sign of life on a terminal while a long step runs."""
 
 import itertools
 import sys
@@ -8,36 +8,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from typedp.core.scope import padded
-
 SECONDS_PER_FRAME = 0.2
 
 
 @contextmanager
-def progress(task: str) -> Iterator[None]:
+def spinner(task: str) -> Iterator[None]:
     """Show `task`, a spinner and a clock on standard error if that is a terminal, and erase them afterwards.
 
     There is no percentage, count or estimate, since each would tell the graph's size. The line appears at once, however
-    short the work, and the clock tells only what a watch would. A padded run hides that too, so it shows nothing.
+    short the work, and the clock tells only what a watch would.
     """
-    stream = sys.stderr
-    if padded.get() or not _is_terminal(stream):
+    if not _is_terminal(sys.stderr):
         yield
         return
     finished = threading.Event()
-    spinner = threading.Thread(target=_spin, args=(stream, task, finished), daemon=True)
-    spinner.start()
+    thread = threading.Thread(target=_spin, args=(sys.stderr, task, finished), daemon=True)
+    thread.start()
     try:
         yield
     finally:
         finished.set()
-        spinner.join()
+        thread.join()
 
 
-def _is_terminal(stream: TextIO | None) -> bool:
+def _is_terminal(stream: TextIO) -> bool:
     try:
-        return stream is not None and stream.isatty()
-    except (AttributeError, ValueError):  # a stand-in for a stream, or a closed one
+        return stream.isatty()
+    except (AttributeError, ValueError):  # no stream, a stand-in, or a closed one
         return False
 
 

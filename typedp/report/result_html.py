@@ -1,23 +1,21 @@
-"""Released values as tables and plots."""
+"""Released values as the tables and plots of the page."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from xml.etree.ElementTree import Element
 
 from typedp.report import charts
-from typedp.report.charts import Point
-from typedp.report.markup import figure_text, table, tag
-from typedp.report.plain import Scalar, Simple, Uncertain
+from typedp.report.charts import Point, page_number
+from typedp.report.formatting import Html, counted, html_table, tag
 from typedp.report.sheets import Sheet, number_of, sheets
-from typedp.report.terminal import counted
+from typedp.report.simple_values import Scalar, Simple, Uncertain
 
 _OPEN_ROWS = 24
 _MOST_PLOTS = 4
 
 
-def figures(value: Simple, *, margin: float | None = None, most_sheets: int, most_rows: int) -> Iterator[Element]:
+def result_html(value: Simple, *, margin: float | None = None, most_sheets: int, most_rows: int) -> Iterator[Html]:
     """`margin` is for every number that has no interval of its own."""
     remaining = sheets(value)
     for sheet in islice(remaining, most_sheets):
@@ -49,7 +47,7 @@ def _points(cells: Sequence[Scalar]) -> list[Point]:
     return points if len(points) == len(cells) else []
 
 
-def _parts(sheet: Sheet, most_rows: int) -> Iterator[Element | None]:
+def _parts(sheet: Sheet, most_rows: int) -> Iterator[Html | None]:
     count = len(sheet.labels)
     plotted = {name: points for name, cells in sheet.columns.items() if (points := _points(cells))}
     if sheet.kind == "graph":
@@ -74,13 +72,13 @@ def _parts(sheet: Sheet, most_rows: int) -> Iterator[Element | None]:
         yield tag("details", tag("summary", shown), _table(sheet, most_rows))
 
 
-def _graph(sheet: Sheet) -> Iterator[Element | None]:
+def _graph(sheet: Sheet) -> Iterator[Html | None]:
     yield tag("p", f"A graph of {counted(len(sheet.degrees), 'node')} and {counted(len(sheet.columns['']), 'edge')}.")
     nodes = Counter(sheet.degrees)
     yield charts.degree_chart([nodes[degree] for degree in range(max(nodes, default=0) + 1)], None)
 
 
-def _degrees(counts: Sequence[float], bound: float | None) -> Iterator[Element | None]:
+def _degrees(counts: Sequence[float], bound: float | None) -> Iterator[Html | None]:
     rest, last = 0.01 * sum(counts), len(counts) - 1
     while last > 1 and (rest := rest - counts[last]) > 0:
         last -= 1
@@ -90,10 +88,10 @@ def _degrees(counts: Sequence[float], bound: float | None) -> Iterator[Element |
     yield charts.degree_chart(counts, bound)
 
 
-def _table(sheet: Sheet, most_rows: int) -> Element:
+def _table(sheet: Sheet, most_rows: int) -> Html:
     if len(sheet.columns) > 1:
         rows = zip(sheet.labels[:most_rows], *sheet.columns.values(), strict=False)
-        return table(("", *sheet.columns), ([label, *map(_cell, cells)] for label, *cells in rows))
+        return html_table(("", *sheet.columns), ([label, *map(_cell, cells)] for label, *cells in rows))
     ((name, cells),) = sheet.columns.items()
     cells, points = cells[:most_rows], _points(cells)
     axis = charts.extent(points) if points and sheet.kind == "keyed" and 1 < len(points) <= _OPEN_ROWS else None
@@ -103,16 +101,16 @@ def _table(sheet: Sheet, most_rows: int) -> Element:
         if point and axis:
             drawn = charts.bar(point, *axis)
         elif point and sheet.kind == "facts" and point.low < point.high:
-            drawn = charts.error_bar(point)
+            drawn = charts.bar(point, *charts.extent([point]))
         lines.append([tag("td.label", label or "Value"), _cell(cell), tag("td.drawn", drawn)])
-    return table(("", name, ""), lines)
+    return html_table(("", name, ""), lines)
 
 
-def _cell(cell: Scalar) -> Element:
+def _cell(cell: Scalar) -> Html:
     if isinstance(cell, Uncertain):
-        notes = [" to ".join(map(figure_text, cell.interval))] if cell.interval else ["no public interval"]
-        notes += [] if cell.bound is None else [f"bound {figure_text(cell.bound)}"]
-        return tag("td.number", tag("b", figure_text(cell.value)), " ", tag("small", f"({'; '.join(notes)})"))
+        notes = [" to ".join(map(page_number, cell.interval))] if cell.interval else ["no public interval"]
+        notes += [] if cell.bound is None else [f"bound {page_number(cell.bound)}"]
+        return tag("td.number", tag("b", page_number(cell.value)), " ", tag("small", f"({'; '.join(notes)})"))
     if isinstance(cell, int | float) and not isinstance(cell, bool):
-        return tag("td.number", tag("b", figure_text(cell)))
+        return tag("td.number", tag("b", page_number(cell)))
     return tag("td.words", str(cell))

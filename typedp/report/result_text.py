@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from typedp.report.plain import Scalar, Simple, Uncertain
+from typedp.report.formatting import counted, number_text, printable, text_table
 from typedp.report.sheets import Sheet, is_scalar, sheets
-from typedp.report.terminal import columns, counted, printable
+from typedp.report.simple_values import Scalar, Simple, Uncertain
 
 _LONGEST_COLUMN = 30
 
@@ -34,7 +34,7 @@ def _sheet_lines(sheet: Sheet) -> Iterator[str]:
         (texts,) = cells.values()
         yield from textwrap.wrap(printable(", ".join(texts)), 100, break_on_hyphens=False, break_long_words=False)
     else:
-        yield from columns(("", *cells), zip(sheet.labels, *cells.values(), strict=True))
+        yield from text_table(("", *cells), zip(sheet.labels, *cells.values(), strict=True))
 
 
 def _cell(value: Scalar) -> str:
@@ -46,4 +46,4 @@ def _cell(value: Scalar) -> str:
 
 
 def _number(number: float) -> str:
-    return f"{number:.2f}".rstrip("0").rstrip(".") if 1e5 <= abs(number) < 1e15 else f"{number:.7g}"
+    return number_text(number, 7, places=2)

@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 import typedp as dp
-from typedp.primitives.graphs import progress
+from typedp.report import progress
 
 
 class Terminal(io.StringIO):
@@ -40,7 +40,7 @@ def test_the_spinner_turns_and_stops_on_an_error(monkeypatch):
 
     monkeypatch.setattr(progress, "SECONDS_PER_FRAME", 0.001)
     monkeypatch.setattr(sys, "stderr", Watched())
-    with pytest.raises(KeyError), progress.progress("Working"):
+    with pytest.raises(KeyError), progress.spinner("Working"):
         assert turned.wait(30)
         raise KeyError
     assert sys.stderr.getvalue().endswith(" \r")

@@ -99,24 +99,24 @@ def _fields(owner: object, values: Mapping[str, object], parents: tuple[int, ...
     return Entries([(name, simplified(item, parents)) for name, item in public], type(owner))
 
 
-def plain(value: Simple) -> Any:
+def json_data(value: Simple) -> Any:
     """Strict JSON data. An estimate is its number, NaN is null, and a key that is no text is its own JSON."""
     if isinstance(value, Uncertain):
-        return plain(value.value)
+        return json_data(value.value)
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     if isinstance(value, list):
-        return [plain(item) for item in value]
+        return [json_data(item) for item in value]
     if isinstance(value, Entries):
-        return {key: plain(item) for key, item in _keyed(value)}
+        return {key: json_data(item) for key, item in _keyed(value)}
     return value
 
 
 def intervals_of(value: Simple, path: tuple[str | int, ...] = ()) -> list[dict[str, Any]]:
-    """The interval of each estimate, with the path to it in `plain(value)`."""
+    """The interval of each estimate, with the path to it in `json_data(value)`."""
     if isinstance(value, Uncertain):
-        low, high = map(plain, value.interval or (None, None))
-        return [{"path": list(path), "low": low, "high": high, "bound": plain(value.bound)}]
+        low, high = map(json_data, value.interval or (None, None))
+        return [{"path": list(path), "low": low, "high": high, "bound": json_data(value.bound)}]
     parts = _keyed(value) if isinstance(value, Entries) else enumerate(value) if isinstance(value, list) else ()
     return [found for key, item in parts for found in intervals_of(item, (*path, key))]
 
@@ -124,7 +124,7 @@ def intervals_of(value: Simple, path: tuple[str | int, ...] = ()) -> list[dict[s
 def _keyed(entries: Entries) -> Iterator[tuple[str, Simple]]:
     taken = set()
     for place, (key, item) in enumerate(entries.items):
-        text = key if isinstance(key, str) else json.dumps(plain(key), ensure_ascii=False)
+        text = key if isinstance(key, str) else json.dumps(json_data(key), ensure_ascii=False)
         while text in taken:  # as with 1 and "1"
             text += f" #{place}"
         taken.add(text)
