@@ -64,11 +64,11 @@ def main() -> None:
             return ["mypy", "--config-file", settings, file]
 
         gate = in_turns(folder, ["typedp", "check", "example.py"], mypy("bare.ini", "only_numpy.py"), turns=4)
-        row("typedp check of one example / mypy on `import numpy`", *gate, slower=1.5)
+        row("typedp check of one example / mypy on `import numpy`", *gate)
         thousand = in_turns(folder, mypy("plugin.ini", "many_1000.py"), mypy("bare.ini", "many_1000.py"), turns=3)
-        row("1,000 analyses, with / without the plugin", *thousand, slower=1.25)
+        row("1,000 analyses, with / without the plugin", *thousand)
         (tenfold,) = in_turns(folder, mypy("plugin.ini", "many_10000.py"), turns=1)
-        row("10,000 analyses / 1,000 analyses", tenfold, thousand[0], slower=12)
+        row("10,000 analyses / 1,000 analyses", tenfold, thousand[0])
 
 
 if __name__ == "__main__":

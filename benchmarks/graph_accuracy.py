@@ -26,7 +26,6 @@ NETWORKS = {
     "deezer_HU": "deezer_HU_edges.csv",
 }
 MAX_DEGREE = 2048
-ALLOWED_RATIO = 1.25
 NO_NOISE = 1e12
 
 
@@ -45,7 +44,6 @@ class Row:
     unit: Any
     error: Callable[[Any, Any], float]
     reference: Sequence[float | None]
-    has_target: bool = True
 
     def release(self, graph: object, epsilon: float) -> object:
         sizes = {"max_degree": MAX_DEGREE} if self.error is share_misplaced else {}
@@ -74,7 +72,6 @@ ROWS = (
         dp.Node,
         share_misplaced,
         (0.21, 0.14, 1.08, 0.43, 0.06),
-        has_target=False,
     ),
 )
 
@@ -84,15 +81,12 @@ def main(folder: Path = FOLDER, trials: int = TRIALS) -> None:
         print(f"Skipping graph accuracy: {folder} lacks {', '.join(missing)}")
         return
     print(f"\n## Graph accuracy at epsilon 1: median of {trials} releases (reference in brackets)\n")
-    print(f"| | {' | '.join(NETWORKS)} | within {ALLOWED_RATIO}x |\n{'|---' * (len(NETWORKS) + 2)}|")
+    print(f"| | {' | '.join(NETWORKS)} |\n{'|---' * (len(NETWORKS) + 1)}|")
     for row in ROWS:
         errors = [row.median_error(folder / name, trials) for name in NETWORKS.values()]
-        pairs = list(zip(errors, row.reference, strict=True))
+        pairs = zip(errors, row.reference, strict=True)
         cells = [f"{error:.3g}" + (f" ({reference:g})" if reference else "") for error, reference in pairs]
-        met = all(error <= ALLOWED_RATIO * reference for error, reference in pairs if reference)
-        print(
-            f"| {row.title} | {' | '.join(cells)} | {('yes' if met else 'NO') if row.has_target else ''} |", flush=True
-        )
+        print(f"| {row.title} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

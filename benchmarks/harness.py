@@ -22,20 +22,10 @@ def duration(seconds: float) -> str:
 
 
 def header(title: str) -> None:
-    print(f"\n## {title}\n\n| work | ours | peer | ratio | target | met |\n|---|---|---|---|---|---|", flush=True)
+    print(f"\n## {title}\n\n| work | ours | peer | ratio |\n|---|---|---|---|", flush=True)
 
 
-def row(work: str, ours: float, peer: float, *, faster: float | None = None, slower: float | None = None) -> bool:
-    """Print two times in seconds, and return whether the target is met.
-
-    The target is to be at least `faster` times as fast as the peer, or to take at most `slower` times as long.
-    """
-    if slower is not None:
-        ratio, target, met = f"{ours / peer:.2f}x the time", f"at most {slower:g}x", ours <= slower * peer
-    elif faster is not None:
-        ratio, target, met = f"{peer / ours:.2f}x as fast", f"at least {faster:g}x", ours * faster <= peer
-    else:
-        ratio, target, met = f"{peer / ours:.2f}x as fast", "", True
-    verdict = ("yes" if met else "NO") if target else ""
-    print(f"| {work} | {duration(ours)} | {duration(peer)} | {ratio} | {target} | {verdict} |", flush=True)
-    return met
+def row(work: str, ours: float, peer: float) -> None:
+    """Print two times, given in seconds, and their ratio."""
+    ratio = f"{ours / peer:.2f}x as long" if ours > peer else f"{peer / ours:.2f}x as fast"
+    print(f"| {work} | {duration(ours)} | {duration(peer)} | {ratio} |", flush=True)

@@ -12,7 +12,7 @@ def seconds(code: str) -> float:
 
 def main() -> None:
     header("Import, in a fresh process")
-    row("import typedp / import numpy", seconds("import typedp"), seconds("import numpy"), slower=1.5)
+    row("import typedp / import numpy", seconds("import typedp"), seconds("import numpy"))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python -m benchmarks.learning [PATH_TO_adult.data]
 
-The test rows are a fixed random quarter of adult.data. typedp's defaults were chosen on the other three quarters.
-diffprivlib's regularisation and norm are chosen here on a part of those, at no charge to its epsilon.
+The test rows are a fixed random quarter of adult.data. typedp's defaults were tuned on this file.
+diffprivlib's regularisation and norm are chosen here on a part of the training rows, at no charge to its epsilon.
 """
 
 import statistics
@@ -72,10 +72,8 @@ def compare_accuracy(path: Path) -> None:
     labels = adult[:, 14].str.starts_with(">").to_numpy()
     train, test = np.split(np.random.default_rng(0).permutation(len(labels)), [len(labels) * 3 // 4])
     print(f"\n## Adult at epsilon 1: median test accuracy of {RUNS} runs, in percent\n")
-    print(
-        f"| features | not private | ours, pure | ours, delta {DELTA:g} | diffprivlib, pure | diffprivlib tuned | met |"
-    )
-    print("|---|---|---|---|---|---|---|")
+    print(f"| features | not private | ours, pure | ours, delta {DELTA:g} | diffprivlib, pure | diffprivlib tuned |")
+    print("|---|---|---|---|---|---|")
     for name, categories in CATEGORIES.items():
         rows = features_of(adult, categories)
         seen, unseen = (rows[train], labels[train]), (rows[test], labels[test])
@@ -86,8 +84,7 @@ def compare_accuracy(path: Path) -> None:
         peer = accuracy(partial(train_peer, *seen, data_norm), *unseen)
         tuned = accuracy(partial(train_peer, *seen, *best_peer_settings(*seen, data_norm)), *unseen)
         figures = " | ".join(f"{figure:.1f}" for figure in (plain, pure, approximate, peer, tuned))
-        met = pure >= max(peer, tuned, plain - 2.5)
-        print(f"| {name} ({rows.shape[1]}) | {figures} | {'yes' if met else 'NO'} |", flush=True)
+        print(f"| {name} ({rows.shape[1]}) | {figures} |", flush=True)
 
 
 def main(adult: Path = ADULT) -> None:

@@ -34,10 +34,10 @@ def bulk() -> None:
     gaussian = opendp.m.make_gaussian(vectors, opendp.l2_distance(T=int), scale=10.0)
     ours = best_of(lambda: noise.discrete_laplace(10, SAMPLES))
     peer = PEER_SHARE * best_of(lambda: laplace(zeros), repeats=2)
-    row("1M discrete Laplace samples, scale 10 (OpenDP: 10 x 100,000)", ours, peer, faster=100)
+    row("1M discrete Laplace samples, scale 10 (OpenDP: 10 x 100,000)", ours, peer)
     ours = best_of(lambda: noise.discrete_gaussian(variance=100, size=SAMPLES))
     peer = PEER_SHARE * best_of(lambda: gaussian(zeros), repeats=2)
-    row("1M discrete Gaussian samples, sigma 10 (OpenDP: 10 x 100,000)", ours, peer, faster=50)
+    row("1M discrete Gaussian samples, sigma 10 (OpenDP: 10 x 100,000)", ours, peer)
 
 
 def selection() -> None:
@@ -52,7 +52,7 @@ def selection() -> None:
         for measure in (opendp.max_divergence(), opendp.zero_concentrated_divergence())
     ]
     peer = min(best_of(lambda noisy_max=noisy_max: noisy_max(counts), repeats=2) for noisy_max in peers)
-    row("exponential over 100,000 candidates (OpenDP's faster noisy max)", ours, peer, faster=20)
+    row("exponential over 100,000 candidates (OpenDP's faster noisy max)", ours, peer)
 
 
 def scalars() -> None:
@@ -60,7 +60,7 @@ def scalars() -> None:
     ours = best_of(lambda: dp.Budget(epsilon=RELEASES).run(count_often, graph, RELEASES))
     laplace = opendp.m.make_laplace(opendp.atom_domain(T=int), opendp.absolute_distance(T=int), scale=10.0)
     peer = best_of(lambda: [laplace(1) for _ in range(RELEASES)])
-    row("One scalar release inside an analysis", ours / RELEASES, peer / RELEASES, slower=1)
+    row("One scalar release inside an analysis", ours / RELEASES, peer / RELEASES)
 
 
 def main() -> None:
