@@ -7,8 +7,8 @@ from typing import Any, Literal
 import pytest
 
 import typedp as dp
-from typedp.cli.arguments import parse_value
-from typedp.cli.status import Misuse
+from typedp.cli import Misuse
+from typedp.cli.value_parsing import parse_value
 
 
 class Colour(Enum):

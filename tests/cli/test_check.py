@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.cli.programs import program, write
-from typedp.cli.formats import as_github, as_sarif, as_text
-from typedp.cli.sources import find_sources
+from typedp.cli.check import find_sources
+from typedp.cli.check_output import as_github, as_sarif, as_text
 from typedp.verdicts import Diagnostic, Note, Outcome, Span
 
 MIXED = """

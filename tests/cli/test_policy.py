@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from tests.cli.programs import program, write
-from typedp.cli.enforcing import cost_breaches
+from typedp.cli.breaches import cost_breaches
 from typedp.cli.policy import Policy
 
 LIBRARY = """

@@ -7,9 +7,9 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from typedp.cli.arguments import assignments, parse_value
+from typedp.cli import Misuse
 from typedp.cli.data_files import DataFile, set_options, set_units, set_users
-from typedp.cli.status import Misuse
+from typedp.cli.value_parsing import assignments, parse_value
 from typedp.core.analysis import Analysis
 from typedp.core.shapes import Each, Items
 from typedp.report.formatting import counted

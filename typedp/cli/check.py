@@ -2,23 +2,25 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from typedp.cli.enforcing import breaches
-from typedp.cli.formats import FORMATS
+from typedp.cli import PASSED, REFUSED, Misuse
+from typedp.cli.breaches import breaches
+from typedp.cli.check_output import FORMATS
 from typedp.cli.policy import Policy, policy_for
-from typedp.cli.sources import find_sources
-from typedp.cli.status import PASSED, REFUSED
 from typedp.verdicts import Outcome
+
+_FOREIGN_FOLDERS = {"__pycache__", "__pypackages__", "dist-packages", "node_modules", "site-packages", "venv"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 def command(options: argparse.Namespace) -> int:
     groups: dict[Policy, list[str]] = {}
     for file in find_sources(options.paths):
         groups.setdefault(policy_for(file, options), []).append(file)
-    outcomes = [verify(files, policy, cache=options.cache) for policy, files in groups.items()]
+    outcomes = [check_files(files, policy, cache=options.cache) for policy, files in groups.items()]
     outcome = Outcome(
         list(dict.fromkeys(found for outcome in outcomes for found in outcome.diagnostics)),
         list({(item.file, item.line): item for outcome in outcomes for item in outcome.verdicts}.values()),
@@ -29,14 +31,55 @@ def command(options: argparse.Namespace) -> int:
     return REFUSED if outcome.errors else PASSED
 
 
-def verify(files: Sequence[str], policy: Policy, *, cache: bool, for_run: bool = False) -> Outcome:
+def check_files(files: Sequence[str], policy: Policy, *, cache: bool, for_run: bool = False) -> Outcome:
     outcome: Outcome = import_module("typedp.mypy_plugin.gate").check(files, cache=cache)
-    outcome.diagnostics += breaches(policy, [shown(file) for file in files], outcome.verdicts, for_run=for_run)
+    outcome.diagnostics += breaches(policy, [gate_path(file) for file in files], outcome.verdicts, for_run=for_run)
     outcome.diagnostics.sort(key=lambda found: (found.file, found.span.line))
     return outcome
 
 
-def shown(file: str) -> str:
+def gate_path(file: str) -> str:
     """A path as the gate spells it."""
     absolute = Path(os.path.abspath(file))
     return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
+
+
+def find_sources(paths: Sequence[str]) -> list[str]:
+    """Each file once, in the order given. A path that yields none is refused, so that a typo cannot pass the gate."""
+    found: dict[str, str] = {}
+    for path in paths:
+        files = list(_search(path)) if os.path.isdir(path) else [path]
+        if not files:
+            raise Misuse(f"There is no .py file in {path}")
+        for file in files:
+            require_source(file)
+            found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def require_source(path: str) -> None:
+    if not os.path.exists(path):
+        raise Misuse(f"There is no file or folder {path}")
+    if not path.endswith(".py") or not os.path.isfile(path):
+        raise Misuse(f"{path} is not a .py file")
+    if not os.access(path, os.R_OK):
+        raise Misuse(f"Cannot read {path}: permission denied")
+
+
+def _search(root: str) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise Misuse(f"Cannot search {error.filename}: {error.strerror}")
+
+    visited = set()
+    for folder, folders, files in os.walk(root, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not _is_foreign(Path(folder, name)))
+        yield from (os.path.join(folder, name) for name in sorted(files) if name.endswith(".py") and name[0] != ".")
+
+
+def _is_foreign(folder: Path) -> bool:
+    is_environment = any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+    return folder.name.startswith(".") or folder.name in _FOREIGN_FOLDERS or is_environment

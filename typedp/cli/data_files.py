@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, get_args, get_origin, get_type_hints
 
-from typedp.cli.arguments import parse_value
-from typedp.cli.status import Misuse
+from typedp.cli import Misuse
+from typedp.cli.value_parsing import parse_value
 from typedp.core.errors import InputError
 from typedp.core.shapes import Shape, slots_of
 from typedp.core.units import Edge, Node

@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from typedp.cli.status import PASSED, Misuse
+from typedp.cli import PASSED, Misuse
 from typedp.report.formatting import text_table
 from typedp.verdicts import MEANINGS
 

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from typedp.cli.status import PASSED, Misuse
+from typedp.cli import PASSED, Misuse
 from typedp.core.account import Amounts
 from typedp.core.costs import Cost, cost_of
 from typedp.core.errors import LedgerError

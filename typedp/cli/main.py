@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from typedp.cli.status import MISUSED, REFUSED, Misuse
+from typedp.cli import INTERRUPTED, MISUSED, REFUSED, Misuse
 from typedp.report.formatting import printable
-
-_INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return REFUSED
     except KeyboardInterrupt:
         print("typedp: interrupted", file=sys.stderr)
-        return _INTERRUPTED
+        return INTERRUPTED
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -60,13 +58,13 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.error(f"Give a command: {', '.join(parsers)}")
 
 
-def _check(parser: argparse.ArgumentParser) -> None:
+def _check_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a Python file, or a folder to search")
     parser.add_argument("--output", choices=("text", "json", "github", "sarif"), default="text")
-    _gate(parser)
+    _gate_flags(parser)
 
 
-def _run(parser: argparse.ArgumentParser) -> None:
+def _run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="FILE.py:NAME", help="the analysis")
     parser.add_argument("data", nargs="*", metavar="DATA", help="a file for each table or graph, in their order")
     parser.add_argument("--arg", action="append", default=[], metavar="NAME=VALUE", help="a public argument")
@@ -87,19 +85,19 @@ def _run(parser: argparse.ArgumentParser) -> None:
         budget.add_argument(f"--{name}", metavar="LIMIT", help=f"the total {name} of all runs")
     budget.add_argument("--ledger", metavar="PATH", help="keep the total in this file; a new one needs its limit")
     budget.add_argument("--pad-to", metavar="SECONDS", help="make the run last this long, or a multiple of it")
-    _gate(parser)
+    _gate_flags(parser)
 
 
-def _ledger(parser: argparse.ArgumentParser) -> None:
+def _ledger_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH")
     parser.add_argument("--output", choices=("text", "json"), default="text")
 
 
-def _explain(parser: argparse.ArgumentParser) -> None:
+def _explain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("code", nargs="?", metavar="CODE", help="such as dp-leak; without one, all are listed")
 
 
-def _gate(parser: argparse.ArgumentParser) -> None:
+def _gate_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-cache", dest="cache", action="store_false", help="read and write no cache of libraries")
     policy = parser.add_argument_group("policy", "Each flag replaces its key of [tool.typedp] in pyproject.toml.")
     for name in ("epsilon", "delta", "rho"):
@@ -113,8 +111,8 @@ def _names(text: str) -> list[str]:
 
 
 _COMMANDS = (
-    ("check", "prove that each analysis keeps to its declared cost and leaks nothing", _check),
-    ("run", "check an analysis, then run it on data files", _run),
-    ("ledger", "show what a ledger has spent and has left", _ledger),
-    ("explain", "show a wrong and a right program for an error code", _explain),
+    ("check", "prove that each analysis keeps to its declared cost and leaks nothing", _check_flags),
+    ("run", "check an analysis, then run it on data files", _run_flags),
+    ("ledger", "show what a ledger has spent and has left", _ledger_flags),
+    ("explain", "show a wrong and a right program for an error code", _explain_flags),
 )

@@ -12,12 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from typedp.algebra.amounts import read_amount, show
-from typedp.cli.status import Misuse
+from typedp.cli import Misuse
+from typedp.cli.value_parsing import parse_number
 
 UNITS = ("row", "user", "edge", "node")
-
-_LONGEST_NUMBER = 100
-_LARGEST_EXPONENT = 300
 
 
 @dataclass(frozen=True)
@@ -46,16 +44,6 @@ class Policy:
 
 
 KEYS = tuple(field.name for field in fields(Policy))
-
-
-def parse_number(text: str) -> Fraction:
-    """A decimal or a ratio, exactly. Raises ValueError."""
-    try:
-        if len(text) <= _LONGEST_NUMBER and abs(int(text.lower().partition("e")[2] or 0)) <= _LARGEST_EXPONENT:
-            return Fraction(text)
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise ValueError(f"{text!r} is not a number such as 0.5, 1e-6 or 1/3")
 
 
 def policy_for(file: str, flags: argparse.Namespace) -> Policy:

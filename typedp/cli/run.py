@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import Any
 
+from typedp.cli import PASSED, REFUSED, Misuse
+from typedp.cli.analysis_file import failure_line, find_analysis, is_ready_made, split_target, verdict_of
 from typedp.cli.binding import bind_arguments
-from typedp.cli.check import shown, verify
-from typedp.cli.enforcing import breach, cost_breaches, unit_breaches
-from typedp.cli.formats import as_json, diagnostic_lines
-from typedp.cli.limits import Limits
+from typedp.cli.breaches import breach, cost_breaches, unit_breaches
+from typedp.cli.budget_flags import BudgetFlags
+from typedp.cli.check import check_files, gate_path
+from typedp.cli.check_output import as_json, diagnostic_lines
 from typedp.cli.mentions import Place
 from typedp.cli.policy import Policy, policy_for
-from typedp.cli.status import PASSED, REFUSED, Misuse
-from typedp.cli.target import failure, find_analysis, is_ready_made, split_target, verdict_of
 from typedp.core.analysis import Prepared
 from typedp.core.budget import Budget
 from typedp.core.errors import BudgetExceeded, InputError, PrivacyError
@@ -63,29 +63,28 @@ def _run(options: argparse.Namespace) -> tuple[object, Budget[Any], list[Verdict
     if options.report is not None:
         _require_writable(options.report, [file, *options.data, *filter(None, [options.ledger])])
     with _as_misuse():
-        limits = Limits.of(options)
+        budget_flags = BudgetFlags.of(options)
     policy = policy_for(file, options)
-    outcome = verify([file], policy, cache=options.cache, for_run=True)
+    outcome = check_files([file], policy, cache=options.cache, for_run=True)
     if outcome.errors:
         raise _Findings(outcome.diagnostics)
     analysis = find_analysis(file, name)
     verdict = verdict_of(analysis, outcome.verdicts)
     if verdict is None and not is_ready_made(analysis):
         message = f'"{name}" is bound to an analysis that the check did not see'
-        raise _Findings([Diagnostic(shown(file), Span(1), "dp-unchecked", message)])
+        raise _Findings([Diagnostic(gate_path(file), Span(1), "dp-unchecked", message)])
     with _as_misuse():
         bound = bind_arguments(analysis, options)
         prepared = analysis._prepare(bound.args, bound.kwargs)
-    _hold_to(policy, prepared, Place(verdict.file, verdict.line) if verdict else Place(shown(file), 1))
+    _hold_to(policy, prepared, Place(verdict.file, verdict.line) if verdict else Place(gate_path(file), 1))
     budget = None
     try:
-        budget = limits.budget(prepared)
+        budget = budget_flags.budget(prepared)
         return budget.run(analysis, *bound.args, **bound.kwargs), budget, outcome.verdicts
     except (Exception, SystemExit) as error:
         if budget is not None and budget._runs:
-            raise _Failed(
-                f'"{name}" failed, and {budget._runs[0].cost} stays charged: {_flagged(failure(error))}'
-            ) from None
+            cause = _with_labels_flag(failure_line(error))
+            raise _Failed(f'"{name}" failed, and {budget._runs[0].cost} stays charged: {cause}') from None
         if isinstance(error, BudgetExceeded | PrivacyError):
             raise _Failed(f"{type(error).__name__}: {error}") from None
         if isinstance(error, InputError):
@@ -143,10 +142,10 @@ def _as_misuse() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, ArithmeticError, PrivacyError) as error:
-        raise Misuse(_flagged(str(error))) from None
+        raise Misuse(_with_labels_flag(str(error))) from None
 
 
-def _flagged(message: str) -> str:
+def _with_labels_flag(message: str) -> str:
     """The one reader option that an analysis can miss."""
     return message.replace("Give labels=", "Give --read labels=")
 

@@ -14,9 +14,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from typedp.cli.policy import parse_number
-from typedp.cli.status import Misuse
+from typedp.cli import Misuse
 
+_LONGEST_NUMBER = 100
+_LARGEST_EXPONENT = 300
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -36,6 +37,14 @@ def assignments(flag: str, given: Sequence[str]) -> dict[str, str]:
     return found
 
 
+def parse_number(text: str) -> Fraction:
+    """A decimal or a ratio, exactly. Raises ValueError."""
+    with suppress(ValueError, ZeroDivisionError):
+        if len(text) <= _LONGEST_NUMBER and abs(int(text.lower().partition("e")[2] or 0)) <= _LARGEST_EXPONENT:
+            return Fraction(text)
+    raise ValueError(f"{text!r} is not a number such as 0.5, 1e-6 or 1/3")
+
+
 def parse_value(subject: str, text: str, annotation: Any) -> Any:
     try:
         return _convert(_Word(text), annotation)
@@ -45,16 +54,16 @@ def parse_value(subject: str, text: str, annotation: Any) -> Any:
         raise Misuse(f"{subject} is {_described(annotation)}, which only Python can pass. Use Budget.run") from None
 
 
-def _plain(annotation: Any) -> Any:
+def _unaliased(annotation: Any) -> Any:
     """Without aliases, NewTypes and type variables."""
     if isinstance(annotation, TypeVar):
-        return _plain(annotation.__bound__ or Any)
+        return _unaliased(annotation.__bound__ or Any)
     inner = getattr(annotation, "__supertype__", None) or getattr(annotation, "__value__", None)
-    return annotation if inner is None else _plain(inner)
+    return annotation if inner is None else _unaliased(inner)
 
 
 def _convert(value: object, annotation: Any) -> Any:
-    annotation = _plain(annotation)
+    annotation = _unaliased(annotation)
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if origin in (Any, object):
         with suppress(ValueError):
@@ -176,7 +185,7 @@ _SCALARS: dict[object, tuple[str, Callable[[str], object]]] = {
 
 
 def _described(annotation: Any) -> str:
-    annotation = _plain(annotation)
+    annotation = _unaliased(annotation)
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if origin in (typing.Union, types.UnionType):
         return " or ".join(map(_described, arguments))

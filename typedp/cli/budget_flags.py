@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Any
 
 from typedp.algebra.composition import Currency
-from typedp.cli.policy import parse_number
-from typedp.cli.status import Misuse
+from typedp.cli import Misuse
+from typedp.cli.value_parsing import parse_number
 from typedp.core.account import Account, Amounts, read_limit
 from typedp.core.analysis import Prepared
 from typedp.core.budget import Budget
@@ -20,13 +20,13 @@ _LONGEST_PADDING = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
-class Limits:
+class BudgetFlags:
     limit: tuple[Currency, Amounts] | None
     ledger: str | None
     pad_to: float | None
 
     @staticmethod
-    def of(options: argparse.Namespace) -> Limits:
+    def of(options: argparse.Namespace) -> BudgetFlags:
         """Makes no ledger. Raises ValueError for a bad limit or ledger."""
         epsilon, delta, rho, pad_to = (_number(options, name) for name in ("epsilon", "delta", "rho", "pad_to"))
         if pad_to is not None and not 0 < pad_to <= _LONGEST_PADDING:
@@ -42,7 +42,7 @@ class Limits:
             Ledger.open(options.ledger, *limit)  # refuses another limit
         elif options.ledger is not None and limit is None:
             raise Misuse(f"There is no ledger at {options.ledger}. To start one, give its limit: --epsilon or --rho")
-        return Limits(limit, options.ledger, None if pad_to is None else float(pad_to))
+        return BudgetFlags(limit, options.ledger, None if pad_to is None else float(pad_to))
 
     def budget(self, prepared: Prepared) -> Budget[Any]:
         """Raises BudgetExceeded, and makes no ledger, where even the whole limit is too small."""

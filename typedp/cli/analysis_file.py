@@ -9,9 +9,8 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from typedp.cli.check import shown
-from typedp.cli.sources import require_source
-from typedp.cli.status import Misuse
+from typedp.cli import Misuse
+from typedp.cli.check import gate_path, require_source
 from typedp.core.analysis import Analysis
 from typedp.verdicts import Verdict
 
@@ -52,7 +51,7 @@ def is_ready_made(analysis: Analysis[..., Any, Any]) -> bool:
     return analysis._function.__code__.co_filename.startswith(_PACKAGE)
 
 
-def failure(error: BaseException) -> str:
+def failure_line(error: BaseException) -> str:
     """An exception in one line, with the last place in the user's own code."""
     libraries = (_PACKAGE, os.path.dirname(os.__file__), "<")
     frames = [
@@ -60,7 +59,7 @@ def failure(error: BaseException) -> str:
         for frame in extract_tb(error.__traceback__)
         if not frame.filename.startswith(libraries) and "site-packages" not in frame.filename
     ]
-    place = f"{shown(frames[-1].filename)}:{frames[-1].lineno}: " if frames else ""
+    place = f"{gate_path(frames[-1].filename)}:{frames[-1].lineno}: " if frames else ""
     return f"{place}{type(error).__name__}: {error}"
 
 
@@ -84,5 +83,5 @@ def _execute(path: Path) -> types.ModuleType:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         sys.modules.pop(name, None)
-        raise Misuse(f"Importing {shown(str(path))} failed: {failure(error)}") from None
+        raise Misuse(f"Importing {gate_path(str(path))} failed: {failure_line(error)}") from None
     return module
