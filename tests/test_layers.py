@@ -10,6 +10,7 @@ import typedp
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
     *(
+        "former_names",
         "verdicts",
         "algebra",
         "accuracy",

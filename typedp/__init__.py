@@ -85,6 +85,7 @@ if TYPE_CHECKING:
             Table as Table,
         )
 else:
+    _import_module(f"{__name__}.former_names")
 
     @_cache
     def _homes() -> dict[str, str]:
