@@ -49,9 +49,9 @@ if TYPE_CHECKING:
         sparse_vector as sparse_vector,
     )
     from typedp.primitives.mechanisms.exponential import exponential as exponential, top_k as top_k
-    from typedp.primitives.mechanisms.gaussian import gaussian as gaussian
+    from typedp.primitives.mechanisms.additive import gaussian as gaussian
     from typedp.primitives.mechanisms.generalized_exponential import generalized_exponential as generalized_exponential
-    from typedp.primitives.mechanisms.laplace import laplace as laplace
+    from typedp.primitives.mechanisms.additive import laplace as laplace
     from typedp.primitives.mechanisms.margin import margin as margin
     from typedp.primitives.mechanisms.median import ptr_median as ptr_median, smooth_median as smooth_median
     from typedp.primitives.mechanisms.randomized_response import (
@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from typedp.primitives.streams.online import RunningCounter as RunningCounter, running_counter as running_counter
     from typedp.primitives.tables.columns import Clipped as Clipped, Col as Col
     from typedp.primitives.tables.groups import Groups as Groups
-    from typedp.primitives.tables.public_table import PublicTable as PublicTable
+    from typedp.primitives.tables.joins import PublicTable as PublicTable
     from typedp.primitives.tables.schema import Schema as Schema, column as column
     from typedp.primitives.tables.table import Partition as Partition, Sample as Sample, Table as Table
     from typedp.primitives.tables.user_table import UserTable as UserTable

@@ -11,10 +11,9 @@ from scipy import stats
 import typedp as dp
 from tests.mechanisms.running import once, repeat
 from tests.noise.fit import assert_fits, edges_for, laplace_cdf, seeded
-from typedp.primitives.mechanisms import smooth_sensitivity
+from typedp.noise import local_sensitivity
+from typedp.noise.local_sensitivity import passing_distance, propose_test_release, smooth_bound, smooth_release
 from typedp.primitives.mechanisms.median import Median
-from typedp.primitives.mechanisms.propose_test_release import passing_distance, propose_test_release
-from typedp.primitives.mechanisms.smooth_sensitivity import smooth_bound, smooth_release
 from typedp.testing import sensitive
 
 POSITIONS = [0, 1, 5, 20]
@@ -41,8 +40,8 @@ def test_the_smooth_bound_at_extreme_betas():
 @pytest.mark.parametrize("epsilon", [Fraction(1, 10), Fraction(1), Fraction(8)])
 def test_the_worst_shift_and_stretch_cost_at_most_epsilon(monkeypatch, degrees, epsilon):
     betas = []
-    monkeypatch.setattr(smooth_sensitivity, "smooth_bound", lambda _, ceiling, beta: betas.append(beta) or 1)
-    monkeypatch.setattr(smooth_sensitivity, "rounded_student_t", lambda centre, scale, degrees: scale)
+    monkeypatch.setattr(local_sensitivity, "smooth_bound", lambda _, ceiling, beta: betas.append(beta) or 1)
+    monkeypatch.setattr(local_sensitivity, "rounded_student_t", lambda centre, scale, degrees: scale)
     scale = float(smooth_release(0, abs, ceiling=1, epsilon=epsilon, degrees=degrees))
     points = scale * np.tan(np.linspace(-1.5707, 1.5707, 20_001))
     loss = stats.t.logpdf(points, degrees, 0, scale) - stats.t.logpdf(points, degrees, 1, scale * math.exp(betas[0]))

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 import typedp as dp
-from typedp.primitives.tables.loading import wrap
+from typedp.loading.tables.load import wrap
 from typedp.primitives.tables.schema import fields
 
 DTYPES = {

@@ -10,7 +10,7 @@ import pytest
 import typedp as dp
 from tests.tables.pipelines import BY_PAGE, SUMMARIES, Label, Labelled, Other, Pair, Totals, labels, renamed
 from tests.tables.samples import Mixed, Visit, every_pair, frame_of, make, rows_of, value_of
-from typedp.primitives.tables.loading import wrap
+from typedp.loading.tables.load import wrap
 
 ROWS = [(1, "a", 1.0), (1, "a", 1.0), (1, "b|c||d", 5.0), (2, "a", None), (3, None, 2.5), (None, "b", 0.5)]
 

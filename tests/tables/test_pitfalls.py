@@ -14,7 +14,7 @@ import pytest
 import typedp as dp
 from tests.tables.pipelines import BY_PAGE, Label, Labelled, Pair, labels, renamed
 from tests.tables.samples import Visit, evaluate, make, rows_of, value_of
-from typedp.primitives.tables.loading import wrap
+from typedp.loading.tables.load import wrap
 from typedp.testing.running import drawing_from, seeded
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import typedp as dp
 from tests.tables.samples import Visit, frame_of, make, value_of
-from typedp.primitives.tables.loading import wrap
+from typedp.loading.tables.load import wrap
 from typedp.primitives.tables.unknown_keys import gaussian_tail, laplace_tail
 from typedp.testing.running import drawing_from, seeded
 

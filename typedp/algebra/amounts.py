@@ -7,7 +7,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import SupportsIndex, TypeAlias
+from typing import TypeAlias
 
 Amount: TypeAlias = float | Fraction
 """A public quantity. A float means the decimal that it prints as."""
@@ -43,7 +43,7 @@ def read_amount(amount: object, name: str) -> Fraction:
 
 def whole(value: object, name: str, *, least: int = 1, most: int | None = None) -> int:
     """`value` as an int, if it is a whole number within these limits. A bool is none."""
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be a whole number, not {type(value).__name__}")
     number = operator.index(value)
     if number < least or (most is not None and number > most):

@@ -18,7 +18,7 @@ from typedp.loading.graphs.load import read_graph
 from typedp.loading.tables.load import read_table
 from typedp.loading.tables.options import Options
 from typedp.primitives.graphs.graph import Graph
-from typedp.primitives.tables.public_table import PublicTable
+from typedp.primitives.tables.joins import PublicTable
 from typedp.primitives.tables.schema import Schema, fields
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable

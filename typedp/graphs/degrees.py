@@ -8,7 +8,7 @@ from typedp.graphs.degree_fit import DegreeDistribution, band_starts, fit_bands,
 from typedp.graphs.sizes import estimate
 from typedp.primitives.graphs.graph import Graph, U
 from typedp.primitives.graphs.mechanisms import choose_bound
-from typedp.primitives.mechanisms.laplace import laplace
+from typedp.primitives.mechanisms.additive import laplace
 
 # Below this epsilon, half the bound that suits an edge count gives a closer distribution.
 _AMPLE_EPSILON = 10

@@ -16,7 +16,7 @@ from typedp.core.units import Edge, Node
 from typedp.graphs.estimates import ratio, with_margin
 from typedp.primitives.graphs.graph import Graph, U
 from typedp.primitives.graphs.mechanisms import choose_bound, choose_mixing_bound
-from typedp.primitives.mechanisms.laplace import laplace
+from typedp.primitives.mechanisms.additive import laplace
 from typedp.primitives.mechanisms.margin import error_bar
 
 

@@ -8,8 +8,7 @@ from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis
 from typedp.core.norms import L1
 from typedp.learn.features import Floats
-from typedp.primitives.mechanisms.gaussian import gaussian
-from typedp.primitives.mechanisms.laplace import laplace
+from typedp.primitives.mechanisms.additive import gaussian, laplace
 from typedp.primitives.mechanisms.margin import error_bar
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.schema import Schema

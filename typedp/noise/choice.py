@@ -7,18 +7,18 @@ from fractions import Fraction
 
 import numpy as np
 
+from typedp.algebra.amounts import Amount, exact, read_amount
 from typedp.noise.coins import flip_exp
-from typedp.noise.parameters import Integers, Rational, non_negative, rational
-from typedp.noise.source import noiseless, randbelow
+from typedp.noise.source import Integers, noiseless, randbelow
 
 # Just under log2(e) = 1.44269504088896340...
 _LOG2_E_DOWN = Fraction(1_442_695_040_888_963, 10**15)
 
 
 def weighted_index(
-    penalties: Sequence[Rational] | Integers,
+    penalties: Sequence[Amount] | Integers,
     *,
-    rate: Rational = 1,
+    rate: Amount = 1,
     multiplicities: Sequence[int] | Integers | None = None,
 ) -> int:
     """An index i with weight multiplicities[i] * exp(-rate * penalties[i]). Arrays of integers are the fast case.
@@ -29,7 +29,7 @@ def weighted_index(
     about half of the proposals or more are kept.
     """
     levels, denominator = _as_integers(penalties)
-    exact_rate = non_negative("the rate", rate) / denominator
+    exact_rate = read_amount(rate, "the rate") / denominator
     if not len(levels):
         raise ValueError("there is nothing to choose from")
     if multiplicities is None:
@@ -70,7 +70,7 @@ def _halvings(gaps: Integers, span: int, rate: Fraction, deepest: int) -> Intege
     return halvings
 
 
-def _as_integers(values: Sequence[Rational] | Integers) -> tuple[Integers, int]:
+def _as_integers(values: Sequence[Amount] | Integers) -> tuple[Integers, int]:
     """The numerators over a common denominator."""
     if isinstance(values, np.ndarray):
         if values.ndim != 1:
@@ -81,7 +81,7 @@ def _as_integers(values: Sequence[Rational] | Integers) -> tuple[Integers, int]:
     try:
         numerators, denominator = list(map(operator.index, values)), 1  # type: ignore[arg-type]
     except TypeError:
-        fractions = [rational("a penalty", value) for value in values]
+        fractions = [exact(value, "a penalty") for value in values]
         denominator = math.lcm(*(fraction.denominator for fraction in fractions))
         numerators = [fraction.numerator * (denominator // fraction.denominator) for fraction in fractions]
     try:

@@ -1,6 +1,5 @@
 """Exact coin flips and uniform integers."""
 
-import operator
 from collections.abc import Callable
 from fractions import Fraction
 from typing import overload
@@ -8,10 +7,10 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
+from typedp.algebra.amounts import Amount, read_amount, whole
 from typedp.noise.enclosure import BITS, LN2, enclose, enclose_all
 from typedp.noise.lazy import LazyUniform
-from typedp.noise.parameters import Integers, Rational, checked_size, collect, non_negative
-from typedp.noise.source import half_words, randbelow, randbits, words
+from typedp.noise.source import Integers, checked_size, collect, half_words, randbelow, randbits, words
 
 # Up to here a few roundings of a float stay under 2**-37, and every finite enclosure ends far below it.
 _FAR = 1024
@@ -23,9 +22,7 @@ def uniform(limit: int) -> int: ...
 def uniform(limit: int, size: int) -> Integers: ...
 def uniform(limit: int, size: int | None = None) -> int | Integers:
     """A uniform integer in [0, limit), or an array of `size` of them: int64 if limit <= 2**63, else objects."""
-    limit = operator.index(limit)
-    if limit < 1:
-        raise ValueError(f"the limit must be at least 1, not {limit}")
+    limit = whole(limit, "the limit")
     if size is None:
         return randbelow(limit)
     bits = (limit - 1).bit_length()
@@ -40,12 +37,12 @@ def uniform(limit: int, size: int | None = None) -> int | Integers:
 
 
 @overload
-def bernoulli(probability: Rational) -> bool: ...
+def bernoulli(probability: Amount) -> bool: ...
 @overload
-def bernoulli(probability: Rational, size: int) -> NDArray[np.bool_]: ...
-def bernoulli(probability: Rational, size: int | None = None) -> bool | NDArray[np.bool_]:
+def bernoulli(probability: Amount, size: int) -> NDArray[np.bool_]: ...
+def bernoulli(probability: Amount, size: int | None = None) -> bool | NDArray[np.bool_]:
     """True with exactly this probability, once or `size` times."""
-    chance = non_negative("the probability", probability)
+    chance = read_amount(probability, "the probability")
     if chance > 1:
         raise ValueError(f"the probability must be at most 1, not {probability}")
     if size is None:
@@ -59,15 +56,15 @@ def bernoulli(probability: Rational, size: int | None = None) -> bool | NDArray[
 
 
 @overload
-def bernoulli_exp(exponent: Rational) -> bool: ...
+def bernoulli_exp(exponent: Amount) -> bool: ...
 @overload
-def bernoulli_exp(exponent: Rational, size: int) -> NDArray[np.bool_]: ...
-def bernoulli_exp(exponent: Rational, size: int | None = None) -> bool | NDArray[np.bool_]:
+def bernoulli_exp(exponent: Amount, size: int) -> NDArray[np.bool_]: ...
+def bernoulli_exp(exponent: Amount, size: int | None = None) -> bool | NDArray[np.bool_]:
     """True with probability exactly exp(-exponent), once or `size` times."""
-    exact = non_negative("the exponent", exponent)
+    amount = read_amount(exponent, "the exponent")
     if size is None:
-        return flip_exp(exact.numerator, exact.denominator)
-    return flip_exp_all(np.full(checked_size(size), float(min(exact, Fraction(_FAR)))), lambda _: exact)
+        return flip_exp(amount.numerator, amount.denominator)
+    return flip_exp_all(np.full(checked_size(size), float(min(amount, Fraction(_FAR)))), lambda _: amount)
 
 
 def flip_exp(numerator: int, denominator: int, doublings: int = 0) -> bool:

@@ -10,30 +10,30 @@ from typing import overload
 
 import numpy as np
 
+from typedp.algebra.amounts import Amount, read_amount
 from typedp.noise.coins import flip_exp, flip_exp_all
 from typedp.noise.laplace import FLOAT_SCALE, one_laplace, try_laplaces
-from typedp.noise.parameters import Integers, Rational, checked_size, collect, non_negative
-from typedp.noise.source import noiseless
+from typedp.noise.source import Integers, checked_size, collect, noiseless
 
 
 @overload
-def discrete_gaussian(*, variance: Rational) -> int: ...
+def discrete_gaussian(*, variance: Amount) -> int: ...
 @overload
-def discrete_gaussian(*, variance: Rational, size: int) -> Integers: ...
-def discrete_gaussian(*, variance: Rational, size: int | None = None) -> int | Integers:
+def discrete_gaussian(*, variance: Amount, size: int) -> Integers: ...
+def discrete_gaussian(*, variance: Amount, size: int | None = None) -> int | Integers:
     """An integer k with weight exp(-k**2 / (2 * variance)), or an array of `size` of them, as for `discrete_laplace`.
 
     The parameter is sigma squared, which is rational more often than sigma is.
     """
-    exact = non_negative("the variance", variance)
-    if not exact or noiseless():
+    amount = read_amount(variance, "the variance")
+    if not amount or noiseless():
         return 0 if size is None else np.zeros(checked_size(size), dtype=np.int64)
-    scale = math.isqrt(exact.numerator // exact.denominator) + 1
+    scale = math.isqrt(amount.numerator // amount.denominator) + 1
     if size is None:
-        return _gaussian(exact, scale)
-    if scale > FLOAT_SCALE or exact * FLOAT_SCALE < 1:
-        return np.array([_gaussian(exact, scale) for _ in range(checked_size(size))], dtype=object)
-    return collect(checked_size(size), lambda count: _try_gaussians(exact, scale, count))
+        return _gaussian(amount, scale)
+    if scale > FLOAT_SCALE or amount * FLOAT_SCALE < 1:
+        return np.array([_gaussian(amount, scale) for _ in range(checked_size(size))], dtype=object)
+    return collect(checked_size(size), lambda count: _try_gaussians(amount, scale, count))
 
 
 def _exponent(proposal: int, variance: Fraction, scale: int) -> tuple[int, int]:

@@ -13,11 +13,11 @@ from typing import overload
 
 import numpy as np
 
+from typedp.algebra.amounts import Amount, read_amount
 from typedp.noise.coins import flip_exp, flip_exp_all, uniform
 from typedp.noise.enclosure import BITS, enclose, enclose_all
 from typedp.noise.lazy import LazyUniform
-from typedp.noise.parameters import Integers, Rational, checked_size, collect, non_negative
-from typedp.noise.source import half_words, noiseless, randbits, words
+from typedp.noise.source import Integers, checked_size, collect, half_words, noiseless, randbits, words
 
 _DIRECT_BITS = 8  # scales up to about 2**8 are not split
 _INT64_SCALE = 2**52  # up to here a sample passes 2**62 with probability under exp(-1000)
@@ -25,34 +25,34 @@ FLOAT_SCALE = 2**400  # up to here no bulk step overflows a float
 
 
 @overload
-def geometric(scale: Rational) -> int: ...
+def geometric(scale: Amount) -> int: ...
 @overload
-def geometric(scale: Rational, size: int) -> Integers: ...
-def geometric(scale: Rational, size: int | None = None) -> int | Integers:
+def geometric(scale: Amount, size: int) -> Integers: ...
+def geometric(scale: Amount, size: int | None = None) -> int | Integers:
     """An integer k >= 0 with weight exp(-k / scale), or an array of `size` of them, as for `discrete_laplace`."""
-    exact = non_negative("the scale", scale)
-    if not exact or noiseless():
+    amount = read_amount(scale, "the scale")
+    if not amount or noiseless():
         return 0 if size is None else np.zeros(checked_size(size), dtype=np.int64)
     if size is None:
-        return _geometric(exact.numerator, exact.denominator)
-    return collect(checked_size(size), lambda count: _try_geometrics(exact, count))
+        return _geometric(amount.numerator, amount.denominator)
+    return collect(checked_size(size), lambda count: _try_geometrics(amount, count))
 
 
 @overload
-def discrete_laplace(scale: Rational) -> int: ...
+def discrete_laplace(scale: Amount) -> int: ...
 @overload
-def discrete_laplace(scale: Rational, size: int) -> Integers: ...
-def discrete_laplace(scale: Rational, size: int | None = None) -> int | Integers:
+def discrete_laplace(scale: Amount, size: int) -> Integers: ...
+def discrete_laplace(scale: Amount, size: int | None = None) -> int | Integers:
     """An integer k with weight exp(-|k| / scale), or an array of `size` of them.
 
     The array is int64 with entries under 2**62 in size. Where that might not do, it holds Python integers.
     """
-    exact = non_negative("the scale", scale)
-    if not exact or noiseless():
+    amount = read_amount(scale, "the scale")
+    if not amount or noiseless():
         return 0 if size is None else np.zeros(checked_size(size), dtype=np.int64)
     if size is None:
-        return one_laplace(exact.numerator, exact.denominator)
-    return collect(checked_size(size), lambda count: try_laplaces(exact, count))
+        return one_laplace(amount.numerator, amount.denominator)
+    return collect(checked_size(size), lambda count: try_laplaces(amount, count))
 
 
 def one_laplace(numerator: int, denominator: int) -> int:

@@ -6,10 +6,16 @@ Nothing is buffered, so a forked child never repeats its parent's bits, and ther
 import os
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from typedp.algebra.amounts import whole
+
+Integers: TypeAlias = NDArray[Any]  # int64, or Python integers (dtype object) where int64 may be too small
+
+_BATCH = 16384  # a batch's temporaries stay in the processor's cache
 
 
 class _Source(NamedTuple):
@@ -50,3 +56,17 @@ def randbelow(limit: int) -> int:
     while (draw := randbits(bits)) >= limit:
         pass
     return draw
+
+
+def checked_size(size: int) -> int:
+    return whole(size, "size", least=0)
+
+
+def collect(size: int, attempt: Callable[[int], NDArray[Any]]) -> NDArray[Any]:
+    """The first `size` samples from calls of `attempt(n)`, which makes n tries and returns those it accepts."""
+    batches = [attempt(min(2 * size, _BATCH))]
+    missing = size - len(batches[0])
+    while missing > 0:
+        batches.append(attempt(min(2 * missing + 16, _BATCH)))
+        missing -= len(batches[-1])
+    return np.concatenate(batches)[:size]

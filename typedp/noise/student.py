@@ -1,25 +1,21 @@
 """Student's t and Cauchy variates, rounded exactly to an integer."""
 
-import operator
-
+from typedp.algebra.amounts import Amount, exact, read_amount, whole
 from typedp.noise.lazy import LazyUniform
-from typedp.noise.parameters import Rational, non_negative, rational
 from typedp.noise.source import noiseless, randbits
 
 _MOST_DEGREES = 1000  # the test of a point raises integers to this power
 
 
-def rounded_student_t(centre: Rational, scale: Rational, *, degrees: int) -> int:
+def rounded_student_t(centre: Amount, scale: Amount, *, degrees: int) -> int:
     """The integer nearest to centre + scale * T, for an ideal real T with Student's t law. One degree gives Cauchy's.
 
     Why: if (u, v) is uniform in the region u**2 <= f(v / u), then v / u has a density proportional to f. Here
     f(z) = (1 + z**2 / d)**(-(d + 1) / 2), and the region's upper half lies in [0, 1] x [0, 2]. Bits of u and v are
     drawn until every point of their box is on one side of the boundary, and then until all round the same way.
     """
-    middle, spread = rational("the centre", centre), non_negative("the scale", scale)
-    degrees = operator.index(degrees)
-    if not 1 <= degrees <= _MOST_DEGREES:
-        raise ValueError(f"degrees must be from 1 to {_MOST_DEGREES}, not {degrees}")
+    middle, spread = exact(centre, "the centre"), read_amount(scale, "the scale")
+    degrees = whole(degrees, "degrees", most=_MOST_DEGREES)
     if not spread or noiseless():
         return round(middle)
     u, half_v = _point_in_region(degrees)

@@ -7,9 +7,8 @@ from typedp.algebra.amounts import Amount
 from typedp.core.analysis import analysis
 from typedp.core.norms import L1, LInf
 from typedp.core.sensitive import Sensitive
+from typedp.primitives.mechanisms.additive import gaussian, laplace
 from typedp.primitives.mechanisms.exponential import exponential
-from typedp.primitives.mechanisms.gaussian import gaussian
-from typedp.primitives.mechanisms.laplace import laplace
 
 K = TypeVar("K")
 V = TypeVar("V")

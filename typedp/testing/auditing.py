@@ -1,6 +1,5 @@
 """A statistical audit: does the output tell two neighbours apart better than the declared cost allows?"""
 
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from typedp.accuracy.estimate import check_confidence
+from typedp.algebra.amounts import whole
 from typedp.core.account import WHOLE
 from typedp.testing.events import Floats, strongest_event
 from typedp.testing.neighbours import prepare_both
@@ -54,7 +54,7 @@ def audit(
     A correct analysis fails with probability at most 1 - confidence. Passing is no proof. Inputs are as for `replay`.
     """
     check_confidence(confidence)
-    if operator.index(runs) < _FEWEST_RUNS:
+    if whole(runs, "runs", least=0) < _FEWEST_RUNS:
         raise ValueError(f"An audit needs at least {_FEWEST_RUNS} runs, not {runs}")
     both = prepare_both(analysis, first, second, arguments)
     with drawing_from(seeded(seed)):

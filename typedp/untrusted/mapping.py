@@ -5,11 +5,10 @@ from fractions import Fraction
 from typing import Any, Literal, TypeVar, overload
 
 from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
+from typedp.algebra.amounts import Amount, whole
 from typedp.core.annotations import Costs
 from typedp.core.primitive import primitive
 from typedp.noise.source import randbelow
-from typedp.primitives.tables.rows import whole_limit
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
 from typedp.untrusted.aggregation import Noise, Range
@@ -39,8 +38,7 @@ def _validate(
     if not 1 <= len(keys) <= MAX_KEYS or len(set(keys)) < len(keys):
         raise ValueError(f"keys must be from 1 to {MAX_KEYS:,} different values")
     pack_object(list(keys), "A key")
-    if not 1 <= whole_limit(keys_per_person, "keys_per_person") <= MAX_KEYS_PER_PERSON:
-        raise ValueError(f"keys_per_person must be from 1 to {MAX_KEYS_PER_PERSON:,}, not {keys_per_person}")
+    whole(keys_per_person, "keys_per_person", most=MAX_KEYS_PER_PERSON)
     allowed = Range.of(low, high)
     if default is not None:
         if not isinstance(default, Mapping) or len(default) > keys_per_person or not set(default) <= set(keys):

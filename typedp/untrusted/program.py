@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, final
 
-from typedp.algebra.amounts import Amount, exact
-from typedp.primitives.tables.rows import whole_limit
+from typedp.algebra.amounts import Amount, exact, whole
 from typedp.untrusted.packing import pack_file, pack_object
 from typedp.untrusted.sandbox import Sandbox
 
@@ -40,7 +39,7 @@ class Program:
     ) -> None:
         self._seconds = _seconds(seconds, "seconds")
         self._reading_seconds = _seconds(reading_seconds, "reading_seconds")
-        if (size := whole_limit(megabytes, "megabytes")) < 64:
+        if (size := whole(megabytes, "megabytes", least=0, most=2**31 - 1)) < 64:
             raise ValueError(f"megabytes includes Python itself, so it must be at least 64, not {size}")
         if not isinstance(plain_processes, bool):
             raise TypeError(f"plain_processes is True or False, not {plain_processes!r}")
@@ -97,9 +96,7 @@ def require_program(program: object) -> None:
 
 
 def count_of_calls(value: int, name: str) -> int:
-    if not 1 <= (count := whole_limit(value, name)) <= MAX_CALLS:
-        raise ValueError(f"{name} must be from 1 to {MAX_CALLS:,}, not {count}")
-    return count
+    return whole(value, name, most=MAX_CALLS)
 
 
 def _seconds(value: Amount, name: str) -> float:

@@ -1,16 +1,20 @@
 """Loading graphs, which only the data owner may do."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
+from typedp.core.private import loaded
 from typedp.core.scope import refuse_inside_analysis
-from typedp.core.units import Edge, Node
+from typedp.core.units import UNIT_OF_MARKER, Edge, Node
 from typedp.loading.files.source import Path
 from typedp.loading.graphs.formats import parse_file
 from typedp.loading.graphs.in_memory import parse_object
 from typedp.loading.graphs.labels import Labels, node_labels
 from typedp.loading.graphs.parsed import Columns, Options
+from typedp.primitives.graphs import labels as graph_labels
+from typedp.primitives.graphs.edge_set import EdgeSet
 from typedp.primitives.graphs.graph import Graph
-from typedp.primitives.graphs.loading import wrap
+from typedp.primitives.graphs.raw_graph import RawGraph
 
 U = TypeVar("U", Edge, Node)
 
@@ -46,7 +50,7 @@ def read_graph(
         header=header, separator=separator, columns=columns, comments=comments, skip_lines=skip_lines, encoding=encoding
     )
     parsed = parse_file(path, options)
-    return wrap(parsed.edges, unit, node_labels(parsed, labels, encoding))
+    return _wrap(parsed.edges, unit, node_labels(parsed, labels, encoding))
 
 
 def graph(data: object, unit: type[U], *, labels: Labels | None = None, columns: Columns | None = None) -> Graph[U]:
@@ -56,10 +60,16 @@ def graph(data: object, unit: type[U], *, labels: Labels | None = None, columns:
     """
     _check(unit)
     parsed = parse_object(data, columns)
-    return wrap(parsed.edges, unit, node_labels(parsed, labels))
+    return _wrap(parsed.edges, unit, node_labels(parsed, labels))
 
 
 def _check(unit: object) -> None:
     refuse_inside_analysis("Loading data")
     if unit is not Edge and unit is not Node:
         raise TypeError(f"The unit of a graph is dp.Edge or dp.Node, not {unit!r}")
+
+
+def _wrap(edges: EdgeSet, unit: type[U], labels: Sequence[object] | None = None) -> Graph[U]:
+    """`labels` is aligned with `edges.ids`, with None for a node that has no label."""
+    graph: Graph[U] = Graph(RawGraph(edges, None if labels is None else graph_labels.Labels.of(labels)))
+    return loaded(graph, UNIT_OF_MARKER[unit])

@@ -10,14 +10,13 @@ from typedp.core.private import Outline
 from typedp.core.scope import announced
 from typedp.core.spending import describe_noise
 from typedp.core.units import Edge, Node
+from typedp.noise.local_sensitivity import propose_test_release, smooth_release
 from typedp.primitives.graphs import bound_choice
 from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_choice, star_size
 from typedp.primitives.graphs.graph import Graph
 from typedp.primitives.graphs.labels import UNLABELLED, check_labels
 from typedp.primitives.graphs.ladder import ladder, least_reaching
 from typedp.primitives.graphs.local_counts import LocalCount, local_stars, local_triangles
-from typedp.primitives.mechanisms.propose_test_release import propose_test_release
-from typedp.primitives.mechanisms.smooth_sensitivity import smooth_release
 
 _TRUNCATED = {
     "edges": bound_choice.truncated_edges,

@@ -11,7 +11,7 @@ from typedp.core.annotations import Costs
 from typedp.core.norms import L2
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Sensitive
-from typedp.primitives.mechanisms.gaussian import converted_rho
+from typedp.primitives.mechanisms.additive import converted_rho
 
 
 @primitive

@@ -16,8 +16,7 @@ from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
-from typedp.primitives.mechanisms.propose_test_release import propose_test_release
-from typedp.primitives.mechanisms.smooth_sensitivity import smooth_release
+from typedp.noise.local_sensitivity import propose_test_release, smooth_release
 
 Number = TypeVar("Number", bound=float)
 

@@ -10,21 +10,22 @@ from fractions import Fraction
 from typing import Any, Literal, NoReturn, TypeVar, final, overload
 
 from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
+from typedp.algebra.amounts import Amount, whole
 from typedp.core.annotations import Costs
 from typedp.core.errors import PrivacyError
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.scope import current_frame, inside_mechanism
 from typedp.primitives.streams.tree import NodeNoise, Tree
-from typedp.primitives.tables import totals
 from typedp.primitives.tables.columns import Col
-from typedp.primitives.tables.rows import USER, RawRows, condition_of, whole_limit
+from typedp.primitives.tables.rows import condition_of
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
 
 R = TypeVar("R", bound=Schema)
+
+_MOST = 2**31 - 1
 
 
 @final
@@ -40,10 +41,11 @@ class RunningCounter:
         self._tree = tree
         self._where = where
         self._rows_per_user = rows_per_user
-        self._kind, self._schema, self._user = type(like), like._schema, like._rows.user
+        self._kind, self._schema = type(like), like._schema
+        self._user = like._user if isinstance(like, UserTable) else None
         self._for_testing = like._for_testing
         self._counted: Counter[object] = Counter()
-        self._fed: weakref.WeakSet[RawRows] = weakref.WeakSet()
+        self._fed: weakref.WeakSet[object] = weakref.WeakSet()
         self._process = os.getpid()
         self._lock = threading.Lock()
 
@@ -65,9 +67,9 @@ class RunningCounter:
         with self._lock:
             if not self.steps_left:
                 raise PrivacyError(f"This stream was paid for {self._tree.noise.steps:,} steps, and has had them all")
-            return self._tree.extend([0 if table is None else self._count(self._admit(table))])[0]
+            return self._tree.extend([0 if table is None else self._count(table)])[0]
 
-    def _admit(self, table: Table[Any] | UserTable[Any]) -> RawRows:
+    def _admit(self, table: Table[Any] | UserTable[Any]) -> None:
         if type(table) is not self._kind or table._schema is not self._schema:
             raise TypeError(f"This stream takes a {self._kind.__name__} of {self._schema.__name__} at each step")
         if table._scope is not None:
@@ -75,7 +77,7 @@ class RunningCounter:
         if self._for_testing and not table._for_testing:
             raise PrivacyError("This counter was started on test data, so it takes only test data")
         if isinstance(table, UserTable):
-            if table._rows.user != self._user:
+            if table._user != self._user:
                 raise TypeError("This table does not identify people by the same column as the stream")
         elif not table._as_loaded:
             raise PrivacyError(
@@ -84,16 +86,16 @@ class RunningCounter:
             )
         elif table._rows in self._fed:
             raise PrivacyError("This table has been fed already. Each row may enter the stream once")
-        return table._rows
 
-    def _count(self, rows: RawRows) -> int:
-        chosen = rows if self._where is None else rows.where(self._where)
-        if self._kind is Table:
-            count = int(totals.count(chosen)._cells)
-            self._fed.add(rows)
+    def _count(self, table: Table[Any] | UserTable[Any]) -> int:
+        self._admit(table)
+        chosen = table if self._where is None else table.where(self._where)
+        if isinstance(chosen, Table):
+            count = int(chosen.count()._cells)
+            self._fed.add(table._rows)  # only to know them again
             return count
         count = 0
-        for user, size in Counter(user for (user,) in chosen.frame.rows([USER])).items():
+        for user, size in chosen._rows_per_user().items():
             taken = min(size, self._rows_per_user - self._counted[user])
             self._counted[user] += taken
             count += taken
@@ -110,9 +112,8 @@ class RunningCounter:
 
 
 def _validate(like: Outline, steps: int, where: object, rows_per_user: int) -> None:
-    for name, value in (("steps", steps), ("rows_per_user", rows_per_user)):
-        if not whole_limit(value, name):
-            raise ValueError(f"{name} must be at least 1")
+    if max(whole(steps, "steps"), whole(rows_per_user, "rows_per_user")) > _MOST:
+        raise ValueError(f"steps and rows_per_user may be at most {_MOST:,}")
     if where is not None:
         condition_of(where, like.schema)
     if like.kind is Table and like.units != {"row"}:

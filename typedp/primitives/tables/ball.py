@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typedp.primitives.tables import operations
+from typedp.primitives.tables.expressions import Expression, constant
 from typedp.primitives.tables.grids import GRID_BITS, grid_for
-from typedp.primitives.tables.tree import Node, constant
 
 MAX_DIMENSION: Final = 4096
 
@@ -61,32 +61,35 @@ class Ball:
         proposed[:, unsafe] = np.trunc(proposed[:, unsafe] * factor[unsafe])
         return proposed
 
-    def cells_of_columns(self, values: Sequence[Node]) -> list[Node]:
+    def cells_of_columns(self, values: Sequence[Expression]) -> list[Expression]:
         """For one float expression in each dimension. Null counts as 0."""
         radius, zero, stretch = self._radius, constant(0.0, "float"), constant(float(1 / self.grid), "float")
         steps = [_clip(_times(operations.fill_null(value, zero), stretch), -_HUGE, _HUGE) for value in values]
         size = self._size(steps, "multiply", "add")
-        length = _clip(Node("sqrt", "float", size) if self._squared else size, float(max(radius, 1)), math.inf)
-        shrink = Node("divide", "float", constant(float(radius), "float"), length)
-        proposed = [_clip(Node("to_int", "int", _times(step, shrink)), -radius, radius) for step in steps]
+        length = _clip(Expression("sqrt", "float", size) if self._squared else size, float(max(radius, 1)), math.inf)
+        shrink = Expression("divide", "float", constant(float(radius), "float"), length)
+        proposed = [_clip(Expression("to_int", "int", _times(step, shrink)), -radius, radius) for step in steps]
 
         size = self._size(proposed, "small_multiply", "small_add")
         factor = zero
         for largest, repair in self._repairs:
             fits = operations.compare("less_or_equal", size, constant(largest, "int"))
             factor = operations.choose(fits, constant(repair, "float"), factor)
-        return [Node("to_int", "int", _times(Node("to_float", "float", cell), factor)) for cell in proposed]
+        return [Expression("to_int", "int", _times(Expression("to_float", "float", cell), factor)) for cell in proposed]
 
-    def _size(self, cells: Sequence[Node], multiply: str, add: str) -> Node:
+    def _size(self, cells: Sequence[Expression], multiply: str, add: str) -> Expression:
         kind = cells[0].kind
-        terms = [Node(multiply, kind, cell, cell) if self._squared else Node("magnitude", kind, cell) for cell in cells]
-        return operations.fold(partial(Node, add, kind), terms)
+        terms = [
+            Expression(multiply, kind, cell, cell) if self._squared else Expression("magnitude", kind, cell)
+            for cell in cells
+        ]
+        return operations.fold(partial(Expression, add, kind), terms)
 
 
-def _times(first: Node, second: Node) -> Node:
+def _times(first: Expression, second: Expression) -> Expression:
     """A product that cannot be NaN."""
-    return Node("multiply", "float", first, second)
+    return Expression("multiply", "float", first, second)
 
 
-def _clip(value: Node, low: float, high: float) -> Node:
-    return Node("clip", value.kind, value, settings=(low, high))
+def _clip(value: Expression, low: float, high: float) -> Expression:
+    return Expression("clip", value.kind, value, settings=(low, high))

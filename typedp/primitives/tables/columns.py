@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import operator
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from fractions import Fraction
@@ -11,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, cas
 
 from typing_extensions import TypeVar
 
-from typedp.algebra.amounts import Amount, exact
+from typedp.algebra.amounts import Amount, exact, whole
 from typedp.core.annotations import Bounded
 from typedp.core.primitive import primitive
 from typedp.core.private import HasBound
 from typedp.primitives.tables import operations
+from typedp.primitives.tables.expressions import Expression
 from typedp.primitives.tables.grids import cells_of
 from typedp.primitives.tables.kinds import INT_MAX, INT_MIN, Kind, common_kind, store
 from typedp.primitives.tables.recipes import Aggregate, Assignment, Expansion, Pieces, Summary
-from typedp.primitives.tables.tree import Node
 
 if TYPE_CHECKING:
     from typedp.primitives.tables.schema import Schema
@@ -52,7 +51,7 @@ class Col(Generic[T, Of]):
     # Makes `numpy.float64(2) * column` come here.
     __array_ufunc__ = None
 
-    def __init__(self, node: Node, schema: type) -> None:
+    def __init__(self, node: Expression, schema: type) -> None:
         self._node = node
         self._schema = schema
 
@@ -73,10 +72,10 @@ class Col(Generic[T, Of]):
             "A column has no single truth value. Write (a) & (b), (a) | (b), ~(a), .is_in([...]) or .between(low, high)"
         )
 
-    def _derive(self, node: Node, *others: object) -> Any:
+    def _derive(self, node: Expression, *others: object) -> Any:
         return Col(node, common_schema((self, *others)))
 
-    def _operand(self, other: object) -> Node:
+    def _operand(self, other: object) -> Expression:
         return other._node if isinstance(other, Col) else operations.literal(other, self._node.kind)
 
     def _compare(self, op: str, first: object, second: object) -> Col[bool, Of]:
@@ -107,7 +106,7 @@ class Col(Generic[T, Of]):
         else:
             node, ends = operations.widen(node, "float"), (store(low, "float"), store(high, "float"))
         magnitude = max(abs(exact(low)), abs(exact(high)))
-        return Clipped(Node("clip", node.kind, node, settings=ends), self._schema, magnitude)
+        return Clipped(Expression("clip", node.kind, node, settings=ends), self._schema, magnitude)
 
     # Comparisons
 
@@ -248,7 +247,9 @@ class Col(Generic[T, Of]):
     def _add(self, first: object, second: object) -> Any:
         if self._node.kind != "str":
             return self._arithmetic("add", first, second)
-        return self._derive(Node("join", "str", *operations.unify(*map(self._operand, (first, second)))), first, second)
+        return self._derive(
+            Expression("join", "str", *operations.unify(*map(self._operand, (first, second)))), first, second
+        )
 
     @overload
     def __sub__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
@@ -356,14 +357,14 @@ class Col(Generic[T, Of]):
     def to_int(self: Col[float, Of] | Col[str, Of]) -> Col[int, Of]:
         """A number rounded toward zero, a boolean as 0 or 1, or a text such as "-12". Other text gives null."""
         if self._node.kind == "str":
-            return Col(Node("parse_int", "int", operations.text("strip", "str", self._node)), self._schema)
+            return Col(Expression("parse_int", "int", operations.text("strip", "str", self._node)), self._schema)
         node = operations.number(self._node)
-        return Col(node if node.kind == "int" else Node("to_int", "int", node), self._schema)
+        return Col(node if node.kind == "int" else Expression("to_int", "int", node), self._schema)
 
     def to_float(self: Col[float, Of] | Col[str, Of]) -> Col[float, Of]:
         """A number, or a text such as "1.5e3". Other text gives null."""
         if self._node.kind == "str":
-            return Col(Node("parse_float", "float", operations.text("strip", "str", self._node)), self._schema)
+            return Col(Expression("parse_float", "float", operations.text("strip", "str", self._node)), self._schema)
         return Col(operations.widen(operations.number(self._node), "float"), self._schema)
 
     # Text. Arguments are plain text, never patterns.
@@ -409,13 +410,13 @@ class Col(Generic[T, Of]):
     # Dates
 
     def year(self: Col[date, Of]) -> Col[int, Of]:
-        return Col(Node("year", "int", operations.days(self._node)), self._schema)
+        return Col(Expression("year", "int", operations.days(self._node)), self._schema)
 
     def month(self: Col[date, Of]) -> Col[int, Of]:
-        return Col(Node("month", "int", operations.days(self._node)), self._schema)
+        return Col(Expression("month", "int", operations.days(self._node)), self._schema)
 
     def day(self: Col[date, Of]) -> Col[int, Of]:
-        return Col(Node("day", "int", operations.days(self._node)), self._schema)
+        return Col(Expression("day", "int", operations.days(self._node)), self._schema)
 
     def weekday(self: Col[date, Of]) -> Col[int, Of]:
         """Monday is 0 and Sunday is 6."""
@@ -432,7 +433,7 @@ class Col(Generic[T, Of]):
         return Col(operations.clock(self._node, 1, 60), self._schema)
 
     def to_date(self: Col[date, Of]) -> Col[date, Of]:
-        return Col(Node("relabel", "date", operations.days(self._node)), self._schema)
+        return Col(Expression("relabel", "date", operations.days(self._node)), self._schema)
 
     def days_since(self: Col[date, Of], start: date | Col[date, Of]) -> Col[int, Of]:
         """Calendar days from `start` to this one. Times of day do not count."""
@@ -440,7 +441,7 @@ class Col(Generic[T, Of]):
         return Col(node, common_schema((self, start)))
 
     def seconds_since(self: Col[date, Of], start: date | Col[date, Of]) -> Col[float, Of]:
-        ends = [Node("relabel", "int", operations.widen(self._operand(end), "datetime")) for end in (self, start)]
+        ends = [Expression("relabel", "int", operations.widen(self._operand(end), "datetime")) for end in (self, start)]
         microseconds: Col[int, Of] = Col(operations.arithmetic("subtract", *ends), common_schema((self, start)))
         return microseconds / 10**6
 
@@ -486,7 +487,7 @@ class Col(Generic[T, Of]):
         if not values:
             raise ValueError("set_to_each needs at least one column")
         kind = self._node.kind
-        items = Node("list", kind, *(operations.widen(self._operand(value), kind) for value in values))
+        items = Expression("list", kind, *(operations.widen(self._operand(value), kind) for value in values))
         return Expansion(*self._target(kind), items, common_schema(values))
 
     def _target(self, given: Kind) -> tuple[str, Kind, type]:
@@ -500,7 +501,7 @@ class Col(Generic[T, Of]):
 class Clipped(Col[T, Of], HasBound, Generic[T, Bound, Of]):
     """A column whose values lie between two public numbers. `Bound` is the larger magnitude of the two."""
 
-    def __init__(self, node: Node, schema: type, magnitude: Fraction) -> None:
+    def __init__(self, node: Expression, schema: type, magnitude: Fraction) -> None:
         super().__init__(node, schema)
         self._magnitude = magnitude
 
@@ -521,7 +522,7 @@ class Clipped(Col[T, Of], HasBound, Generic[T, Bound, Of]):
         cells, grid = self._cells()
         return Aggregate("mean", cells, "float", self._schema, grid)
 
-    def _cells(self) -> tuple[Node, Fraction | None]:
+    def _cells(self) -> tuple[Expression, Fraction | None]:
         return cells_of(self._node, self._magnitude)
 
 
@@ -550,6 +551,4 @@ def _separator(value: str) -> str:
 
 
 def _position(value: int) -> int:
-    if not 0 <= operator.index(value) < 2**30:
-        raise ValueError(f"A position or length must be from 0 to {2**30 - 1:,}, not {value}")
-    return operator.index(value)
+    return whole(value, "A position or length", least=0, most=2**30 - 1)

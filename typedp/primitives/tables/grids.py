@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Final
 
 from typedp.primitives.tables import operations
-from typedp.primitives.tables.tree import Node, constant
+from typedp.primitives.tables.expressions import Expression, constant
 
 GRID_BITS: Final = 40
 
@@ -16,7 +16,7 @@ def grid_for(bound: Fraction, bits: int = GRID_BITS) -> Fraction:
     return Fraction(2) ** max(exponent - bits, -1000)
 
 
-def cells_of(clipped: Node, bound: Fraction) -> tuple[Node, Fraction | None]:
+def cells_of(clipped: Expression, bound: Fraction) -> tuple[Expression, Fraction | None]:
     """An int expression and its grid, with |cell * grid| <= bound. The grid is None for ints.
 
     Why: the limit is a whole number of steps, so it is a float and at most `bound`, which `float(bound)` need not be.
@@ -27,16 +27,16 @@ def cells_of(clipped: Node, bound: Fraction) -> tuple[Node, Fraction | None]:
     grid = grid_for(bound)
     limit = float(math.floor(bound / grid) * grid)
     low, high = (min(max(end, -limit), limit) for end in clipped.settings)
-    return Node("steps", "int", *clipped.operands, settings=(low, high, float(1 / grid))), grid
+    return Expression("steps", "int", *clipped.operands, settings=(low, high, float(1 / grid))), grid
 
 
-def ends_of(cells: Node) -> tuple[int, int]:
+def ends_of(cells: Expression) -> tuple[int, int]:
     """The least and the greatest value of an expression from `cells_of`."""
     low, high, factor = (*cells.settings, 1)[:3]
     return int(low * factor), int(high * factor)
 
 
-def bin_of(clipped: Node, bins: int) -> Node:
+def bin_of(clipped: Expression, bins: int) -> Expression:
     """Which of `bins` equal steps from low to high holds the value. The last one includes high."""
     low, high = map(Fraction, clipped.settings)
     # Halves, since high - low may be too large for a float.
@@ -44,8 +44,8 @@ def bin_of(clipped: Node, bins: int) -> Node:
     offset = operations.real("subtract", half, constant(float(low / 2), "float"))
     stretch = min(2 * bins / (high - low), Fraction(2) ** 1000) if high > low else 0
     # Rounded up, so that a value on an edge is in the step that starts there.
-    steps = Node("to_int", "int", operations.real("multiply", offset, constant(_float_up(stretch), "float")))
-    return Node("clip", "int", steps, settings=(0, bins - 1))
+    steps = Expression("to_int", "int", operations.real("multiply", offset, constant(_float_up(stretch), "float")))
+    return Expression("clip", "int", steps, settings=(0, bins - 1))
 
 
 def _float_up(value: Fraction | int) -> float:

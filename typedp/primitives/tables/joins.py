@@ -1,21 +1,45 @@
-"""Joins. The new schema's columns are taken by name from either side."""
+"""Joins, and the public tables that they take. The new schema's columns are taken by name from either side."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from importlib import import_module
+from typing import Any, Generic, TypeVar
 
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame
+from typedp.primitives.tables.expressions import Expression, constant, named
 from typedp.primitives.tables.keys import KeyColumns
-from typedp.primitives.tables.public_table import PublicTable
 from typedp.primitives.tables.reshaping import fill
 from typedp.primitives.tables.rows import RawRows, whole_limit
 from typedp.primitives.tables.schema import Schema, fields
-from typedp.primitives.tables.tree import Node, constant, named
 
-Pairs = list[tuple[Node, Node]]
+R = TypeVar("R", bound=Schema)
+Pairs = list[tuple[Expression, Expression]]
 # Takes a side's rows, the names of its key and the names of its other columns.
 Truncation = Callable[[Frame, list[str], list[str]], Frame]
+
+
+class PublicTable(Generic[R]):
+    """Public rows: a dict of columns, a list of dicts, or a polars, pandas or Arrow frame.
+
+    Nothing protects them. An error may quote them, and they may decide what an analysis releases.
+    """
+
+    def __init__(self, data: object, schema: type[R]) -> None:
+        self._fields = fields(schema)
+        self._schema = schema
+        frame = import_module("typedp.loading.tables.frames").public_frame(data, schema)
+        self._frame: Frame = import_module("typedp.primitives.tables.engines.polars_frame").adopt(frame, self._fields)
+
+    def __repr__(self) -> str:
+        return f"<PublicTable[{self._schema.__name__}]>"
+
+    def _beside(self, other: Frame) -> Frame:
+        """The rows on the engine of `other`."""
+        if other.engine == self._frame.engine:
+            return self._frame
+        kinds = {field.name: field.kind for field in self._fields}
+        return other.beside(self._frame.rows([*kinds]), kinds)
 
 
 def pair_keys(on: object, left: type, other_on: object, right: type) -> Pairs:
@@ -91,7 +115,7 @@ def join(
     return left.having(frame.project(fill(into, {}, available) | hidden), into)
 
 
-def _joined_columns(left: RawRows, right: RawRows, into: type[Schema], pairs: Pairs) -> dict[str, Node]:
+def _joined_columns(left: RawRows, right: RawRows, into: type[Schema], pairs: Pairs) -> dict[str, Expression]:
     ours, theirs = left.columns, right.columns
     for field in fields(into):
         name = field.name

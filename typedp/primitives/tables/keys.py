@@ -7,9 +7,9 @@ from typing import Any, Final, TypeAlias, TypeVar
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.engines.frame import Row
+from typedp.primitives.tables.expressions import Expression, constant, named
 from typedp.primitives.tables.kinds import restore, store
 from typedp.primitives.tables.rows import node_of
-from typedp.primitives.tables.tree import Node, constant, named
 
 K = TypeVar("K")
 R = TypeVar("R")
@@ -30,7 +30,7 @@ class KeyColumns:
         self.columns = {f"{prefix}{position}": node for position, node in enumerate(self.nodes)}
 
     @property
-    def references(self) -> dict[str, Node]:
+    def references(self) -> dict[str, Expression]:
         """The key's columns in a frame that already holds them."""
         return {name: named(name, node.kind) for name, node in self.columns.items()}
 
@@ -65,7 +65,7 @@ class PublicKeys:
         """The values that occur in each column of the key."""
         return [list(dict.fromkeys(row[column] for row in self.positions)) for column in range(len(self.key.nodes))]
 
-    def position_of_row(self) -> Node:
+    def position_of_row(self) -> Expression:
         """The position of a row's key in the list, or null."""
         prefixes: Sequence[Row] = [()]
         position = constant(0, "int")
@@ -83,10 +83,10 @@ class PublicKeys:
         return position
 
 
-def _code(node: Node, codes: dict[Any, int]) -> Node:
+def _code(node: Expression, codes: dict[Any, int]) -> Expression:
     known = {value: code for value, code in codes.items() if value is not None}
     # No part is numbered -1.
-    code = Node("lookup", "int", node, settings=(tuple(known), tuple(known.values()))) if known else None
+    code = Expression("lookup", "int", node, settings=(tuple(known), tuple(known.values()))) if known else None
     if None not in codes:
         return code or constant(-1, "int")
     return operations.choose(operations.is_null(node), constant(codes[None], "int"), code or constant(None, "int"))

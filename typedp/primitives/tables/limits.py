@@ -5,9 +5,9 @@ from typing import Final
 
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame
+from typedp.primitives.tables.expressions import Expression, constant, named
 from typedp.primitives.tables.keys import KeyColumns
 from typedp.primitives.tables.rows import USER, RawRows
-from typedp.primitives.tables.tree import Node, constant, named
 
 _PRIME: Final = 2**31 - 1
 
@@ -19,14 +19,14 @@ def limit_rows(rows: RawRows, per_user: int) -> RawRows:
 
 def limit_by(rows: RawRows, key: KeyColumns, keys_per_user: int, rows_per_key: int) -> RawRows:
     user, keyed = rows.hidden[USER], rows.frame.project(rows.columns | rows.hidden | key.columns)
-    columns: Mapping[str, Node] = rows.columns | rows.hidden | key.references
+    columns: Mapping[str, Expression] = rows.columns | rows.hidden | key.references
     few_keys = _thin(keyed, user, [USER], [*key.columns], keys_per_user, dense=True).project(columns)
     kept = _thin(few_keys, user, [USER, *key.columns], [*rows.columns], rows_per_key)
     return RawRows(kept.project(rows.columns).keep(), rows.schema)
 
 
 def _thin(
-    frame: Frame, user: Node, within: Sequence[str], order: Sequence[str], limit: int, *, dense: bool = False
+    frame: Frame, user: Expression, within: Sequence[str], order: Sequence[str], limit: int, *, dense: bool = False
 ) -> Frame:
     """Keep min(limit, n) of a group's n positions, evenly spread over their sorted order.
 
@@ -39,14 +39,14 @@ def _thin(
     return frame.rank(within, order, dense=dense).filter(operations.compare("less", phase, constant(limit, "int")))
 
 
-def _scrambled(user: Node) -> Node:
+def _scrambled(user: Expression) -> Expression:
     """A hash of the user's id that every engine computes alike. It need not be secret."""
     if user.kind == "str":
-        number = Node("last_bytes", "int", user)
+        number = Expression("last_bytes", "int", user)
     else:
-        number = Node("to_int" if user.kind in ("float", "bool") else "relabel", "int", user)
+        number = Expression("to_int" if user.kind in ("float", "bool") else "relabel", "int", user)
     state = operations.modulo(operations.fill_null(number, constant(0, "int")), constant(_PRIME, "int"))
     for step in (625_341_585, 413_577_707):
-        shifted = Node("small_add", "int", state, constant(step, "int"))
-        state = operations.modulo(Node("small_multiply", "int", shifted, shifted), constant(_PRIME, "int"))
+        shifted = Expression("small_add", "int", state, constant(step, "int"))
+        state = operations.modulo(Expression("small_multiply", "int", shifted, shifted), constant(_PRIME, "int"))
     return state

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Final, TypeVar
 
+from typedp.primitives.tables.expressions import Expression, constant
 from typedp.primitives.tables.kinds import MICROSECONDS_PER_DAY, Kind, common_kind, kind_of, store
-from typedp.primitives.tables.tree import Node, constant
 
 Item = TypeVar("Item")
 
 MAX_EDGES: Final = 10_000
 
 
-def literal(value: object, beside: Kind | None = None) -> Node:
+def literal(value: object, beside: Kind | None = None) -> Expression:
     """A public value as a node. `beside` is the kind of the column that it meets."""
     if value is None:
         raise TypeError("None is not a value to compute with. Use .is_null() or .fill_null(value)")
@@ -21,121 +21,121 @@ def literal(value: object, beside: Kind | None = None) -> Node:
     return constant(store(value, kind), kind)
 
 
-def widen(node: Node, kind: Kind) -> Node:
+def widen(node: Expression, kind: Kind) -> Expression:
     if node.kind == kind:
         return node
     if common_kind(node.kind, kind) != kind:
         raise TypeError(f"This needs a column of {kind}, not of {node.kind}")
     if kind == "datetime":
-        return Node("small_multiply", kind, node, constant(MICROSECONDS_PER_DAY, "int"))
-    return Node("to_int" if kind == "int" else "to_float", kind, node)
+        return Expression("small_multiply", kind, node, constant(MICROSECONDS_PER_DAY, "int"))
+    return Expression("to_int" if kind == "int" else "to_float", kind, node)
 
 
-def unify(first: Node, second: Node) -> tuple[Node, Node]:
+def unify(first: Expression, second: Expression) -> tuple[Expression, Expression]:
     kind = common_kind(first.kind, second.kind)
     if kind is None:
         raise TypeError("Cannot compare or combine {} with {}".format(*sorted((first.kind, second.kind))))
     return widen(first, kind), widen(second, kind)
 
 
-def number(node: Node) -> Node:
+def number(node: Expression) -> Expression:
     """`node` as an int or a float. A boolean counts as 0 or 1."""
     if node.kind not in ("bool", "int", "float"):
         raise TypeError(f"This needs a column of numbers, not of {node.kind}")
     return widen(node, "int") if node.kind == "bool" else node
 
 
-def real(op: str, *operands: Node) -> Node:
+def real(op: str, *operands: Expression) -> Expression:
     """A float operation that passes NaN on, so that a chain of them needs only one guard."""
     floats = [widen(number(operand), "float") for operand in operands]
-    return Node("nan_to_null", "float", Node(op, "float", *map(unguarded, floats)))
+    return Expression("nan_to_null", "float", Expression(op, "float", *map(unguarded, floats)))
 
 
-def unguarded(node: Node) -> Node:
+def unguarded(node: Expression) -> Expression:
     """`node`, except that it may give NaN for null."""
     return node.operands[0] if node.op == "nan_to_null" else node
 
 
-def arithmetic(op: str, *operands: Node) -> Node:
+def arithmetic(op: str, *operands: Expression) -> Expression:
     numbers = [number(operand) for operand in operands]
-    return Node(op, "int", *numbers) if all(node.kind == "int" for node in numbers) else real(op, *numbers)
+    return Expression(op, "int", *numbers) if all(node.kind == "int" for node in numbers) else real(op, *numbers)
 
 
-def floor_divide(first: Node, second: Node) -> Node:
+def floor_divide(first: Expression, second: Expression) -> Expression:
     first, second = unify(number(first), number(second))
     if first.kind == "int":
-        return Node("floor_divide", "int", first, second)
+        return Expression("floor_divide", "int", first, second)
     return real("floor", real("divide", first, second))
 
 
-def modulo(first: Node, second: Node) -> Node:
+def modulo(first: Expression, second: Expression) -> Expression:
     first, second = unify(number(first), number(second))
     if first.kind == "int":
-        return Node("modulo", "int", first, second)
+        return Expression("modulo", "int", first, second)
     return real("subtract", first, real("multiply", second, floor_divide(first, second)))
 
 
-def power(base: Node, exponent: int) -> Node:
+def power(base: Expression, exponent: int) -> Expression:
     """By multiplication, since engines round `pow` differently."""
     if not isinstance(exponent, int) or not 1 <= exponent <= 64:
         raise ValueError("An exponent is a whole number from 1 to 64. For others use .sqrt(), .exp() and .log()")
     return fold(lambda first, second: arithmetic("multiply", first, second), [number(base)] * exponent)
 
 
-def absolute(node: Node) -> Node:
+def absolute(node: Expression) -> Expression:
     node = number(node)
     return choose(compare("less", node, literal(0, node.kind)), arithmetic("negate", node), node)
 
 
-def floor(node: Node) -> Node:
+def floor(node: Expression) -> Expression:
     node = number(node)
-    return node if node.kind == "int" else Node("to_int", "int", real("floor", node))
+    return node if node.kind == "int" else Expression("to_int", "int", real("floor", node))
 
 
-def sigmoid(node: Node) -> Node:
+def sigmoid(node: Expression) -> Expression:
     one = constant(1.0, "float")
     return real("divide", one, real("add", one, real("exp", real("negate", node))))
 
 
-def compare(op: str, first: Node, second: Node) -> Node:
-    return Node(op, "bool", *unify(first, second))
+def compare(op: str, first: Expression, second: Expression) -> Expression:
+    return Expression(op, "bool", *unify(first, second))
 
 
-def logic(op: str, *operands: Node) -> Node:
-    return Node(op, "bool", *(widen(operand, "bool") for operand in operands))
+def logic(op: str, *operands: Expression) -> Expression:
+    return Expression(op, "bool", *(widen(operand, "bool") for operand in operands))
 
 
-def is_null(node: Node) -> Node:
+def is_null(node: Expression) -> Expression:
     while node.op in ("clip", "to_float"):  # these neither make nor remove a null
         (node,) = node.operands
-    return Node("is_null", "bool", node)
+    return Expression("is_null", "bool", node)
 
 
-def is_present(node: Node) -> Node:
+def is_present(node: Expression) -> Expression:
     return logic("not", is_null(node))
 
 
-def choose(condition: Node, then: Node, otherwise: Node) -> Node:
+def choose(condition: Expression, then: Expression, otherwise: Expression) -> Expression:
     then, otherwise = unify(then, otherwise)
-    return Node("if", then.kind, widen(condition, "bool"), then, otherwise)
+    return Expression("if", then.kind, widen(condition, "bool"), then, otherwise)
 
 
-def fill_null(node: Node, fallback: Node) -> Node:
+def fill_null(node: Expression, fallback: Expression) -> Expression:
     node, fallback = unify(node, fallback)
-    return Node("fill_null", node.kind, node, fallback)
+    return Expression("fill_null", node.kind, node, fallback)
 
 
-def is_in(node: Node, values: Iterable[object]) -> Node:
+def is_in(node: Expression, values: Iterable[object]) -> Expression:
     if isinstance(values, str):
         raise TypeError(f"is_in takes a collection of values, such as [{values!r}]")
     literals = [literal(value, node.kind) for value in values]
     for value in literals:
         node, _ = unify(node, value)
     stored = {_restored_as(value, node.kind) for value in literals}
-    return Node("is_in", "bool", node, settings=(tuple(sorted(stored)),))
+    return Expression("is_in", "bool", node, settings=(tuple(sorted(stored)),))
 
 
-def lookup(node: Node, mapping: Mapping[Any, object]) -> Node:
+def lookup(node: Expression, mapping: Mapping[Any, object]) -> Expression:
     entries = {store(key, node.kind): value for key, value in mapping.items() if value is not None}
     if None in entries:
         raise TypeError("None cannot be a key of a lookup. Use .fill_null(value) first")
@@ -147,10 +147,10 @@ def lookup(node: Node, mapping: Mapping[Any, object]) -> Node:
         if wider is None:
             raise TypeError(f"The values of a lookup must have one type, but these mix {kind} and {kind_of(value)}")
         kind = wider
-    return Node("lookup", kind, node, settings=(tuple(entries), tuple(store(v, kind) for v in entries.values())))
+    return Expression("lookup", kind, node, settings=(tuple(entries), tuple(store(v, kind) for v in entries.values())))
 
 
-def bins(node: Node, edges: Iterable[object]) -> Node:
+def bins(node: Expression, edges: Iterable[object]) -> Expression:
     literals = [literal(edge, node.kind) for edge in edges]
     if not 1 <= len(literals) <= MAX_EDGES:
         raise ValueError(f"bins takes from 1 to {MAX_EDGES:,} edges")
@@ -160,29 +160,29 @@ def bins(node: Node, edges: Iterable[object]) -> Node:
     stored = tuple(_restored_as(edge, node.kind) for edge in literals)
     if any(low >= high for low, high in pairwise(stored)):
         raise ValueError("The edges of bins must increase")
-    return Node("bins", "int", node, settings=(stored,))
+    return Expression("bins", "int", node, settings=(stored,))
 
 
-def text(op: str, kind: Kind, node: Node, *settings: str | int) -> Node:
+def text(op: str, kind: Kind, node: Expression, *settings: str | int) -> Expression:
     checked = tuple(store(value, "str") if isinstance(value, str) else store(value, "int") for value in settings)
-    return Node(op, kind, widen(node, "str"), settings=checked)
+    return Expression(op, kind, widen(node, "str"), settings=checked)
 
 
-def days(node: Node) -> Node:
+def days(node: Expression) -> Expression:
     """Days since 1970, as an int."""
     if node.kind not in ("date", "datetime"):
         raise TypeError(f"This needs a column of date or datetime, not of {node.kind}")
-    stored = Node("relabel", "int", node)
+    stored = Expression("relabel", "int", node)
     return stored if node.kind == "date" else floor_divide(stored, literal(MICROSECONDS_PER_DAY))
 
 
-def clock(node: Node, seconds: int, period: int) -> Node:
+def clock(node: Expression, seconds: int, period: int) -> Expression:
     """The number of whole units of `seconds` in a datetime, modulo `period`."""
-    microseconds = Node("relabel", "int", widen(node, "datetime"))
+    microseconds = Expression("relabel", "int", widen(node, "datetime"))
     return modulo(floor_divide(microseconds, literal(seconds * 10**6)), literal(period))
 
 
-def presence(node: Node) -> Node:
+def presence(node: Expression) -> Expression:
     """1 where the value is not null, else 0."""
     return choose(is_null(node), constant(0, "int"), constant(1, "int"))
 
@@ -195,7 +195,7 @@ def fold(combine: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
     return combine(fold(combine, items[:middle]), fold(combine, items[middle:]))
 
 
-def _restored_as(value: Node, kind: Kind) -> Any:
+def _restored_as(value: Expression, kind: Kind) -> Any:
     """The stored value of a constant, after widening it to `kind`."""
     (stored,) = value.settings
     if kind == "datetime":

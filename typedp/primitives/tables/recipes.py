@@ -8,8 +8,8 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
+from typedp.primitives.tables.expressions import Expression
 from typedp.primitives.tables.kinds import Kind
-from typedp.primitives.tables.tree import Node
 
 T = TypeVar("T", covariant=True)
 Of = TypeVar("Of", contravariant=True, default=Any)
@@ -21,7 +21,7 @@ class Aggregate(Generic[T, Of]):
     """One value for a group of rows, such as `Rating.stars.max()`. Nulls are left out."""
 
     _function: str
-    _node: Node
+    _node: Expression
     _kind: Kind
     _schema: type
     _grid: Fraction | None = None
@@ -31,7 +31,7 @@ class Aggregate(Generic[T, Of]):
 class Pieces(Generic[Of]):
     """The pieces of a text, from `.split(separator)`."""
 
-    _node: Node
+    _node: Expression
     _schema: type
 
 
@@ -46,7 +46,7 @@ class _Target:
 class Assignment(_Target, Generic[Into, Of]):
     """A column of `Into`, computed from a row of `Of`."""
 
-    _node: Node
+    _node: Expression
     _schema: type
 
 
@@ -54,7 +54,7 @@ class Assignment(_Target, Generic[Into, Of]):
 class Expansion(_Target, Generic[Into, Of]):
     """A column of `Into` that takes several values for a row of `Of`."""
 
-    _node: Node
+    _node: Expression
     _schema: type
 
 

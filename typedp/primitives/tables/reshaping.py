@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from typedp.primitives.tables import operations
+from typedp.primitives.tables.expressions import Expression, constant, named
 from typedp.primitives.tables.kinds import common_kind
 from typedp.primitives.tables.recipes import Aggregate, Assignment, Expansion, Summary, _Target
 from typedp.primitives.tables.rows import RawRows, check_source, whole_limit
 from typedp.primitives.tables.schema import Schema, fields
-from typedp.primitives.tables.tree import Node, constant, named
 
 
 def select(rows: RawRows, into: type[Schema], assignments: Sequence[Assignment[Any, Any]]) -> RawRows:
@@ -35,8 +35,8 @@ def flat_map(
 
 def summarise(
     rows: RawRows,
-    keys: Mapping[str, Node],
-    labels: Sequence[Node],
+    keys: Mapping[str, Expression],
+    labels: Sequence[Expression],
     into: type[Schema],
     summaries: Sequence[Summary[Any, Any]],
 ) -> RawRows:
@@ -44,9 +44,9 @@ def summarise(
     if not all(isinstance(summary, Summary) for summary in summaries):
         raise TypeError("Each column of a group is set to an aggregate, such as .set_to(Rating.stars.max())")
     _check_targets(into, summaries)
-    inputs: dict[str, Node] = {}
+    inputs: dict[str, Expression] = {}
     aggregates: dict[str, tuple[str, str]] = {}
-    results: dict[str, Node] = {}
+    results: dict[str, Expression] = {}
     for summary in summaries:
         aggregate, name = summary._aggregate, f"_of_{summary._name}"
         check_source(aggregate._schema, rows.schema)
@@ -63,7 +63,9 @@ def summarise(
     return RawRows(groups.project(fill(into, results, copies)).keep(), into)
 
 
-def fill(into: type[Schema], given: Mapping[str, Node], available: Mapping[str, Node]) -> dict[str, Node]:
+def fill(
+    into: type[Schema], given: Mapping[str, Expression], available: Mapping[str, Expression]
+) -> dict[str, Expression]:
     """An expression for each column of `into`: the given one, or else the available one of the same name."""
     columns = {}
     for field in fields(into):
@@ -77,7 +79,7 @@ def fill(into: type[Schema], given: Mapping[str, Node], available: Mapping[str, 
     return columns
 
 
-def _plan(aggregate: Aggregate[object, Any], name: str) -> tuple[dict[str, str], Node]:
+def _plan(aggregate: Aggregate[object, Any], name: str) -> tuple[dict[str, str], Expression]:
     """The engine's functions by the names of their outputs, and the aggregate in terms of those."""
     total, count = f"_total{name}", f"_count{name}"
     if aggregate._function != "mean" and aggregate._grid is None:
@@ -88,7 +90,7 @@ def _plan(aggregate: Aggregate[object, Any], name: str) -> tuple[dict[str, str],
     return {total: "sum_as_float", count: "count"}, operations.real("divide", value, named(count, "int"))
 
 
-def _assigned(rows: RawRows, into: type[Schema], assignments: Sequence[Assignment[Any, Any]]) -> dict[str, Node]:
+def _assigned(rows: RawRows, into: type[Schema], assignments: Sequence[Assignment[Any, Any]]) -> dict[str, Expression]:
     for assignment in assignments:
         if not isinstance(assignment, Assignment):
             raise TypeError("Each new column is set to a row-wise expression, as in New.column.set_to(Old.column + 1)")

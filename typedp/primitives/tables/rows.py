@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
+from typedp.algebra.amounts import whole
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.columns import Clipped, Col
 from typedp.primitives.tables.engines.frame import Frame
+from typedp.primitives.tables.expressions import Expression, named
 from typedp.primitives.tables.kinds import restore
 from typedp.primitives.tables.schema import Schema, fields
-from typedp.primitives.tables.tree import Node, named
 
 USER: Final = "_user"
 MAX_LIMIT: Final = 2**31 - 1
@@ -24,24 +24,24 @@ class RawRows:
     schema: type[Schema]
     # How the owner named the person of a row. If set, the frame holds that value in the extra column USER,
     # which no operator lets an analyst rewrite.
-    user: Node | None = None
+    user: Expression | None = None
     # Whether adding a person can only add rows.
     monotone: bool = True
 
     @property
-    def columns(self) -> dict[str, Node]:
+    def columns(self) -> dict[str, Expression]:
         """The schema's columns."""
         return {field.name: named(field.name, field.kind) for field in fields(self.schema)}
 
     @property
-    def hidden(self) -> dict[str, Node]:
+    def hidden(self) -> dict[str, Expression]:
         """The columns that an operator must pass on unchanged."""
         return {} if self.user is None else {USER: named(USER, self.user.kind)}
 
     def having(self, frame: Frame, schema: type[Schema] | None = None) -> RawRows:
         return replace(self, frame=frame, schema=schema or self.schema)
 
-    def node(self, column: object) -> Node:
+    def node(self, column: object) -> Expression:
         return node_of(column, self.schema)
 
     def clipped(self, values: object) -> Clipped[Any, str, Any]:
@@ -91,7 +91,7 @@ class RawRows:
         return {field.name: restore(cell, field.kind) for field, cell in zip(self.schema._fields, row, strict=True)}
 
 
-def node_of(column: object, schema: type) -> Node:
+def node_of(column: object, schema: type) -> Expression:
     """The expression behind `column`, which must read only columns of `schema`."""
     if not isinstance(column, Col):
         raise TypeError(f"Expected a column of {schema.__name__}, not {type(column).__name__}")
@@ -99,7 +99,7 @@ def node_of(column: object, schema: type) -> Node:
     return column._node
 
 
-def condition_of(column: object, schema: type) -> Node:
+def condition_of(column: object, schema: type) -> Expression:
     if (node := node_of(column, schema)).kind != "bool":
         raise TypeError(f"A condition is a column of bool, such as a comparison, not a column of {node.kind}")
     return node
@@ -110,20 +110,14 @@ def check_source(source: type, schema: type) -> None:
         raise TypeError(f"This column belongs to {source.__name__}, but the table holds {schema.__name__}")
 
 
-def all_present(columns: Mapping[str, Node]) -> Node:
+def all_present(columns: Mapping[str, Expression]) -> Expression:
     """Whether none of these is null."""
     tests = [operations.is_present(node) for node in columns.values()]
     return operations.fold(lambda first, second: operations.logic("and", first, second), tests)
 
 
 def whole_limit(value: int, name: str) -> int:
-    try:
-        limit = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be a whole number, not {type(value).__name__}") from None
-    if not 0 <= limit <= MAX_LIMIT:
-        raise ValueError(f"{name} must be from 0 to {MAX_LIMIT:,}, not {limit}")
-    return limit
+    return whole(value, name, least=0, most=MAX_LIMIT)
 
 
 def _nulls_first(row: tuple[Any, ...]) -> list[tuple[bool, Any]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, get_args, get_origin
 
 from typedp.primitives.tables.columns import Col
+from typedp.primitives.tables.expressions import named
 from typedp.primitives.tables.kinds import KIND_OF_TYPE, Kind
-from typedp.primitives.tables.tree import named
 
 
 @dataclass(frozen=True)

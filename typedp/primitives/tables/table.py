@@ -25,8 +25,8 @@ from typedp.core.sensitive import Sensitive
 from typedp.primitives.tables import joins, operations, reshaping, totals
 from typedp.primitives.tables.columns import Clipped, Col
 from typedp.primitives.tables.groups import Groups, Unclipped
+from typedp.primitives.tables.joins import PublicTable
 from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
-from typedp.primitives.tables.public_table import PublicTable
 from typedp.primitives.tables.recipes import Assignment, Expansion, Summary
 from typedp.primitives.tables.rows import RawRows, whole_limit
 from typedp.primitives.tables.schema import Schema

@@ -6,13 +6,14 @@ from typing import Any, Final
 
 import numpy as np
 
+from typedp.algebra.amounts import whole
 from typedp.core.sensitive import Sensitive, mapping, scalar, vector
 from typedp.primitives.tables import grids, operations
 from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.columns import Clipped
+from typedp.primitives.tables.expressions import Expression
 from typedp.primitives.tables.keys import KeyColumns, PublicKeys
-from typedp.primitives.tables.rows import USER, RawRows, all_present, whole_limit
-from typedp.primitives.tables.tree import Node
+from typedp.primitives.tables.rows import USER, RawRows, all_present
 
 Total = Sensitive[Any, Any, Any]
 
@@ -49,10 +50,9 @@ def add_vectors(rows: RawRows, values: Sequence[object], max_norm: Fraction, nor
 
 
 def histogram(rows: RawRows, values: object, bins: int) -> Total:
-    if not 1 <= whole_limit(bins, "bins") <= MAX_BINS:
-        raise ValueError(f"bins must be from 1 to {MAX_BINS:,}, not {bins}")
+    bins = whole(bins, "bins", most=MAX_BINS)
     counts = np.zeros(bins, dtype=np.int64)
-    for position, size in rows.frame.totals([grids.bin_of(rows.clipped(values)._node, int(bins))], [], None):
+    for position, size in rows.frame.totals([grids.bin_of(rows.clipped(values)._node, bins)], [], None):
         if position is not None:
             counts[position] = size
     return vector(counts, monotone=rows.monotone)
@@ -71,10 +71,10 @@ def count_users_by(rows: RawRows, keys: PublicKeys) -> Total:
 class KeyedTotals:
     """Totals for each public key. The count and the sums of `planned` take one pass together."""
 
-    def __init__(self, rows: RawRows, keys: PublicKeys, planned: Sequence[Node]) -> None:
+    def __init__(self, rows: RawRows, keys: PublicKeys, planned: Sequence[Expression]) -> None:
         self._rows = rows
         self._keys = keys
-        self._sums: dict[Node, list[int]] = {}
+        self._sums: dict[Expression, list[int]] = {}
         self._counts = self._scan(list(dict.fromkeys(planned)))
 
     def count(self) -> Total:
@@ -93,22 +93,22 @@ class KeyedTotals:
         cells, _ = clipped._cells()
         return _end_weights(cells, self._present(clipped._node), self._sum(cells), self._rows.monotone)
 
-    def _present(self, node: Node) -> list[int]:
+    def _present(self, node: Expression) -> list[int]:
         return self._sum(operations.presence(node))
 
-    def _sum(self, cells: Node) -> list[int]:
+    def _sum(self, cells: Expression) -> list[int]:
         if cells not in self._sums:
             self._scan([cells])
         return self._sums[cells]
 
-    def _scan(self, values: Sequence[Node]) -> list[int]:
+    def _scan(self, values: Sequence[Expression]) -> list[int]:
         groups = self._rows.frame.totals(self._keys.key.nodes, values, self._keys.wanted())
         counts, *sums = _align(self._keys, groups, 1 + len(values))
         self._sums.update(zip(values, sums, strict=True))
         return counts
 
 
-def _end_weights(cells: Node, counts: Sequence[int], sums: Sequence[int], monotone: bool) -> Total:
+def _end_weights(cells: Expression, counts: Sequence[int], sums: Sequence[int], monotone: bool) -> Total:
     """For each count and sum of `cells`: the weight at the low end, then the weight at the high end.
 
     Why: a row's cell c lies between the ends' cells l and h, so it adds h - c >= 0 and c - l >= 0, which make up

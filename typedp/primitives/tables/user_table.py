@@ -6,6 +6,7 @@ neighbours differ exactly by all the rows of one id.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, final
 
@@ -21,8 +22,8 @@ from typedp.core.sensitive import Sensitive
 from typedp.primitives.tables import joins, limits, reshaping, totals
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.groups import Groups
+from typedp.primitives.tables.joins import PublicTable
 from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
-from typedp.primitives.tables.public_table import PublicTable
 from typedp.primitives.tables.recipes import Assignment, Expansion, Summary
 from typedp.primitives.tables.rows import MAX_LIMIT, USER, RawRows, whole_limit
 from typedp.primitives.tables.schema import Schema
@@ -51,6 +52,16 @@ class UserTable(Private, Generic[R]):
     def __init__(self, rows: RawRows) -> None:
         self._rows = rows
         self._schema = rows.schema
+
+    # For streams, which follow a user from one table to the next
+
+    @property
+    def _user(self) -> object:
+        """Equal for tables that identify people in the same way. It is public."""
+        return self._rows.user
+
+    def _rows_per_user(self) -> Counter[object]:
+        return Counter(user for (user,) in self._rows.frame.rows([USER]))
 
     # Each user's rows, transformed
 

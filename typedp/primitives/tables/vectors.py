@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.columns import Col, common_schema
-from typedp.primitives.tables.tree import Node
+from typedp.primitives.tables.expressions import Expression
 
 Of = TypeVar("Of")
 
@@ -31,7 +31,9 @@ def argmax(columns: Sequence[Col[float, Of]]) -> Col[int, Of]:
 
 
 def _winner(columns: Sequence[Col[float, Of]], *, largest: bool) -> Col[int, Of]:
-    def better(first: tuple[Node, Node], second: tuple[Node, Node]) -> tuple[Node, Node]:
+    def better(
+        first: tuple[Expression, Expression], second: tuple[Expression, Expression]
+    ) -> tuple[Expression, Expression]:
         ordered = (first[0], second[0]) if largest else (second[0], first[0])
         second_wins = operations.compare("less", *ordered)
         return operations.choose(second_wins, second[0], first[0]), operations.choose(second_wins, second[1], first[1])
@@ -43,7 +45,7 @@ def _winner(columns: Sequence[Col[float, Of]], *, largest: bool) -> Col[int, Of]
     return Col(operations.choose(known, position, position), common_schema(columns))
 
 
-def _nodes(columns: Sequence[Col[float, Any]]) -> list[Node]:
+def _nodes(columns: Sequence[Col[float, Any]]) -> list[Expression]:
     if not all(isinstance(column, Col) for column in columns):
         raise TypeError("This takes a list of columns")
     if not columns:

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any, Final, Protocol, TypeAlias
 
 from typedp.primitives.tables.ball import Ball
+from typedp.primitives.tables.expressions import Expression
 from typedp.primitives.tables.kinds import Kind
-from typedp.primitives.tables.tree import Node
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -21,13 +21,13 @@ class Frame(Protocol):
     @property
     def engine(self) -> str: ...
 
-    def filter(self, condition: Node) -> "Frame":
+    def filter(self, condition: Expression) -> "Frame":
         """The rows where `condition` is true."""
 
-    def project(self, columns: Mapping[str, Node]) -> "Frame":
+    def project(self, columns: Mapping[str, Expression]) -> "Frame":
         """These columns and no others."""
 
-    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> "Frame":
+    def explode(self, columns: Mapping[str, Expression], name: str, items: Expression, limit: int) -> "Frame":
         """`columns`, with a row for each of the first `limit` items that are not null or, for a split, empty."""
 
     def concat(self, other: Any) -> "Frame":
@@ -49,7 +49,7 @@ class Frame(Protocol):
         Rows are sorted by `order`, nulls first. With `dense`, rows that tie share a position.
         """
 
-    def split(self, index: Node, parts: int) -> Iterator["Frame"]:
+    def split(self, index: Expression, parts: int) -> Iterator["Frame"]:
         """The rows where `index` is 0, then 1, and so on."""
 
     def sample(self, rate: Fraction) -> "Frame":
@@ -61,13 +61,15 @@ class Frame(Protocol):
     def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> "Frame":
         """Public rows, on the same engine as this frame."""
 
-    def count_and_sum(self, values: Node) -> tuple[int, int]:
+    def count_and_sum(self, values: Expression) -> tuple[int, int]:
         """How many values of an int expression are not null, and their exact sum. One pass."""
 
-    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+    def sum_vectors(self, values: Sequence[Expression], ball: Ball) -> list[int]:
         """The exact sum of the cells that `ball` gives for each row's floats."""
 
-    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+    def totals(
+        self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Sequence[Any]] | None
+    ) -> list[Row]:
         """For each group: its keys, its number of rows, and the exact sum of each int value. One pass.
 
         Without keys there is exactly one group. `wanted` lists the values that matter for each key, and

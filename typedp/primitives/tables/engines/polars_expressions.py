@@ -6,8 +6,8 @@ from typing import Final
 
 import polars as pl
 
+from typedp.primitives.tables.expressions import FLOAT_PATTERN, INT_PATTERN, WHITESPACE, Expression
 from typedp.primitives.tables.kinds import Kind
-from typedp.primitives.tables.tree import FLOAT_PATTERN, INT_PATTERN, WHITESPACE, Node
 
 STORAGE: Final[dict[Kind, type[pl.DataType]]] = {
     "int": pl.Int64,
@@ -78,7 +78,7 @@ _DIRECT: Final[dict[str, Callable[..., pl.Expr]]] = {
 }
 
 
-def translate(node: Node, *operands: pl.Expr) -> pl.Expr:
+def translate(node: Expression, *operands: pl.Expr) -> pl.Expr:
     if node.op in _DIRECT:
         return _DIRECT[node.op](*operands, *node.settings)
     if node.op in _ARITHMETIC:
@@ -101,7 +101,7 @@ def translate(node: Node, *operands: pl.Expr) -> pl.Expr:
     raise AssertionError(f"polars has no translation of {node.op}")
 
 
-def _arithmetic(node: Node, *operands: pl.Expr) -> pl.Expr:
+def _arithmetic(node: Expression, *operands: pl.Expr) -> pl.Expr:
     compute = _ARITHMETIC[node.op]
     divisor = node.operands[-1]
     safe_division = node.op in ("floor_divide", "modulo") and divisor.op == "constant" and divisor.settings[0] > 0

@@ -15,10 +15,9 @@ from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.engines import kernels
 from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame, Row
 from typedp.primitives.tables.engines.polars_expressions import REPEATING, STORAGE, translate
-from typedp.primitives.tables.engines.stages import compile_in_stages
+from typedp.primitives.tables.expressions import Expression, compile_in_stages
 from typedp.primitives.tables.kinds import CALENDAR_RANGE, Kind
 from typedp.primitives.tables.schema import Field
-from typedp.primitives.tables.tree import Node
 
 _AGGREGATES: Final[dict[str, Callable[[pl.Expr], pl.Expr]]] = {
     "count": lambda column: column.count().cast(pl.Int64),
@@ -56,7 +55,7 @@ def _collect(plan: pl.LazyFrame) -> pl.DataFrame:
     return plan.collect(engine="streaming")
 
 
-def _is_narrow(key: Node, wanted: Sequence[Any]) -> bool:
+def _is_narrow(key: Expression, wanted: Sequence[Any]) -> bool:
     """Whether the wanted keys are ints that lie close together."""
     is_int = STORAGE[key.kind] is pl.Int64 and bool(wanted) and None not in wanted
     return is_int and max(wanted) - min(wanted) < kernels.WIDEST_RANGE
@@ -73,26 +72,26 @@ class PolarsFrame:
     def _then(self, plan: pl.LazyFrame, other: PolarsFrame | None = None) -> PolarsFrame:
         return PolarsFrame(plan, in_memory=self._in_memory and (other is None or other._in_memory))
 
-    def _compile(self, nodes: Sequence[Node]) -> tuple[pl.LazyFrame, list[pl.Expr]]:
+    def _compile(self, nodes: Sequence[Expression]) -> tuple[pl.LazyFrame, list[pl.Expr]]:
         stages, expressions = compile_in_stages(nodes, translate, REPEATING)
         plan = self._plan
         for stage in stages:
             plan = plan.with_columns(**stage)
         return plan, expressions
 
-    def _select(self, columns: Mapping[str, Node]) -> pl.LazyFrame:
+    def _select(self, columns: Mapping[str, Expression]) -> pl.LazyFrame:
         plan, expressions = self._compile(list(columns.values()))
         # with_columns, since a selection of constants alone would have one row.
         return plan.with_columns(e.alias(name) for name, e in zip(columns, expressions, strict=True)).select(*columns)
 
-    def filter(self, condition: Node) -> Frame:
+    def filter(self, condition: Expression) -> Frame:
         plan, (test,) = self._compile([condition])
         return self._then(plan.filter(test) if plan is self._plan else plan.filter(test).drop("^_shared.*$"))
 
-    def project(self, columns: Mapping[str, Node]) -> Frame:
+    def project(self, columns: Mapping[str, Expression]) -> Frame:
         return self._then(self._select(columns))
 
-    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> Frame:
+    def explode(self, columns: Mapping[str, Expression], name: str, items: Expression, limit: int) -> Frame:
         lists = self._select({**columns, name: items}).with_columns(pl.col(name).list.head(limit))
         return self._then(lists.explode(name, empty_as_null=False, keep_nulls=False))
 
@@ -114,7 +113,7 @@ class PolarsFrame:
         first, last = pl.col(POSITION).first().over("_group"), pl.col(POSITION).last().over("_group")
         return _held(rows.with_columns(pl.col(POSITION) - first, (last - first + 1).alias(SIZE)).drop("_group"))
 
-    def split(self, index: Node, parts: int) -> Iterator[Frame]:
+    def split(self, index: Expression, parts: int) -> Iterator[Frame]:
         plan, (expression,) = self._compile([index])
         indexed = plan.with_columns(_part=expression).drop("^_shared.*$")
         if not self._in_memory:
@@ -135,7 +134,7 @@ class PolarsFrame:
     def beside(self, rows: Sequence[Row], kinds: Mapping[str, Kind]) -> Frame:
         return _held(pl.DataFrame(rows, {name: STORAGE[kind] for name, kind in kinds.items()}, orient="row"))
 
-    def count_and_sum(self, values: Node) -> tuple[int, int]:
+    def count_and_sum(self, values: Expression) -> tuple[int, int]:
         small_ints = values.op == "clip" and max(map(abs, values.settings)) <= kernels.LARGEST_CELL
         if not (self._in_memory and (small_ints or values.op == "steps")):
             ((_, count, total),) = self.totals([], [operations.presence(values), values], None)
@@ -145,14 +144,14 @@ class PolarsFrame:
         total = kernels.clipped_sum(chunks, low, high, factor[0] if factor else None, pl.thread_pool_size())
         return sum(map(len, chunks)), total
 
-    def _present_values(self, values: Node) -> kernels.Chunks:
+    def _present_values(self, values: Expression) -> kernels.Chunks:
         if self._computed is not None and values.op == "column":
             column = self._computed[values.settings[0]]
         else:
             column = _collect(self._select({"_value": values})).to_series()
         return [chunk.drop_nulls().to_numpy() for chunk in column.get_chunks()]
 
-    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+    def sum_vectors(self, values: Sequence[Expression], ball: Ball) -> list[int]:
         plan = self._select({f"_value{i}": operations.unguarded(value) for i, value in enumerate(values)})
         total = np.zeros(len(values), dtype=object)
         rows = max(kernels.BLOCK // len(values), 2048)
@@ -163,7 +162,9 @@ class PolarsFrame:
                 total += ball.cells_of_array(block).sum(axis=1).astype(object)
         return list(total)
 
-    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+    def totals(
+        self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Sequence[Any]] | None
+    ) -> list[Row]:
         if self._in_memory and len(keys) == 1 and not values and wanted and _is_narrow(keys[0], wanted[0]):
             low, high = min(wanted[0]), max(wanted[0])
             counts = kernels.count_range(self._present_values(keys[0]), low, high, pl.thread_pool_size())

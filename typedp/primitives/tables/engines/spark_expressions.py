@@ -6,8 +6,8 @@ Names and texts are written in hexadecimal, so nothing that a user supplies is e
 from collections.abc import Sequence
 from typing import Any, Final
 
+from typedp.primitives.tables.expressions import FLOAT_PATTERN, INT_PATTERN, WHITESPACE, Expression
 from typedp.primitives.tables.kinds import Kind, Stored
-from typedp.primitives.tables.tree import FLOAT_PATTERN, INT_PATTERN, WHITESPACE, Node
 
 STORAGE: Final[dict[Kind, str]] = {
     "int": "BIGINT",
@@ -108,7 +108,7 @@ _TEMPLATES: Final = {
 }
 
 
-def translate(node: Node, *operands: str) -> str:
+def translate(node: Expression, *operands: str) -> str:
     if node.kind == "int" and node.op in _ON_INTS:
         return _ON_INTS[node.op].format(*operands)
     if node.op in _TEMPLATES:

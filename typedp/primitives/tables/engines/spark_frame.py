@@ -15,9 +15,8 @@ from typedp.primitives.tables import operations
 from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame, Row
 from typedp.primitives.tables.engines.spark_expressions import REPEATING, STORAGE, identifier, is_in, translate
-from typedp.primitives.tables.engines.stages import compile_in_stages
+from typedp.primitives.tables.expressions import Expression, compile_in_stages
 from typedp.primitives.tables.kinds import Kind
-from typedp.primitives.tables.tree import Node
 
 # 38 digits hold the sum of 10**19 ints.
 _EXACT_SUM: Final = "coalesce(sum(CAST({0} AS DECIMAL(28, 0))), 0)"
@@ -41,27 +40,27 @@ class SparkFrame:
     def __init__(self, plan: DataFrame) -> None:
         self._plan = plan
 
-    def _compile(self, nodes: Sequence[Node]) -> tuple[DataFrame, list[str]]:
+    def _compile(self, nodes: Sequence[Expression]) -> tuple[DataFrame, list[str]]:
         stages, expressions = compile_in_stages(nodes, translate, REPEATING)
         plan = self._plan
         for stage in stages:
             plan = plan.selectExpr("*", *(f"{sql} AS {identifier(name)}" for name, sql in stage.items()))
         return plan, expressions
 
-    def _select(self, columns: Mapping[str, Node]) -> DataFrame:
+    def _select(self, columns: Mapping[str, Expression]) -> DataFrame:
         plan, expressions = self._compile(list(columns.values()))
         return plan.selectExpr(
             *(f"{sql} AS {identifier(name)}" for name, sql in zip(columns, expressions, strict=True))
         )
 
-    def filter(self, condition: Node) -> Frame:
+    def filter(self, condition: Expression) -> Frame:
         plan, (test,) = self._compile([condition])
         return SparkFrame(plan.where(test).selectExpr(*self._plan.columns))
 
-    def project(self, columns: Mapping[str, Node]) -> Frame:
+    def project(self, columns: Mapping[str, Expression]) -> Frame:
         return SparkFrame(self._select(columns))
 
-    def explode(self, columns: Mapping[str, Node], name: str, items: Node, limit: int) -> Frame:
+    def explode(self, columns: Mapping[str, Expression], name: str, items: Expression, limit: int) -> Frame:
         item = f"explode(slice({identifier(name)}, 1, {limit})) AS {identifier(name)}"
         return SparkFrame(self._select({**columns, name: items}).selectExpr(*map(identifier, columns), item))
 
@@ -86,7 +85,7 @@ class SparkFrame:
         plan = self._plan.selectExpr("*", f"{number} - 1L AS {position}")
         return SparkFrame(plan.selectExpr("*", f"max({position}) OVER ({group}) + 1L AS {identifier(SIZE)}"))
 
-    def split(self, index: Node, parts: int) -> Iterator[Frame]:
+    def split(self, index: Expression, parts: int) -> Iterator[Frame]:
         return (self.filter(operations.compare("equal", index, operations.literal(part))) for part in range(parts))
 
     def sample(self, rate: Fraction) -> Frame:
@@ -115,14 +114,16 @@ class SparkFrame:
         parsed = functions.from_json(functions.lit(text), f"ARRAY<STRUCT<{layout}>>")
         return SparkFrame(self._plan.sparkSession.range(1, numPartitions=1).select(functions.inline(parsed)))
 
-    def count_and_sum(self, values: Node) -> tuple[int, int]:
+    def count_and_sum(self, values: Expression) -> tuple[int, int]:
         ((_, count, total),) = self.totals([], [operations.presence(values), values], None)
         return int(count), int(total)
 
-    def sum_vectors(self, values: Sequence[Node], ball: Ball) -> list[int]:
+    def sum_vectors(self, values: Sequence[Expression], ball: Ball) -> list[int]:
         return list(self.totals([], ball.cells_of_columns(values), None)[0][1:])
 
-    def totals(self, keys: Sequence[Node], values: Sequence[Node], wanted: Sequence[Sequence[Any]] | None) -> list[Row]:
+    def totals(
+        self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Sequence[Any]] | None
+    ) -> list[Row]:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
         value_columns = {f"_value{i}": value for i, value in enumerate(values)}
         plan = self._select(key_columns | value_columns) if keys or values else self._plan

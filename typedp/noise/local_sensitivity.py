@@ -1,4 +1,7 @@
-"""Noise scaled to smooth sensitivity (Nissim, Raskhodnikova and Smith 2007). For the bodies of primitives."""
+"""Noise that follows local sensitivity, for the bodies of primitives.
+
+Smooth sensitivity is from Nissim, Raskhodnikova and Smith (2007), and propose-test-release from Dwork and Lei (2009).
+"""
 
 import heapq
 import math
@@ -6,7 +9,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
-from typedp.noise.lazy import decimal_context
+from typedp.noise.laplace import discrete_laplace
+from typedp.noise.lazy import decimal_context, log_bounds
 from typedp.noise.student import rounded_student_t
 
 # Noise this far under one grid cell changes next to nothing. The floor keeps the smooth bound positive.
@@ -75,3 +79,23 @@ def smooth_bound(bound_at: Callable[[int], int], *, ceiling: int, beta: Fraction
             if low < high:
                 heapq.heappush(ranges, (context.multiply(weight(low + 1), -capped(high)), low, high))
     return Fraction(best)
+
+
+def propose_test_release(value: int, *, distance: int, bound: int, epsilon: Fraction, delta: Fraction) -> int | None:
+    """`value` with Laplace noise of scale 2 * bound / epsilon, or None. (epsilon, delta)-DP, given that:
+
+    - `bound` is public, and `distance` >= 0 differs between neighbours by at most 1;
+    - where distance >= 1, no neighbour moves the value by more than `bound`.
+
+    Why: the noisy distance costs epsilon / 2. If either neighbour has distance >= 1, the release costs epsilon / 2
+    more. Otherwise both have distance 0. Then None is equally likely for both, and anything else has probability
+    at most exp(-threshold * epsilon / 2) <= delta.
+    """
+    if distance + discrete_laplace(2 / epsilon) < passing_distance(epsilon, delta):
+        return None
+    return value + discrete_laplace(2 * bound / epsilon)
+
+
+def passing_distance(epsilon: Fraction, delta: Fraction) -> int:
+    """The threshold of the test. Data at this distance passes at least half of the time."""
+    return max(1, math.ceil(2 * log_bounds(1 / delta)[1] / epsilon))

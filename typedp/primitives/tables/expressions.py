@@ -24,25 +24,28 @@ Unless noted, a null operand gives null. Operands have equal kinds: the builders
 """
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable
-from typing import Any, Final
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any, Final, TypeVar
 
 from typedp.primitives.tables.kinds import Kind, Stored
 
+Compiled = TypeVar("Compiled")
+
 MAX_DEPTH: Final = 256
+_LONGEST_CHAIN: Final = 32  # Spark's parser runs out of stack on deeply nested text
 
 WHITESPACE: Final = " \t\n\r\x0b\x0c\xa0"
 INT_PATTERN: Final = r"\A[+-]?[0-9]{1,19}\z"
 FLOAT_PATTERN: Final = r"\A[+-]?([0-9]{1,400}(\.[0-9]{0,400})?|\.[0-9]{1,400})([eE][+-]?[0-9]{1,4})?\z"
 
 
-class Node:
-    """One operation. Two nodes of the same structure are equal, and comparing them takes constant time."""
+class Expression:
+    """One operation on its operands. Two of the same structure are equal, and comparing them takes constant time."""
 
     __slots__ = ("depth", "digest", "kind", "op", "operands", "settings")
 
-    def __init__(self, op: str, kind: Kind, *operands: "Node", settings: tuple[Any, ...] = ()) -> None:
+    def __init__(self, op: str, kind: Kind, *operands: "Expression", settings: tuple[Any, ...] = ()) -> None:
         self.op = op
         self.kind: Kind = kind
         self.operands = operands
@@ -57,23 +60,23 @@ class Node:
         self.digest: str = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self.digest == other.digest
+        return isinstance(other, Expression) and self.digest == other.digest
 
     def __hash__(self) -> int:
         return hash(self.digest)
 
 
-def named(name: str, kind: Kind) -> Node:
-    return Node("column", kind, settings=(name,))
+def named(name: str, kind: Kind) -> Expression:
+    return Expression("column", kind, settings=(name,))
 
 
-def constant(value: Stored, kind: Kind) -> Node:
-    return Node("constant", kind, settings=(value,))
+def constant(value: Stored, kind: Kind) -> Expression:
+    return Expression("constant", kind, settings=(value,))
 
 
-def count_uses(roots: Iterable[Node]) -> Counter[Node]:
+def _count_uses(roots: Iterable[Expression]) -> Counter[Expression]:
     """How many times each node is a root or an operand of a distinct node."""
-    uses: Counter[Node] = Counter()
+    uses: Counter[Expression] = Counter()
     pending = list(roots)
     while pending:
         node = pending.pop()
@@ -81,3 +84,27 @@ def count_uses(roots: Iterable[Node]) -> Counter[Node]:
         if uses[node] == 1:
             pending.extend(node.operands)
     return uses
+
+
+def compile_in_stages(
+    roots: Sequence[Expression], translate: Callable[..., Compiled], repeating: Container[str]
+) -> tuple[list[dict[str, Compiled]], list[Compiled]]:
+    """The temporary columns to add, stage by stage, and then an expression for each root.
+
+    A part that is used twice is thus written and computed once.
+    `translate(node, *operands)` compiles one node. `repeating` names the operations in which it repeats an operand.
+    """
+    uses = _count_uses(roots)
+    shared = {node for node, count in uses.items() if count > 1}
+    shared.update(operand for node in uses if node.op in repeating for operand in node.operands)
+    stages: defaultdict[int, dict[str, Compiled]] = defaultdict(dict)
+    compiled: dict[Expression, tuple[Compiled, int]] = {}
+    for node in sorted(uses, key=lambda node: node.depth):
+        expression = translate(node, *(compiled[operand][0] for operand in node.operands))
+        stage = max((compiled[operand][1] for operand in node.operands), default=0)
+        if node.operands and (node in shared or node.depth % _LONGEST_CHAIN == 0):
+            name = f"_shared{len(compiled)}"
+            stages[stage][name] = expression
+            expression, stage = translate(named(name, node.kind)), stage + 1
+        compiled[node] = expression, stage
+    return [stages[stage] for stage in sorted(stages)], [compiled[root][0] for root in roots]
