@@ -1,7 +1,13 @@
-"""Running the checker, and judging the cases: `ok_*` must pass, `bad_*` must get a code from its comment."""
+"""Running the checker, and judging the cases.
+
+An `ok_*` function must pass. A `bad_*` function marks each line that must get an error, as in `# E: dp-budget`, and no
+other line may get one. The last comment on its def line lists the codes that would be right for the mistake, and says
+`gate-only` if plain mypy is excused.
+"""
 
 import ast
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -44,16 +50,26 @@ def cases_in(file):
             yield node.name, range(first, node.end_lineno + 1), set(lines[node.lineno - 1].rpartition("#")[2].split())
 
 
-def failures(errors, *, gate):
+def marks_in(file):
+    """The line and code of each expected error."""
+    lines = enumerate(file.read_text().splitlines(), 1)
+    return {(at, code) for at, text in lines for mark in re.findall("# E: ([^#]*)", text) for code in mark.split()}
+
+
+def failures(errors, *, gate, files=CASE_FILES):
     found = []
-    for file in CASE_FILES:
-        left = [error for error in errors if Path(error["file"]).name == file.name]
-        for name, lines, wanted in cases_in(file):
-            own = [error for error in left if error["line"] in lines]
-            left = [error for error in left if error not in own]
-            codes = {error["code"] for error in own}
-            passed = bool(codes & wanted) if name.startswith("bad_") else not own
-            if not passed and (gate or "gate-only" not in wanted):
-                found.append(f"{file.name}: {name}: {[error['message'] for error in own] or 'no error'}")
-        found += [f"{file.name}:{error['line']}: outside any case: {error['message']}" for error in left]
+    for file in files:
+        got = {(error["line"], error["code"]): error for error in errors if Path(error["file"]).name == file.name}
+        marks, in_bad_cases, excused = marks_in(file), set(), set()
+        for name, lines, codes in cases_in(file):
+            if name.startswith("bad_"):
+                in_bad_cases.update(lines)
+                excused.update(lines if "gate-only" in codes and not gate else ())
+                if not any(line in lines and code in codes for line, code in marks):
+                    found.append(f"{file.name}:{lines[0]}: {name} marks no line with a code from its def line")
+        found += [f"{file.name}:{line}: a mark outside any bad_ case" for line, _ in marks if line not in in_bad_cases]
+        for line, code in sorted(marks ^ got.keys()):
+            if line not in excused:
+                fault = f"unexpected: {got[line, code]['message']}" if (line, code) in got else "missing"
+                found.append(f"{file.name}:{line}: [{code}] {fault}")
     return found

@@ -32,3 +32,24 @@ def test_mypy_without_the_plugin_fails_and_names_it(folder):
     errors = json_errors(run_module(folder, "mypy", "--output", "json", "common.py", "only.py"))
     assert {error["file"] for error in errors} == {"common.py", "only.py"}
     assert all("typedp.mypy_plugin" in error["message"] for error in errors)
+
+
+@pytest.mark.parametrize(
+    ("source", "errors", "fault"),
+    [
+        ("def bad_a():  # dp-leak\n    a()  # E: dp-leak", [(2, "dp-leak")], None),
+        ("def bad_a():  # dp-leak\n    a()  # E: dp-leak", [], "missing"),
+        ("def bad_a():  # dp-leak\n    a()  # E: dp-leak", [(1, "dp-leak")], "missing"),
+        ("def bad_a():  # dp-leak dp-scope\n    a()  # E: dp-leak", [(2, "dp-scope")], "missing"),
+        ("def bad_a():  # dp-leak\n    a()  # E: dp-leak", [(1, "dp-leak"), (2, "dp-leak")], "unexpected"),
+        ("def bad_a():  # dp-leak\n    a()", [], "marks no line"),
+        ("def bad_a():  # dp-leak\n    a()  # E: misc", [(2, "misc")], "marks no line"),
+        ("def ok_a():\n    a()", [(2, "dp-leak")], "unexpected"),
+        ("def ok_a():\n    a()  # E: dp-leak", [(2, "dp-leak")], "outside any bad_ case"),
+    ],
+)
+def test_a_case_needs_its_code_on_its_line_and_nothing_else(tmp_path, source, errors, fault):
+    (file := tmp_path / "case.py").write_text(source)
+    rows = [{"file": file.name, "line": line, "code": code, "message": ""} for line, code in errors]
+    found = failures(rows, gate=True, files=[file])
+    assert fault in " ".join(found) if fault else not found

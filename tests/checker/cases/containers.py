@@ -29,7 +29,7 @@ def ok_list_that_stays_as_it_is(people: dp.Table[Person]) -> list[int]:
 def bad_list_grows_through_an_alias(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     cuts = [20, 40, 60]
     same = cuts
-    for cut in cuts:
+    for cut in cuts:  # E: dp-unknown-cost
         same.append(count_at(people, 0.1) + cut)
 
 
@@ -37,7 +37,7 @@ def bad_list_grows_through_an_alias(people: dp.Table[Person]) -> None:  # dp-unk
 def bad_list_grows_in_other_code(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     cuts = [20, 40, 60]
     KEPT.append({"cuts": cuts})
-    for _ in cuts:
+    for _ in cuts:  # E: dp-unknown-cost
         count_at(people, 0.1)
 
 
@@ -45,7 +45,7 @@ def bad_list_grows_in_other_code(people: dp.Table[Person]) -> None:  # dp-unknow
 def bad_list_grows_in_a_closure(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     grow = lambda: cuts.append(1)
     cuts: list[int] = [20, 40, 60]
-    for _ in cuts:
+    for _ in cuts:  # E: dp-unknown-cost
         count_at(people, 0.1)
         grow()
 
@@ -55,7 +55,7 @@ def bad_list_grows_in_place(people: dp.Table[Person]) -> None:  # dp-unknown-cos
     cuts = [20, 40, 60]
     same = cuts
     same += [80]
-    for _ in cuts:
+    for _ in cuts:  # E: dp-unknown-cost
         count_at(people, 0.1)
 
 
@@ -63,7 +63,7 @@ def bad_list_grows_in_place(people: dp.Table[Person]) -> None:  # dp-unknown-cos
 def bad_inner_list_grows(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     groups = [[20, 40, 60]]
     groups[0].append(80)
-    for _ in groups[0]:
+    for _ in groups[0]:  # E: dp-unknown-cost
         count_at(people, 0.1)
 
 
@@ -72,7 +72,7 @@ def bad_list_grows_by_a_bound_method(people: dp.Table[Person]) -> None:  # dp-un
     cuts = [20, 40, 60]
     add = cuts.append
     add(80)
-    for _ in cuts:
+    for _ in cuts:  # E: dp-unknown-cost
         count_at(people, 0.1)
 
 
@@ -80,7 +80,7 @@ def bad_list_grows_by_a_bound_method(people: dp.Table[Person]) -> None:  # dp-un
 def bad_amounts_shuffled(people: dp.Table[Person]) -> int:  # dp-unknown-cost
     amounts = [0.1, 5.0]
     random.shuffle(amounts)
-    return count_at(people, amounts[0])
+    return count_at(people, amounts[0])  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -106,7 +106,7 @@ def bad_larger_bound_slips_in(people: dp.Table[Person]) -> int:  # dp-budget
     counts: list[dp.Sensitive[int]] = [people.count()]
     alias = counts
     alias[0] = people.count() * 9
-    return dp.laplace(counts[0], scale=1)
+    return dp.laplace(counts[0], scale=1)  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -114,71 +114,71 @@ def bad_bound_doubles_inside_a_list(people: dp.Table[Person], k: int) -> int:  #
     counts: list[dp.Sensitive[int]] = [people.count()]
     for _ in range(k):
         counts.append(counts[-1] * 2)
-    return dp.laplace(counts[-1], scale=1000)
+    return dp.laplace(counts[-1], scale=1000)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_list_escapes_before_it_is_filled(people: dp.Table[Person]) -> None:  # dp-leak
     counts: list[dp.Sensitive[int]] = []
-    KEPT.append(counts)
+    KEPT.append(counts)  # E: dp-leak
     counts.append(people.count())
 
 
 @dp.analysis(epsilon=1)
 def bad_stored_in_a_parameter(people: dp.Table[Person], out: list[dp.Sensitive[int]]) -> None:  # dp-leak
-    out.append(people.count())
+    out.append(people.count())  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_stored_in_either_list(people: dp.Table[Person], mine: bool) -> None:  # dp-leak
     own: list[dp.Sensitive[int]] = []
-    (own if mine else KEPT).append(people.count())
+    (own if mine else KEPT).append(people.count())  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_set_hashes(people: dp.Table[Person]) -> None:  # dp-leak
-    counts = {people.count()}
+    counts = {people.count()}  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_key_hashes(people: dp.Table[Person]) -> None:  # dp-leak
-    names = {people.count(): "n"}
+    names = {people.count(): "n"}  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_membership_compares(people: dp.Table[Person]) -> bool:  # dp-leak
-    return 5 in [people.count()]
+    return 5 in [people.count()]  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_max_compares(people: dp.Table[Person]) -> int:  # dp-leak
-    return dp.laplace(max([people.count(), people.count()]), epsilon=1)
+    return dp.laplace(max([people.count(), people.count()]), epsilon=1)  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_sort_compares(people: dp.Table[Person]) -> None:  # dp-leak
     counts = [people.count(), people.count()]
-    counts.sort()
+    counts.sort()  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_array_of_private_values(people: dp.Table[Person]) -> None:  # dp-leak
-    np.array([people.count()])
+    np.array([people.count()])  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_private_index(people: dp.Table[Person], table: Any) -> Any:  # dp-leak
-    return table[people.count()]
+    return table[people.count()]  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_private_operand_of_any_object(people: dp.Table[Person], thing: Any) -> None:  # dp-leak
-    thing + people.count()
+    thing + people.count()  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_private_keys(people: dp.Table[Person]) -> None:  # dp-leak
-    people.count_by(Person.age, [people.count()])
+    people.count_by(Person.age, [people.count()])  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
@@ -211,16 +211,16 @@ def ok_mapping_of_counts(people: dp.Table[Person]) -> Mapping[str, dp.Sensitive[
 
 @dp.transform
 def bad_tuple_with_a_larger_bound(people: dp.Table[Person]) -> tuple[dp.Sensitive[int, L["1"]], str]:  # dp-sensitivity
-    return people.count() * 2, "twice"
+    return people.count() * 2, "twice"  # E: dp-sensitivity
 
 
 @dp.transform
 def bad_private_in_the_public_place(people: dp.Table[Person]) -> tuple[dp.Sensitive[int], object]:  # dp-leak
-    return people.count(), people.count()
+    return people.count(), people.count()  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
-def bad_data_inside_an_object(pair: Pair) -> int:  # dp-unchecked
+def bad_data_inside_an_object(pair: Pair) -> int:  # E: dp-unchecked  # dp-unchecked
     return half_count(pair.people)
 
 
@@ -231,10 +231,10 @@ def ok_analyses_in_a_tuple(people: dp.Table[Person]) -> list[int]:
 
 @dp.analysis(epsilon=1)
 def bad_captured_before_it_is_private(people: dp.Table[Person]) -> None:  # dp-leak
-    KEPT.append(lambda: later)
+    KEPT.append(lambda: later)  # E: dp-leak has-type
     later = people.count()
 
 
 @dp.analysis(epsilon=1)
 def bad_all_the_locals(people: dp.Table[Person]) -> None:  # dp-unchecked
-    KEPT.append(locals())
+    KEPT.append(locals())  # E: dp-unchecked

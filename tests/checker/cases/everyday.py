@@ -64,13 +64,13 @@ def ok_augmented_generator(people: dp.Table[Person]) -> object:
 
 @dp.analysis(epsilon=1)
 def bad_generator_in_for(people: dp.Table[Person]) -> None:  # dp-unknown-cost dp-budget
-    for n in (count_at(people, 1) for _ in STATES):
+    for n in (count_at(people, 1) for _ in STATES):  # E: dp-unknown-cost
         print(n)
 
 
 @dp.analysis(epsilon=1)
 def bad_next(people: dp.Table[Person]) -> None:  # dp-unknown-cost
-    next(s for s in STATES if count_at(people, 0.25) > 5)
+    next(s for s in STATES if count_at(people, 0.25) > 5)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -80,12 +80,12 @@ def ok_sum_counts(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_sum_bound(people: dp.Table[Person]) -> None:  # dp-budget call-overload
-    dp.laplace(sum(people.count() for _ in STATES), scale=3)
+    dp.laplace(sum(people.count() for _ in STATES), scale=3)  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
 def bad_sum_empty(people: dp.Table[Person], xs: Sequence[int]) -> None:  # dp-scope
-    dp.laplace(sum(people.count() for _ in xs), epsilon=1)
+    dp.laplace(sum(people.count() for _ in xs), epsilon=1)  # E: dp-scope
 
 
 @dp.analysis(epsilon="eps")
@@ -99,13 +99,13 @@ def ok_shares_by_comprehension(people: dp.Table[Person], eps: float) -> list[int
 def bad_shares_by_comprehension(people: dp.Table[Person], eps: float) -> list[int]:  # dp-budget
     weights = (0.5, 0.3, 0.2)
     shares = [2 * eps * w for w in weights]
-    return [count_at(people, s) for s in shares]
+    return [count_at(people, s) for s in shares]  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
 def bad_comprehension_order(people: dp.Table[Person]) -> None:  # dp-budget
     xs = [a * b for a in (1, 2) for b in (0.1, 0.6)]
-    count_at(people, xs[3])
+    count_at(people, xs[3])  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -113,7 +113,7 @@ def bad_comprehension_over_iterator(people: dp.Table[Person]) -> None:  # dp-bud
     it = reversed((2.0, 0.1))
     next(it)
     xs = [a for a in it]
-    count_at(people, xs[0])
+    count_at(people, xs[0])  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -126,14 +126,14 @@ def ok_len_of_dict_comprehension(people: dp.Table[Person]) -> dict[str, int]:
 def bad_duplicate_constant_keys(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     d = {s: 1 for s in ("a", "a")}
     for _ in range(2):
-        count_at(people, 1 / len(d))
+        count_at(people, 1 / len(d))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_filtered_len(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     xs = [s for s in STATES if s != "CA"]
     for _ in STATES:
-        count_at(people, 1 / len(xs))
+        count_at(people, 1 / len(xs))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -146,7 +146,7 @@ def ok_zip_param_and_shares(people: dp.Table[Person], names: Sequence[str]) -> d
 def bad_zip_shorter_len(people: dp.Table[Person], names: list[str]) -> None:  # dp-budget dp-unknown-cost
     xs = [w for _, w in zip(names, (1, 2, 3))]
     for _ in range(3):
-        count_at(people, 1 / len(xs))
+        count_at(people, 1 / len(xs))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -155,7 +155,7 @@ def bad_iterator_used_up(people: dp.Table[Person]) -> None:  # dp-unknown-cost d
     next(it)
     rest = [*it]
     for _ in STATES:
-        count_at(people, 1 / len(rest))
+        count_at(people, 1 / len(rest))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -165,7 +165,7 @@ def ok_enum_len(people: dp.Table[Person]) -> object:
 
 @dp.analysis(epsilon=1)
 def bad_enum_alias(people: dp.Table[Person]) -> object:  # dp-budget dp-unknown-cost
-    return [count_at(people, 1 / len(Aliased)) for c in range(2)]
+    return [count_at(people, 1 / len(Aliased)) for c in range(2)]  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -196,7 +196,7 @@ def ok_sorted_set(people: dp.Table[Person], names: Sequence[str], eps: float) ->
 @dp.analysis(epsilon=1)
 def bad_set_len(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     for _ in range(2):
-        count_at(people, 1 / len({1, 1.0}))
+        count_at(people, 1 / len({1, 1.0}))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -206,7 +206,7 @@ def ok_last_three(people: dp.Table[Person], names: list[str]) -> list[int]:
 
 @dp.analysis(epsilon="k * eps")
 def bad_last_k(people: dp.Table[Person], names: list[str], k: int, eps: float) -> None:  # dp-unknown-cost dp-budget
-    for _ in names[-k:]:
+    for _ in names[-k:]:  # E: dp-unknown-cost
         count_at(people, eps)
 
 
@@ -223,13 +223,13 @@ def ok_capped_then_scaled(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_min_negated(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
-    count_at(people, min(-0.5, half_count(people)) * -1)
+    count_at(people, min(-0.5, half_count(people)) * -1)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_min_squared(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     x = min(0.5, half_count(people))
-    count_at(people, x * x)
+    count_at(people, x * x)  # E: dp-unknown-cost
 
 
 @dp.transform
@@ -247,7 +247,7 @@ def ok_star_split(people: dp.Table[Person]) -> int:
 def bad_star_rest(people: dp.Table[Person]) -> None:  # dp-budget
     a, *rest, b = (0.1, 0.6, 0.6, 0.1)
     for e in rest:
-        count_at(people, e)
+        count_at(people, e)  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -258,7 +258,7 @@ def ok_star_call(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_star_amount(people: dp.Table[Person]) -> None:  # dp-budget
-    count_at(*(people, 2))
+    count_at(*(people, 2))  # E: dp-budget
 
 
 @dp.analysis(epsilon="a + b")
@@ -268,7 +268,7 @@ def ok_either_table(a: dp.Table[Person, str], b: dp.Table[Person, str], first: b
 
 @dp.analysis(epsilon="a")
 def bad_either_scale(a: dp.Table[Person, str], b: dp.Table[Person, str], first: bool) -> int:  # dp-budget
-    return dp.laplace((a if first else b).count(), scale=1)
+    return dp.laplace((a if first else b).count(), scale=1)  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -293,7 +293,7 @@ def bad_exit_caught(people: dp.Table[Person]) -> None:  # dp-budget
         count_at(people, 1)
         sys.exit()
     except SystemExit:
-        half_count(people)
+        half_count(people)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
@@ -303,7 +303,7 @@ def ok_runner(people: dp.Table[Person], step: Half) -> int:
 
 @dp.analysis(epsilon=0.5)
 def bad_untyped_analysis(people: dp.Table[Person]) -> int:  # dp-unknown-cost
-    return ok_runner(people, REGISTRY["x"])
+    return ok_runner(people, REGISTRY["x"])  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -363,26 +363,26 @@ def ok_recursion(people: dp.Table[Person], eps: float, depth: int) -> int:
 @dp.analysis(epsilon="k * eps")
 def bad_counter(people: dp.Table[Person], k: int, eps: float) -> None:  # dp-budget
     for i in range(k):
-        count_at(people, eps * (i + 1))
+        count_at(people, eps * (i + 1))  # E: dp-budget
 
 
 @dp.analysis(epsilon="k")
 def bad_counter_scale(people: dp.Table[Person], k: int) -> None:  # dp-unknown-cost dp-budget
     for i in range(k):
-        dp.laplace(people.count(), scale=i + 0.5)
+        dp.laplace(people.count(), scale=i + 0.5)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="k")
 def bad_changes_twice(people: dp.Table[Person], k: int) -> None:  # dp-unknown-cost dp-budget
     a, b = 0.5, 1.0
     for i in range(k):
-        count_at(people, a)
+        count_at(people, a)  # E: dp-unknown-cost
         a, b = b, 2 * b
 
 
 @dp.analysis(epsilon=1)
 def bad_unclipped_mean(people: dp.Table[Person]) -> float:  # dp-sensitivity
-    return dp.stats.mean(people, Person.income, epsilon=1)
+    return dp.stats.mean(people, Person.income, epsilon=1)  # E: dp-sensitivity
 
 
 @dp.analysis(epsilon=1)
@@ -424,15 +424,15 @@ def ok_rows(ratings: dp.Table[Rating, str]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_rows_not_limited(ratings: dp.UserTable[Rating]) -> int:  # dp-sensitivity
-    return ok_rows(ratings)
+    return ok_rows(ratings)  # E: dp-sensitivity
 
 
 def bad_run_with_rows_not_limited(ratings: dp.UserTable[Rating]) -> None:  # dp-sensitivity
-    dp.Budget(epsilon=1).run(ok_rows, ratings)
+    dp.Budget(epsilon=1).run(ok_rows, ratings)  # E: dp-sensitivity
 
 
 def bad_run_with_an_unclipped_column(people: People) -> None:  # dp-sensitivity
-    dp.Budget(epsilon=1).run(ok_mean, people, Person.income)
+    dp.Budget(epsilon=1).run(ok_mean, people, Person.income)  # E: dp-sensitivity
 
 
 def ok_run_on_a_graph_made_in_place(pairs: list[tuple[int, int]]) -> None:
@@ -440,11 +440,11 @@ def ok_run_on_a_graph_made_in_place(pairs: list[tuple[int, int]]) -> None:
 
 
 def bad_run_on_a_graph_made_in_place(pairs: list[tuple[int, int]]) -> None:  # dp-sensitivity
-    dp.Budget(epsilon=1).run(ok_graph_releases, dp.graph(pairs, dp.Edge))
+    dp.Budget(epsilon=1).run(ok_graph_releases, dp.graph(pairs, dp.Edge))  # E: dp-sensitivity
 
 
 def bad_block_in_a_plain_function() -> None:  # dp-scope
-    with dp.at_most(epsilon=5):
+    with dp.at_most(epsilon=5):  # E: dp-scope
         pass
 
 
@@ -463,4 +463,4 @@ def ok_stated_cost_passed_on(people: People, step: Half) -> int:
 
 @dp.analysis(epsilon=0.5)
 def bad_open_cost_passed_on(people: People, step: dp.Analysis[[People], int, Any]) -> int:  # dp-unknown-cost
-    return ok_runner(people, step)
+    return ok_runner(people, step)  # E: dp-unknown-cost

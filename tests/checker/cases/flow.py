@@ -50,7 +50,7 @@ def ok_coarse_bound_for_the_way_out(people: dp.Table[Person], k: int, eps: float
 def bad_one_more_on_the_way_out(people: dp.Table[Person], k: int, eps: float) -> int:  # dp-budget
     for _ in range(k):
         if count_at(people, eps) > 100:
-            return count_at(people, eps)
+            return count_at(people, eps)  # E: dp-budget
     return -1
 
 
@@ -65,7 +65,7 @@ def ok_while_spends_only_when_it_leaves(people: dp.Table[Person]) -> int:
 def bad_while_retries_after_a_failure(people: dp.Table[Person]) -> float:  # dp-unknown-cost
     while True:
         try:
-            return 1 / half_count(people)
+            return 1 / half_count(people)  # E: dp-unknown-cost
         except ZeroDivisionError:
             continue
 
@@ -74,7 +74,7 @@ def bad_while_retries_after_a_failure(people: dp.Table[Person]) -> float:  # dp-
 def bad_finally_cancels_the_break(people: dp.Table[Person]) -> None:  # dp-budget
     for _ in range(3):
         try:
-            half_count(people)
+            half_count(people)  # E: dp-budget
             break
         finally:
             if input():
@@ -86,14 +86,14 @@ def bad_else_of_a_loop(people: dp.Table[Person]) -> None:  # dp-budget
     for _ in range(2):
         half_count(people)
     else:
-        half_count(people)
+        half_count(people)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
 def bad_suppressed_failure_falls_through(people: dp.Table[Person]) -> float:  # dp-budget
     with contextlib.suppress(ZeroDivisionError):
         return 1 / half_count(people)
-    return half_count(people)
+    return half_count(people)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
@@ -113,7 +113,7 @@ def bad_handlers_of_a_group_all_run(people: dp.Table[Person]) -> None:  # dp-bud
     except* ValueError:
         half_count(people)
     except* EOFError:
-        half_count(people)
+        half_count(people)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.2)
@@ -125,7 +125,7 @@ def bad_handler_sees_the_value_in_between(people: dp.Table[Person]) -> int:  # d
         eps = 0.1
     except ValueError:
         pass
-    return count_at(people, eps)
+    return count_at(people, eps)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
@@ -134,7 +134,7 @@ def bad_failed_guard_has_spent(people: dp.Table[Person], what: str) -> int:  # d
         case "a" if half_count(people) > 3:
             return 0
         case _:
-            return half_count(people)
+            return half_count(people)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
@@ -142,7 +142,7 @@ def bad_assertion_message_and_handler(people: dp.Table[Person]) -> int:  # dp-bu
     try:
         assert input(), half_count(people)
     except AssertionError:
-        return half_count(people)
+        return half_count(people)  # E: dp-budget
     return 0
 
 
@@ -153,7 +153,7 @@ def ok_amounts_from_a_tuple(people: dp.Table[Person]) -> list[int]:
 
 @dp.analysis(epsilon=0.99)
 def bad_amounts_from_a_tuple(people: dp.Table[Person]) -> list[int]:  # dp-budget
-    return [count_at(people, eps) for eps in (0.1, 0.2, 0.7)]
+    return [count_at(people, eps) for eps in (0.1, 0.2, 0.7)]  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -172,7 +172,7 @@ def ok_amounts_by_key(people: dp.Table[Person]) -> int:
 def bad_amounts_by_key_overwritten(people: dp.Table[Person]) -> int:  # dp-budget
     shares = {"first": 0.3, "second": 0.7}
     shares["first"] = 0.7
-    return count_at(people, shares["first"]) + count_at(people, shares["second"])
+    return count_at(people, shares["first"]) + count_at(people, shares["second"])  # E: dp-budget
 
 
 @dp.analysis(epsilon="eps")
@@ -189,7 +189,7 @@ def ok_weighted_shares(people: dp.Table[Person], eps: float) -> list[int]:
 def bad_amount_doubles_in_a_loop(people: dp.Table[Person], k: int) -> None:  # dp-unknown-cost
     eps = 0.001
     for _ in range(k):
-        count_at(people, eps)
+        count_at(people, eps)  # E: dp-unknown-cost
         eps *= 2
 
 
@@ -207,7 +207,7 @@ def ok_split_over_a_sequence(people: dp.Table[Person], cuts: Sequence[int], eps:
 def bad_split_over_fewer_than_there_are(people: dp.Table[Person], cuts: Sequence[int], eps: float) -> None:  # dp-unknown-cost
     adults = [cut for cut in cuts if cut > 17]
     for _ in cuts:
-        count_at(people, eps / len(adults))
+        count_at(people, eps / len(adults))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="eps")
@@ -218,12 +218,12 @@ def ok_rest_of_the_budget(people: dp.Table[Person], eps: float) -> int:
 
 @dp.analysis(epsilon="eps")
 def bad_rest_may_be_negative(people: dp.Table[Person], eps: float) -> int:  # dp-unknown-cost dp-budget
-    return count_at(people, 0.1) + count_at(people, eps - 0.1)
+    return count_at(people, 0.1) + count_at(people, eps - 0.1)  # E: dp-budget dp-unknown-cost
 
 
 @dp.analysis(epsilon="k * eps")
 def bad_k_minus_one_and_one_more(people: dp.Table[Person], k: int, eps: float) -> None:  # dp-budget
-    count_at(people, eps)
+    count_at(people, eps)  # E: dp-budget
     for _ in range(k - 1):
         count_at(people, eps)
 
@@ -231,7 +231,7 @@ def bad_k_minus_one_and_one_more(people: dp.Table[Person], k: int, eps: float) -
 @dp.analysis(epsilon="k * eps / 2")
 def bad_stepped_range_rounds_up(people: dp.Table[Person], k: int, eps: float) -> None:  # dp-budget
     for _ in range(0, k, 2):
-        count_at(people, eps)
+        count_at(people, eps)  # E: dp-budget
 
 
 @dp.analysis(epsilon="(k + 1) * eps / 2")
@@ -253,12 +253,12 @@ def ok_capped_count(people: dp.Table[Person], k: int) -> None:
 
 @dp.analysis(epsilon=1)
 def bad_cancellation(people: dp.Table[Person]) -> int:  # dp-budget
-    return count_at(people, (1e16 + 1.1) - 1e16 - 0.1 + 0.001)
+    return count_at(people, (1e16 + 1.1) - 1e16 - 0.1 + 0.001)  # E: dp-budget
 
 
 @dp.analysis(epsilon="eps")
 def bad_symbolic_cancellation(people: dp.Table[Person], eps: float) -> int:  # dp-unknown-cost
-    return count_at(people, (eps + 1e16) - 1e16)
+    return count_at(people, (eps + 1e16) - 1e16)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="max(a, b)")
@@ -268,7 +268,7 @@ def ok_either_amount(people: dp.Table[Person], a: float, b: float, first: bool) 
 
 @dp.analysis(epsilon="a")
 def bad_either_amount(people: dp.Table[Person], a: float, b: float, first: bool) -> int:  # dp-budget dp-unknown-cost
-    return count_at(people, a if first else b)
+    return count_at(people, a if first else b)  # E: dp-budget
 
 
 @dp.analysis(rho="rho")
@@ -294,18 +294,18 @@ def ok_generator_used_up_at_once(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_lazy_generator(people: dp.Table[Person]) -> int:  # dp-unknown-cost
-    counts = (count_at(people, 0.25) for _ in STATES)
+    counts = (count_at(people, 0.25) for _ in STATES)  # E: dp-unknown-cost
     return next(counts)
 
 
 @dp.analysis(epsilon=1)
 def bad_variable_that_is_not_final(people: dp.Table[Person]) -> int:  # dp-unknown-cost
-    return count_at(people, MUTABLE)
+    return count_at(people, MUTABLE)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_final_with_a_type(people: dp.Table[Person]) -> int:  # dp-unknown-cost
-    return count_at(people, ANNOTATED)
+    return count_at(people, ANNOTATED)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="eps")
@@ -315,19 +315,19 @@ def bad_nonlocal_rebinds(people: dp.Table[Person], eps: float) -> int:  # dp-unk
         eps = 100
 
     raise_it()
-    return count_at(people, eps)
+    return count_at(people, eps)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="eps")
 def bad_shadowed_in_a_comprehension(people: dp.Table[Person], eps: float) -> list[int]:  # dp-budget
-    return [count_at(people, eps) for eps in [9.0]]
+    return [count_at(people, eps) for eps in [9.0]]  # E: dp-budget
 
 
 @dp.analysis(epsilon="eps")
 def bad_rebound_where_mypy_does_not_look(people: dp.Table[Person], eps: float) -> int:  # dp-budget
     if sys.platform == "win32":
         eps = 9
-    return count_at(people, eps)
+    return count_at(people, eps)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
@@ -340,13 +340,13 @@ def ok_public_code_for_another_platform(people: dp.Table[Person]) -> int:
 @dp.analysis(epsilon=1)
 def bad_block_cannot_pay_rho(people: dp.Table[Person]) -> int:  # dp-budget
     with dp.at_most(epsilon=1):
-        return dp.gaussian(people.count(), rho=float(input()))
+        return dp.gaussian(people.count(), rho=float(input()))  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
 def bad_block_kept_for_later(people: dp.Table[Person]) -> None:  # dp-unchecked
     with contextlib.ExitStack() as stack:
-        stack.enter_context(dp.at_most(epsilon=5))
+        stack.enter_context(dp.at_most(epsilon=5))  # E: dp-unchecked
 
 
 @dp.analysis(epsilon="epsilon", rho="rho")
@@ -358,7 +358,7 @@ def ok_epsilon_or_rho(people: dp.Table[Person], *, epsilon: float = 0, rho: floa
 
 @dp.analysis(epsilon="epsilon", rho="rho")
 def bad_epsilon_or_rho(people: dp.Table[Person], *, epsilon: float = 0, rho: float = 0) -> int:  # dp-budget
-    return dp.release(people.count(), epsilon=epsilon, rho=2 * rho)
+    return dp.release(people.count(), epsilon=epsilon, rho=2 * rho)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.02)
@@ -368,7 +368,7 @@ def ok_amplified_by_sampling(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=0.017)
 def bad_amplified_by_sampling(people: dp.Table[Person]) -> int:  # dp-budget
-    return people.sample(0.01).run(count_at, 1)
+    return people.sample(0.01).run(count_at, 1)  # E: dp-budget
 
 
 @dp.analysis(epsilon="eps")
@@ -380,4 +380,4 @@ def ok_split_that_cannot_divide_by_zero(people: dp.Table[Person], k: int, eps: f
 @dp.analysis(epsilon="eps")
 def bad_split_that_cannot_divide_by_zero(people: dp.Table[Person], k: int, eps: float) -> list[int]:  # dp-budget
     share = eps / max(k, 1)
-    return [count_at(people, share) for _ in range(k + 1)]
+    return [count_at(people, share) for _ in range(k + 1)]  # E: dp-budget

@@ -54,7 +54,7 @@ def ok_results_drawn_in_loop(people: dp.Table[Person]) -> None:
 @dp.analysis(epsilon=1)
 def bad_grows_in_loop(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     xs = [1, 2]
-    for _ in xs:
+    for _ in xs:  # E: dp-unknown-cost
         half_count(people)
         grow(xs)
 
@@ -63,7 +63,7 @@ def bad_grows_in_loop(people: dp.Table[Person]) -> None:  # dp-unknown-cost
 def bad_grows_for_next_pass(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     xs = [1, 2]
     for _ in range(2):
-        for _ in xs:
+        for _ in xs:  # E: dp-unknown-cost
             half_count(people)
         grow(xs)
 
@@ -75,7 +75,7 @@ def bad_shared_in_other_pass(people: dp.Table[Person], n: int) -> None:  # dp-un
         ys = tuple(xs)
         grow(xs)
         n -= 1
-    for _ in ys:
+    for _ in ys:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -85,7 +85,7 @@ def bad_shared_in_finally(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     try:
         grow(xs)
     finally:
-        for _ in xs:
+        for _ in xs:  # E: dp-unknown-cost
             half_count(people)
 
 
@@ -103,7 +103,7 @@ def ok_list_logged_before(people: dp.Table[Person]) -> None:
 def bad_star_args_share(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     xs = [1]
     draw(*[xs])
-    for _ in xs:
+    for _ in xs:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -111,7 +111,7 @@ def bad_star_args_share(people: dp.Table[Person]) -> None:  # dp-unknown-cost
 def bad_max_returns_the_list(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     a, b = [1, 2], [1]
     max(a, b).append(3)
-    for _ in a:
+    for _ in a:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -119,7 +119,7 @@ def bad_max_returns_the_list(people: dp.Table[Person]) -> None:  # dp-unknown-co
 def bad_default_returns_the_list(people: dp.Table[Person], xs: list[list[int]]) -> None:  # dp-unknown-cost
     a = [1, 2]
     max(xs, default=a).append(3)
-    for _ in a:
+    for _ in a:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -136,14 +136,14 @@ def ok_list_sorted_in_place(people: dp.Table[Person]) -> None:
 def bad_sort_reorders(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     xs = [2.0, 0.5]
     xs.sort()
-    count_at(people, xs[1])
+    count_at(people, xs[1])  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
 def bad_reverse_reorders(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     xs = [2.0, 0.5]
     xs.reverse()
-    count_at(people, xs[1])
+    count_at(people, xs[1])  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -162,7 +162,7 @@ def bad_closure_sees_later_list(people: dp.Table[Person]) -> None:  # dp-unknown
 
     xs = [1, 2]
     more()
-    for _ in xs:
+    for _ in xs:  # E: dp-unknown-cost
         half_count(people)
     draw(xs)
 
@@ -184,7 +184,7 @@ def ok_keys_shown(people: dp.Table[Person]) -> object:
 def bad_items_shared(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     d = {"a": [1]}
     draw(d.items())
-    for _ in d["a"]:
+    for _ in d["a"]:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -192,7 +192,7 @@ def bad_items_shared(people: dp.Table[Person]) -> None:  # dp-unknown-cost
 def bad_nested_shared(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     pair = ([1], 2)
     draw(pair)
-    for _ in pair[0]:
+    for _ in pair[0]:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -203,7 +203,7 @@ def bad_inner_of_escaped(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     xs = [1, 2]
     outer.append(xs)
     draw()
-    for _ in xs:
+    for _ in xs:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -212,7 +212,7 @@ def bad_grows_under_enumerate(people: dp.Table[Person]) -> None:  # dp-unknown-c
     xs = [1, 2]
     it = enumerate(xs)
     grow(xs)
-    for _ in it:
+    for _ in it:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -222,14 +222,14 @@ def bad_changes_under_zip(people: dp.Table[Person]) -> None:  # dp-unknown-cost 
     it = zip(range(2), xs)
     grow(xs)
     for _, e in it:
-        count_at(people, e)
+        count_at(people, e)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_changes_under_zip_in_loop(people: dp.Table[Person]) -> None:  # dp-unknown-cost dp-budget
     xs = [0.5, 0.5, 0.5]
     for _, e in zip(range(2), xs):
-        count_at(people, e)
+        count_at(people, e)  # E: dp-unknown-cost
         grow(xs)
 
 
@@ -238,7 +238,7 @@ def bad_dict_values_view(people: dp.Table[Person]) -> None:  # dp-unknown-cost d
     d = {"a": 0.5}
     v = d.values()
     d["a"] = 5
-    for e in v:
+    for e in v:  # E: dp-unknown-cost
         count_at(people, e)
 
 
@@ -251,7 +251,7 @@ def ok_pair_with_list(pair: tuple[People, list[int]]) -> None:
 def bad_list_beside_a_table(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     xs = [1, 2]
     ok_pair_with_list((people, xs))
-    for _ in xs:
+    for _ in xs:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -260,7 +260,7 @@ def bad_param_shrinks(tables: list[People], eps: float) -> None:  # dp-unknown-c
     n = len(tables)
     first = tables.pop()
     for _ in range(n):
-        count_at(first, eps / len(tables))
+        count_at(first, eps / len(tables))  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -272,7 +272,7 @@ def ok_set_display(people: dp.Table[Person]) -> list[int]:
 def bad_set_grows(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     s = {1, 2}
     s.add(3)
-    for _ in s:
+    for _ in s:  # E: dp-unknown-cost
         half_count(people)
 
 
@@ -281,5 +281,5 @@ def bad_set_grows_in_place(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     s = {1, 2}
     t = s
     t |= {3}
-    for _ in s:
+    for _ in s:  # E: dp-unknown-cost
         half_count(people)

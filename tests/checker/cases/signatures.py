@@ -27,7 +27,7 @@ def ok_constants_by_name(people: dp.Table[Person]) -> list[int]:
 
 @dp.analysis(epsilon="ROUNDS * QUARTER")
 def bad_constants_by_name(people: dp.Table[Person]) -> list[int]:  # dp-budget
-    return [count_at(people, QUARTER) for _ in range(ROUNDS + 1)]
+    return [count_at(people, QUARTER) for _ in range(ROUNDS + 1)]  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
@@ -38,7 +38,7 @@ def ok_constant_as_a_bound(ratings: dp.Table[Rating, L["MOST_ROWS"]]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_more_rows_than_the_constant(ratings: dp.UserTable[Rating]) -> int:  # dp-sensitivity
-    return ok_constant_as_a_bound(ratings.limit_rows(4))
+    return ok_constant_as_a_bound(ratings.limit_rows(4))  # E: dp-sensitivity
 
 
 @dp.analysis(epsilon=0)
@@ -59,21 +59,21 @@ def ok_smaller_bound_for_a_local(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_larger_bound_for_a_local(people: dp.Table[Person]) -> int:  # dp-sensitivity
-    total: dp.Sensitive[int, L["5"]] = people.count() * 6
+    total: dp.Sensitive[int, L["5"]] = people.count() * 6  # E: dp-sensitivity
     return dp.laplace(total, epsilon=1)
 
 
-@dp.analysis(epsilon="1 / x")
+@dp.analysis(epsilon="1 / x")  # E: dp-unknown-cost
 def bad_division_by_a_bound(x: dp.Sensitive[int]) -> None:  # dp-unknown-cost
     pass
 
 
-@dp.analysis(epsilon="__import__('os').getpid()")
+@dp.analysis(epsilon="__import__('os').getpid()")  # E: dp-unknown-cost
 def bad_formula_is_not_run(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     print()
 
 
-@dp.analysis(epsilon="2**2**2**2**2**2")
+@dp.analysis(epsilon="2**2**2**2**2**2")  # E: dp-unknown-cost
 def bad_absurd_formula(people: dp.Table[Person]) -> None:  # dp-unknown-cost
     print()
 
@@ -85,7 +85,7 @@ def ok_positional_only(people: dp.Table[Person], k: int, eps: float = 0.5, /) ->
 
 @dp.analysis(epsilon=1)
 def bad_positional_only(people: dp.Table[Person]) -> list[int]:  # dp-budget
-    return ok_positional_only(people, 3)
+    return ok_positional_only(people, 3)  # E: dp-budget
 
 
 @dp.analysis(epsilon="k * eps")
@@ -100,7 +100,7 @@ def ok_capped(people: dp.Table[Person], cap: float) -> dp.Sensitive[float, L["ca
 
 @dp.analysis(epsilon="cap / 10")
 def bad_callee_symbol_is_not_the_callers(people: dp.Table[Person], cap: float) -> float:  # dp-budget
-    return dp.laplace(ok_capped(people, 2 * cap), scale=10)
+    return dp.laplace(ok_capped(people, 2 * cap), scale=10)  # E: dp-budget
 
 
 def plain_clip(cap: float) -> dp.Clipped[float, L["cap"], Person]:
@@ -109,7 +109,7 @@ def plain_clip(cap: float) -> dp.Clipped[float, L["cap"], Person]:
 
 @dp.analysis(epsilon="cap / 10")
 def bad_plain_function_cannot_state_a_formula(people: dp.Table[Person], cap: float) -> float:  # dp-unknown-cost
-    return dp.laplace(people.sum(plain_clip(2 * cap)), scale=10)
+    return dp.laplace(people.sum(plain_clip(2 * cap)), scale=10)  # E: dp-unknown-cost
 
 
 @dp.transform
@@ -119,7 +119,7 @@ def ok_generic_in_schema_and_bound(table: dp.Table[R, B], keep: dp.Col[bool, R])
 
 @dp.transform
 def bad_generic_bound_is_not_kept(table: dp.Table[R, B]) -> dp.Table[R, B]:  # dp-sensitivity return-value
-    return table.concat(table)
+    return table.concat(table)  # E: dp-sensitivity
 
 
 @dp.analysis(epsilon=2)
@@ -135,7 +135,7 @@ def ok_clipped_parameter(people: dp.Table[Person, str], values: dp.Clipped[float
 
 @dp.analysis(epsilon=9)
 def bad_clipped_argument(people: dp.Table[Person]) -> float:  # dp-budget
-    return ok_clipped_parameter(people, INCOME)
+    return ok_clipped_parameter(people, INCOME)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.5)
@@ -152,7 +152,7 @@ def ok_partition_on_the_limited_key(ratings: dp.UserTable[Rating], books: list[s
 @dp.analysis(epsilon=100)
 def bad_partition_on_another_key(ratings: dp.UserTable[Rating]) -> dict[float, int]:  # dp-sensitivity
     limited = ratings.limit_by(Rating.book, keys_per_user=2, rows_per_key=3)
-    return limited.partition(Rating.stars, [1.0, 2.0]).map(ok_three_rows)
+    return limited.partition(Rating.stars, [1.0, 2.0]).map(ok_three_rows)  # E: dp-sensitivity
 
 
 @dp.analysis(rho=0.5)
@@ -164,7 +164,7 @@ def ok_tighter_l2_on_the_limited_key(ratings: dp.UserTable[Rating], books: list[
 def bad_parts_are_not_forgotten(  # dp-sensitivity
     ratings: dp.UserTable[Rating], books: list[str]
 ) -> dp.Partition[str, Rating, L["1"]]:
-    return ratings.limit_by(Rating.book, keys_per_user=5, rows_per_key=1).partition(Rating.book, books)
+    return ratings.limit_by(Rating.book, keys_per_user=5, rows_per_key=1).partition(Rating.book, books)  # E: dp-sensitivity
 
 
 @dp.analysis(epsilon=1)
@@ -174,17 +174,17 @@ def ok_both_tables(part: dp.Table[Person], whole: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_whole_table_in_every_part(people: dp.Table[Person]) -> dict[str, int]:  # dp-leak
-    return people.partition(Person.state, STATES).map(ok_both_tables, people)
+    return people.partition(Person.state, STATES).map(ok_both_tables, people)  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_map_of_a_plain_function(people: dp.Table[Person]) -> dict[str, str]:  # dp-unknown-cost
-    return people.partition(Person.state, STATES).map(repr)
+    return people.partition(Person.state, STATES).map(repr)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_column_of_another_table(people: dp.Table[Person]) -> dict[str, int]:  # arg-type
-    return dp.laplace(people.count_by(Rating.book, ["a"]), epsilon=1)
+    return dp.laplace(people.count_by(Rating.book, ["a"]), epsilon=1)  # E: arg-type
 
 
 @dp.analysis(epsilon=1)
@@ -196,7 +196,7 @@ def ok_vector_arithmetic(people: dp.Table[Person]) -> NDArray[np.float64]:
 
 @dp.analysis(epsilon=1)
 def bad_sum_has_the_weaker_norm(people: dp.Table[Person]) -> None:  # dp-sensitivity
-    dp.laplace(dp.stack([people.count()], norm=dp.L1) + dp.stack([people.count()]), epsilon=1)
+    dp.laplace(dp.stack([people.count()], norm=dp.L1) + dp.stack([people.count()]), epsilon=1)  # E: dp-sensitivity
 
 
 @dp.mechanism
@@ -211,7 +211,7 @@ def ok_own_mechanism(people: dp.Table[Person]) -> bool:
 
 @dp.analysis(epsilon=0.4)
 def bad_own_mechanism(people: dp.Table[Person]) -> bool:  # dp-budget
-    return noisy_sign(people.count())
+    return noisy_sign(people.count())  # E: dp-budget
 
 
 @overload
@@ -230,7 +230,7 @@ def ok_overloaded_mechanism(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_overloaded_mechanism(people: dp.Table[Person]) -> int:  # dp-budget
-    return two_ways(people.count() * 3, scale=2)
+    return two_ways(people.count() * 3, scale=2)  # E: dp-budget
 
 
 def pretends(value: dp.Sensitive[int]) -> dp.Costs[int, L["0"]]:
@@ -239,22 +239,22 @@ def pretends(value: dp.Sensitive[int]) -> dp.Costs[int, L["0"]]:
 
 @dp.analysis(epsilon=1)
 def bad_cost_without_the_decorator(people: dp.Table[Person]) -> int:  # dp-leak
-    return pretends(people.count())
+    return pretends(people.count())  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
 def bad_raw_outside_a_mechanism(people: dp.Table[Person]) -> object:  # dp-leak
-    return dp.raw(people.count())
+    return dp.raw(people.count())  # E: dp-leak
 
 
 @dp.analysis(epsilon=1)
-@functools.cache
+@functools.cache  # E: dp-unchecked
 def bad_decorator_beneath(people: dp.Table[Person]) -> int:  # dp-unchecked
     return 0
 
 
 @dp.analysis(epsilon=1)
-async def bad_async(people: dp.Table[Person]) -> int:  # dp-unchecked
+async def bad_async(people: dp.Table[Person]) -> int:  # E: dp-unchecked  # dp-unchecked
     return half_count(people)
 
 
@@ -284,11 +284,11 @@ class Study(abc.ABC):
 
     @dp.analysis(epsilon=1)
     def bad_data_in_an_attribute(self) -> int:  # dp-scope
-        return half_count(self.people)
+        return half_count(self.people)  # E: dp-scope
 
     @dp.analysis(epsilon=1)
     def bad_amount_in_an_attribute(self, people: dp.Table[Person]) -> int:  # dp-unknown-cost
-        return count_at(people, self.eps)
+        return count_at(people, self.eps)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
@@ -303,7 +303,7 @@ def ok_passing_an_analysis(people: dp.Table[Person]) -> int:
 
 @dp.analysis(epsilon=1)
 def bad_analysis_of_any_cost(people: dp.Table[Person], step: dp.Analysis[[dp.Table[Person]], int, dp.Pure[str]]) -> int:  # dp-unknown-cost
-    return step(people)
+    return step(people)  # E: dp-unknown-cost
 
 
 def ok_a_budget_for_each_pass(people: dp.Table[Person], amounts: Sequence[float]) -> None:
@@ -327,8 +327,8 @@ def bad_second_run(people: dp.Table[Person]) -> None:  # dp-budget
     budget = dp.Budget(epsilon=1)
     share = 0.6
     budget.run(count_at, people, share)
-    print(budget.run(count_at, people, eps=share))
+    print(budget.run(count_at, people, eps=share))  # E: dp-budget
 
 
 def bad_run_with_too_many_rows(people: dp.Table[Person]) -> None:  # dp-sensitivity
-    dp.Budget(epsilon=1).run(half_count, people.concat(people))
+    dp.Budget(epsilon=1).run(half_count, people.concat(people))  # E: dp-sensitivity
