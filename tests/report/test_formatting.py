@@ -15,6 +15,7 @@ from typedp.report.formatting import html_table, number_text, tag, text_table
         (1234567.891, 7, {"places": 2}, "1234567.89"),
         (100000.0, 7, {"places": 2}, "100000"),
         (-1234.56, 5, {"commas": True}, "-1,234.6"),
+        (-99999.7, 5, {"commas": True}, "-100,000"),
         (10**17 + 1, 5, {}, "100000000000000001"),
         (Fraction(10**400), 4, {}, "1.000e+400"),
         (math.inf, 4, {}, "inf"),

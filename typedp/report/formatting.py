@@ -20,7 +20,7 @@ def number_text(number: float | Fraction, digits: int, *, places: int = 0, comma
         return f"{Decimal(int(number)):.{digits - 1}e}"
     if isinstance(number, int):
         return f"{number:{comma}}"
-    if 10 ** (digits - places) <= abs(float(number)) < 1e15:
+    if 10 ** (digits - places) - 1 <= abs(float(number)) < 1e15:  # also what rounds up to that power
         return f"{float(number):#{comma}.{places}f}".rstrip("0").rstrip(".")
     return f"{float(number):{comma}.{digits}g}"
 
