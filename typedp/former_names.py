@@ -65,7 +65,7 @@ _NOW = {
     "tables.readers.load": "read_table table",
     "tables.schema": "Schema column primitives.tables.schema.Field",
     "tables.table": "Partition Sample Table",
-    "tables.tree": "primitives.tables.tree.Node",
+    "tables.tree": "Node=primitives.tables.expressions.Expression",
     "tables.user_table": "UserTable",
     "tables.vectors": "argmax argmin dot",
     "testing.auditing": "testing.Audit testing.audit",
