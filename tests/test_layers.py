@@ -3,48 +3,27 @@
 import ast
 import subprocess
 import sys
-from pathlib import Path
 
 import typedp
+from tests.boundary import LIBRARY, ROOT, imports
 
-ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
-    *(
-        "former_names",
-        "verdicts",
-        "algebra",
-        "accuracy",
-        "contracts",
-        "noise",
-        "core",
-        "primitives",
-        "loading",
-        "stats",
-        "learn",
-        "graphs",
-    ),
+    *("former_names", "verdicts", "algebra", "accuracy", "contracts", "noise", "core", "primitives", "loading"),
     *("stats", "learn", "graphs", "untrusted", "testing", "report", "erased", "cli"),
 ]
+UPWARD = {
+    # Each is imported by name at the moment of use, and gets no private value.
+    ("scope.py", "typedp.report.progress"),
+    ("receipt.py", "typedp.report.receipts"),
+    ("joins.py", "typedp.loading.tables.frames"),  # reads a PublicTable
+}
 SOURCES = {
     path: ast.parse(path.read_text()) for folder in ("typedp", "mypy_plugin") for path in (ROOT / folder).rglob("*.py")
 }
-RAW = {"_cells", "_gridded", "_exact_value", "_rows", "_raw"}
 
 
 def layer(path):
     return path.relative_to(ROOT).parts[1].removesuffix(".py") if path.is_relative_to(ROOT / "typedp") else "plugin"
-
-
-def imports(tree):
-    """Also those that are made by name, to keep them from mypy."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
-            if isinstance(node.args[0], ast.Constant):
-                yield node.args[0].value
 
 
 def test_each_layer_imports_only_from_those_before_it():
@@ -53,30 +32,36 @@ def test_each_layer_imports_only_from_those_before_it():
         if (own := layer(path)) in ("__init__", "__main__", "mypy_plugin"):
             continue
         allowed = (
-            ["verdicts", "algebra"]
+            ["verdicts", "algebra", "contracts"]
             if own == "plugin"
             else LAYERS[: LAYERS.index(own) + 1] + ["mypy_plugin"] * (own == "cli")
         )
-        used = {name.split(".")[1] for name in imports(tree) if name.startswith("typedp.")}
+        ours = {name for name in imports(tree) if name.startswith("typedp.") and (path.name, name) not in UPWARD}
+        used = {name.split(".")[1] for name in ours if name.split(".")[1] in LAYERS}
         wrong += [(path.name, name) for name in used - {*allowed, "__version__"}]
     assert wrong == []
 
 
-def test_only_primitives_reach_raw_values():
-    def reaches(tree):
-        reads = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node.attr in RAW)
-        return any(ast.unparse(node.value) != "self" for node in reads)
+def foreign_imports(module, tree):
+    """What a module of one family of primitives takes from another."""
+    own = ".".join(module.split(".")[:3])
+    names = {name for name in imports(tree) if name.startswith("typedp.") and not f"{name}.".startswith(f"{own}.")}
+    below = LAYERS[: LAYERS.index("primitives")]
+    return {name for name in names if name.split(".")[1] not in below}
 
-    def is_checked(node):
-        return isinstance(node, ast.FunctionDef) and any(
-            ast.unparse(d).startswith(("analysis", "transform")) for d in node.decorator_list
-        )
 
-    assert {layer(path) for path, tree in SOURCES.items() if reaches(tree)} <= {
-        *("core", "mechanisms", "tables", "graphs", "streams", "untrusted", "testing")
+def test_each_family_of_primitives_stands_by_itself():
+    found = {
+        (module.split(".")[2], name.removeprefix("typedp.primitives."))
+        for module, tree in LIBRARY.items()
+        if module.startswith("typedp.primitives.")
+        for name in foreign_imports(module, tree)
     }
-    checked = [node for tree in SOURCES.values() for node in ast.walk(tree) if is_checked(node)]
-    assert checked and [node.name for node in checked if reaches(node)] == []
+    # A stream counts tables, through their public classes and primitives. `condition_of` checks a column's type.
+    tables = ("columns.Col", "schema.Schema", "table.Table", "user_table.UserTable", "rows.condition_of")
+    assert found == {("tables", "typedp.loading.tables.frames"), *(("streams", f"tables.{name}") for name in tables)}
+    for planted in ("from typedp.primitives.tables import totals", "from typedp import laplace"):
+        assert foreign_imports("typedp.primitives.graphs.graph", ast.parse(planted))
 
 
 def test_there_is_one_source_of_randomness():

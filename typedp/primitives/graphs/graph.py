@@ -71,7 +71,7 @@ class Graph(Private, Generic[U]):
 
     @primitive
     def as_unit(self, unit: type[W]) -> Graph[W] | None:
-        """This graph if it has that unit, else None. The unit is public, so an analysis may branch on the result."""
+        """This graph if it has that unit, else None. Why: the unit is public, so an analysis may branch on it."""
         if unit not in UNIT_OF_MARKER:
             raise TypeError("The unit must be dp.Edge or dp.Node")
         return Graph(self._raw) if self._units == {UNIT_OF_MARKER[unit]} else None

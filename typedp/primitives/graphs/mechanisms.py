@@ -101,7 +101,7 @@ def _check_mixing(graph: Outline, labels: Sequence[object]) -> None:
 def choose_mixing_bound(
     graph: Graph[Node], labels: Sequence[object], *, epsilon: Amount
 ) -> Costs[int, Literal["epsilon"]]:
-    """The same for the sum of the mixing matrix."""
+    """The same for the sum of the mixing matrix. Why: as for `choose_bound`."""
     describe_noise("generalized exponential")
     with announced("Choosing a bound"):
         return bound_choice.draw_bound(bound_choice.truncated_mixing(graph._raw, labels), exact(epsilon))

@@ -23,7 +23,7 @@ def margin(
     delta: Amount = 0,
     confidence: float = 0.95,
 ) -> Costs[float, Literal["0"]]:
-    """Half the width of the interval that holds one cell's noise. Free: it reads only the public bound and grid.
+    """Half the width of the interval that holds one cell's noise. Why it is free: the bound and grid are public.
 
     `epsilon` alone describes `laplace`. `rho`, or `epsilon` with `delta`, describes `gaussian`.
     """
@@ -38,7 +38,7 @@ def margin(
 def error_bar(
     value: Sensitive[object, str, L2], *, epsilon: Amount = 0, rho: Amount = 0
 ) -> Costs[Callable[[float], float], Literal["0"]]:
-    """`margin` as a function of the confidence. It keeps no hold on `value`, so it may outlive the analysis."""
+    """`margin` as a function of the confidence. Why it may outlive the analysis: it holds only the bound and grid."""
     amount, bounds = one_amount(epsilon, rho), value._bound.facts
     if rho:
         return partial(gaussian_margin, bounds["l2"] ** 2 / (2 * amount), value._grid)

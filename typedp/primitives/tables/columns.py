@@ -97,7 +97,7 @@ class Col(Generic[T, Of]):
     ) -> Clipped[float, Bounded[Literal["max(abs(low), abs(high))"]], Of]: ...
     @primitive
     def clip(self, low: Amount, high: Amount) -> Any:
-        """Move each value into [low, high], which makes the column fit for a sum. Null stays null."""
+        """Move each value into [low, high]. Null stays null. Why: no value in between is larger than both ends."""
         if exact(low, "low") > exact(high, "high"):
             raise ValueError(f"clip needs low <= high, but low is {low} and high is {high}")
         node = operations.number(self._node)

@@ -28,7 +28,7 @@ _Sums: TypeAlias = Literal["self * values; l2 = self.l2 * values; linf = self.li
 
 @final
 class Groups(Private, Generic[K, R, Rows]):
-    """Made by `Table.group_by`. The bounds are those of `count_by` and `sum_by`.
+    """Made by `Table.group_by`. Why the bounds hold: as in `count_by` and `sum_by`, a row is in at most one key's cell.
 
     A column that was not given to `group_by` works too, and takes another pass.
     """

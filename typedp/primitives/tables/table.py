@@ -78,7 +78,10 @@ class Table(Private, Generic[R, Rows]):
     def flat_map(
         self, into: type[Into], each: Expansion[Into, R], /, *columns: Assignment[Into, R], max_rows: int
     ) -> Table[Into, Bounded[Literal["self * max_rows"]]]:
-        """Like `select`, with a row for each of the first `max_rows` values of `each`."""
+        """Like `select`, with a row for each of the first `max_rows` values of `each`.
+
+        Why: each new row comes from one old row, which gives at most `max_rows`.
+        """
         return Table(reshaping.flat_map(self._rows, into, each, columns, max_rows))
 
     @primitive
@@ -176,6 +179,7 @@ class Table(Private, Generic[R, Rows]):
 
     @primitive
     def count(self) -> Sensitive[int, Rows]:
+        """The number of rows. Why: a row moves it by 1."""
         return totals.count(self._rows)
 
     @primitive
@@ -224,7 +228,7 @@ class Table(Private, Generic[R, Rows]):
     def group_by(
         self, key: Key[K, R], keys: Iterable[K], values: Sequence[Clipped[float, str, R]] = ()
     ) -> Groups[K, R, Bounded[_CountsBy]]:
-        """Prepare, in one pass, each key's count and the sum and non-null count of each of `values`."""
+        """In one pass: each key's count, and the sum and non-null count of each of `values`. Why: see `Groups`."""
         clipped = [self._rows.clipped(column) for column in values]
         planned = [node for column in clipped for node in (column._cells()[0], operations.presence(column._node))]
         return Groups(totals.KeyedTotals(self._rows, PublicKeys(key, keys, self._rows.schema), planned), self._schema)
@@ -271,7 +275,7 @@ class Table(Private, Generic[R, Rows]):
 
     @primitive
     def sample(self: Table[R, Literal["1"]], rate: Amount) -> Sample[R, Bounded[Literal["rate"]]]:
-        """Poisson sampling: each run of the result sees each row with probability `rate`."""
+        """Poisson sampling: each run of the result sees each row with probability `rate`. Why: see `Sample.run`."""
         if not 0 < exact(rate) <= 1:
             raise ValueError(f"rate must be above 0 and at most 1, not {rate}")
         return Sample(self._rows, exact(rate))

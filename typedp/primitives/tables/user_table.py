@@ -1,8 +1,4 @@
-"""`UserTable`: private rows, of which one person may have any number.
-
-Every row carries its user's id where no operator can change it, and comes from that user's rows alone. So
-neighbours differ exactly by all the rows of one id.
-"""
+"""`UserTable`: private rows, of which one person may have any number."""
 
 from __future__ import annotations
 
@@ -47,7 +43,11 @@ _NotSampled: TypeAlias = Literal["Sampling needs one row for each user. Use .per
 
 @final
 class UserTable(Private, Generic[R]):
-    """One person accounts for any number of rows, so it has no count or sum."""
+    """One person accounts for any number of rows, so it has no count or sum.
+
+    Why its operators keep the unit: every row carries its user's id where no operator can change it, and comes from
+    that user's rows alone. So neighbours differ exactly by all the rows of one id.
+    """
 
     def __init__(self, rows: RawRows) -> None:
         self._rows = rows
@@ -147,6 +147,7 @@ class UserTable(Private, Generic[R]):
 
     @primitive
     def count_users(self) -> Sensitive[int, Bounded[Literal["1"]]]:
+        """The number of users. Why: neighbours differ by one id."""
         return totals.count_users(self._rows)
 
     @primitive
