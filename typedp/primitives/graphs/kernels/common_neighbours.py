@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from typedp.primitives.graphs.kernels import WORKERS, map_in_threads
 from typedp.primitives.graphs.kernels.adjacency import Integers, Oriented, offsets_of, sparse_rows
-from typedp.primitives.graphs.kernels.threads import WORKERS, map_in_threads
 
 PATHS_PER_BLOCK = 1 << 21
 # A node through which this many times more two-step paths run than there are edges is handled as a bit.

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from typedp.primitives.graphs.kernels import map_in_threads
 from typedp.primitives.graphs.kernels.adjacency import Integers, Mask, Oriented, pack
-from typedp.primitives.graphs.kernels.threads import map_in_threads
 
 Result = TypeVar("Result")
 
