@@ -18,21 +18,15 @@ BUDGET: Final = "typedp.core.budget.Budget"
 AT_MOST: Final = "typedp.core.allowance.at_most"
 COSTS_MODULE: Final = "typedp.core.costs"
 
-PRIVATE: Final = "typedp.core.private.Private"
-HAS_BOUND: Final = "typedp.core.private.HasBound"
 SENSITIVE: Final = "typedp.core.sensitive.Sensitive"
 SCHEMA: Final = "typedp.primitives.tables.schema.Schema"
 TABLE: Final = "typedp.primitives.tables.table.Table"
 USER_TABLE: Final = "typedp.primitives.tables.user_table.UserTable"
 COLUMN: Final = "typedp.primitives.tables.columns.Col"
 
-BOUNDED_ALIAS: Final = "typedp.core.annotations.Bounded"
-COSTS_ALIAS: Final = "typedp.core.annotations.Costs"
-UNBOUNDED_ALIAS: Final = "typedp.core.annotations.Unbounded"
-
-NORM_CLASSES: Final = {"l1": "typedp.core.norms.L1", "l2": "typedp.core.norms.L2", "linf": "typedp.core.norms.LInf"}
-NORM_NAMES: Final = {fullname: name for name, fullname in NORM_CLASSES.items()}
-UNITS: Final = {"typedp.core.units.Edge": "edge", "typedp.core.units.Node": "node"}
+BOUNDED_ALIAS: Final = "typedp.contracts.aliases.Bounded"
+COSTS_ALIAS: Final = "typedp.contracts.aliases.Costs"
+UNBOUNDED_ALIAS: Final = "typedp.contracts.aliases.Unbounded"
 
 
 def in_library(fullname: str) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typedp.algebra.conversion import to_epsilon as to_epsilon, to_rho as to_rho
     from typedp.core.allowance import Allowance as Allowance, at_most as at_most
     from typedp.core.analysis import Analysis as Analysis, analysis as analysis
-    from typedp.core.annotations import Costs as Costs
+    from typedp.contracts.aliases import Costs as Costs
     from typedp.core.budget import Budget as Budget
     from typedp.core.costs import ZCDP as ZCDP, Approx as Approx, Cost as Cost, Pure as Pure, PureOrZCDP as PureOrZCDP
     from typedp.core.errors import (
@@ -34,12 +34,12 @@ if TYPE_CHECKING:
         PrivacyError as PrivacyError,
     )
     from typedp.core.mechanism import Mechanism as Mechanism, bound_of as bound_of, mechanism as mechanism, raw as raw
-    from typedp.core.norms import L1 as L1, L2 as L2, LInf as LInf
+    from typedp.contracts.norms import L1 as L1, L2 as L2, LInf as LInf
     from typedp.core.private import Outline as Outline
     from typedp.core.receipt import Receipt as Receipt, Release as Release, Run as Run
     from typedp.core.sensitive import Sensitive as Sensitive
     from typedp.core.transform import Transform as Transform, transform as transform
-    from typedp.core.units import Edge as Edge, Node as Node
+    from typedp.contracts.units import Edge as Edge, Node as Node
     from typedp.graphs.degree_fit import DegreeDistribution as DegreeDistribution
     from typedp.loading.graphs.load import graph as graph, read_graph as read_graph
     from typedp.loading.tables.load import read_table as read_table, table as table

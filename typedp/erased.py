@@ -7,8 +7,8 @@ from typing import Any
 
 from typing_extensions import TypeAliasType, TypeVar
 
+from typedp.contracts.norms import L1, LInf
 from typedp.core import costs, sensitive
-from typedp.core.norms import L1, LInf
 from typedp.primitives.tables import columns, groups, table
 from typedp.primitives.tables.schema import Schema
 

@@ -21,6 +21,7 @@ _NOW = {
     "core.errors": "BudgetExceeded InputError LedgerError PrivacyError",
     "core.mechanism": "Mechanism bound_of mechanism raw",
     "core.norms": "L1 L2 LInf",
+    "core.private": "contracts.bounds.Bound",
     "core.receipt": "Receipt Release Run",
     "core.sensitive": "Sensitive",
     "core.stack": "stack",

@@ -16,10 +16,10 @@ from ..mypy_api.checker import Checker, subexpressions
 from ..mypy_api.syntax import bindings_in
 from ..signatures.declarations import constants_only, declared, marking
 from ..verifier.calls.binding import Argument
-from ..verifier.proof import entry_value_of, new_walk
+from ..verifier.proof import entry_value_of
 from ..verifier.values.kinds import PUBLIC, REPORTED, Bounded, Collection, Column, Number, Value
 from ..verifier.values.references import described
-from ..verifier.walk import Walk
+from ..verifier.walk import ExpressionWalk, Signs, Terms, Walk
 
 
 def is_inside(checker: Checker) -> bool:
@@ -34,11 +34,7 @@ def peek(checker: Checker) -> Walk:
     """A walk that knows the parameters that are never rebound, and the locals that are assigned once."""
     definition = checker.enclosing_definition() if is_inside(checker) else None
     own = None if definition is None else declared(checker, definition)
-    walk = (
-        Walk("", checker.type_so_far, resolve=constants_only(checker))
-        if own is None
-        else new_walk(own, checker.type_so_far)
-    )
+    name, terms = ("", Terms(constants_only(checker))) if own is None else (own.definition.name, Terms(own.resolve))
     pending: set[str] = set()
 
     def recall(walk: Walk, node: NameExpr) -> Value | None:
@@ -56,8 +52,8 @@ def peek(checker: Checker) -> Walk:
         fixed = type(value) in (Number, Column) or (type(value) is Collection and not value.sites)
         return value if fixed else None
 
-    walk.recall = recall
-    return walk
+    known = Signs() if own is None else own.known
+    return ExpressionWalk(name, checker.type_so_far, terms, known, value_of=recall)
 
 
 def bindings(checker: Checker) -> dict[str, list[Expression | None]]:
@@ -71,7 +67,7 @@ def bindings(checker: Checker) -> dict[str, list[Expression | None]]:
 def argument(walk: Walk, source: Expression, typ: Type, *, needed: bool) -> Value:
     """Bounds come from types, where a hook has put them. Other values are computed only if a formula needs them."""
     value = described(typ, walk)
-    if type(value) is Bounded and value.limit.main is not None:
+    if type(value) is Bounded and value.limit.value is not None:
         return value
     guarded = type(value) is Bounded or value.private
     if needed and (not guarded or isinstance(source, NameExpr | ListExpr | TupleExpr | DictExpr)):

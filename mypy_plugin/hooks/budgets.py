@@ -12,22 +12,23 @@ from mypy.nodes import ARG_POS, AssignmentStmt, CallExpr, Context, MemberExpr, N
 from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
 from mypy.types import CallableType, Instance, Parameters, Type, UnionType, get_proper_type
 
-from typedp.algebra.composition import Currency, Step
 from typedp.algebra.formula import ZERO, Formula, FormulaError
+from typedp.algebra.measures import MEASURES, Step
 from typedp.algebra.order import at_most
+from typedp.contracts.shapes import PLAIN
 
 from .. import names
 from ..findings import Finding, TooComplex, amount, quote
 from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import bindings_in, blocks_of
 from ..signatures.targets import Target, checked_function, read_cost
-from ..signatures.types import ANY, PLAIN, any_unit, literal, opened
+from ..signatures.types import ANY, any_unit, literal, opened
 from ..verifier.calls.checked_calls import checked_steps
 from ..verifier.calls.substitution import AlreadyReported, Negative, NotKnown
 from ..verifier.proof import list_spends
 from ..verifier.spent import FREE, Spent, spend
 from ..verifier.values.kinds import Number
-from ..verifier.walk import Walk
+from ..verifier.walk import RunsWalk
 from .argument_values import arguments, is_inside, peek
 
 _MAX_RUNS = 200
@@ -39,12 +40,12 @@ def on_budget(checker: Checker, ctx: FunctionContext) -> Type:
         return budget
     walk, texts = peek(checker), {"delta": "0"}
     for name, sources, kinds in zip(ctx.callee_arg_names, ctx.args, ctx.arg_kinds, strict=True):
-        if name in ("epsilon", "rho", "delta") and sources:
+        if name in (*MEASURES, "delta") and sources:
             value = walk.evaluate(sources[0])
             known = type(value) is Number and value.exact and not kinds[0].is_star()
             texts[name] = str(value.formula) if known and type(value) is Number else ""
     string = checker.instance("builtins.str")
-    parts = [texts.get("rho") or texts.get("epsilon"), texts["delta"]][: len(cost.args)]
+    parts = [next(filter(None, map(texts.get, MEASURES)), None), texts["delta"]][: len(cost.args)]
     return budget.copy_modified(args=[cost.copy_modified(args=[literal(part or None, string) for part in parts])])
 
 
@@ -81,7 +82,6 @@ def on_run(checker: Checker, ctx: MethodContext) -> None:
             )
         return
     walk = peek(checker)
-    walk.runs = {}
     steps = []
     with suppress(AlreadyReported, NotKnown, Negative, FormulaError, TooComplex):
         steps = checked_steps(walk, targets[0], arguments(walk, ctx, lambda name: True)[1:], call)
@@ -101,10 +101,10 @@ def _are_analyses(typ: Type) -> bool:
 
 
 def _add_up(checker: Checker, call: CallExpr, name: str, step: Step[Formula], limit: Step[Formula]) -> list[Finding]:
-    currency: Currency = "rho" if limit.epsilon is None else "epsilon"
-    if (price := step.price(currency)) is None:
-        message = f'"{name}" costs rho, but this budget adds up epsilon'
-        return [Finding(call, "dp-budget", message, "Make it with Budget(rho=...)")]
+    measure = limit.measure
+    if (price := step.price(measure)) is None:
+        message = f'"{name}" costs {step.measure}, but this budget adds up {measure}'
+        return [Finding(call, "dp-budget", message, f"Make it with Budget({step.measure}=...)")]
     earlier: dict[Context, Spent] = {}
     block = None
     if isinstance(call.callee, MemberExpr) and isinstance(variable := call.callee.expr, NameExpr):
@@ -114,7 +114,7 @@ def _add_up(checker: Checker, call: CallExpr, name: str, step: Step[Formula], li
             earlier = {run: cost for run, cost in recorded.items() if (run.line, run.column) < (call.line, call.column)}
             block = found[1]
     runs = {**earlier, call: spend(call, price, step.delta)}
-    for of_delta, label, most in ((False, currency, limit.price(currency) or ZERO), (True, "delta", limit.delta)):
+    for of_delta, label, most in ((False, measure.name, limit.price(measure) or ZERO), (True, "delta", limit.delta)):
         total = runs[call] if block is None or len(runs) > _MAX_RUNS else _total(checker, block, runs)
         if _exceeds(total.part(of_delta), most):
             if block is not None and earlier and _exceeds(_total(checker, block, earlier).part(of_delta), most):
@@ -130,7 +130,7 @@ def _exceeds(spent: Formula, limit: Formula) -> bool:
 
 
 def _total(checker: Checker, block: list[Statement], runs: dict[Context, Spent]) -> Spent:
-    walk = Walk("", checker.type_so_far, runs=runs)
+    walk = RunsWalk("", checker.type_so_far, runs=runs)
     last = max(run.line for run in runs)
     try:
         walk.execute([statement for statement in block if statement.line <= last])

@@ -18,7 +18,6 @@ from mypy.types import (
     TupleType,
     Type,
     TypeType,
-    TypeVarId,
     TypeVarType,
     UninhabitedType,
     UnionType,
@@ -26,7 +25,8 @@ from mypy.types import (
 )
 
 from typedp.algebra.formula import FormulaError
-from typedp.algebra.statement import Statement, read_statement
+from typedp.contracts.shapes import HAS_BOUND, NORM_OF_CLASS
+from typedp.contracts.statement import Statement, read_statement
 
 from .. import names
 from ..findings import Finding, TooComplex
@@ -38,6 +38,8 @@ from ..verifier.calls.substitution import Negative, Substitution
 from ..verifier.values.kinds import PUBLIC, Bounded, Collection, Value
 from ..verifier.values.lattice import join_all
 from .argument_values import argument, arguments, is_inside, peek
+
+_CLASS_OF_NORM = {norm: name for name, norm in NORM_OF_CLASS.items()}
 
 CallContext = FunctionContext | MethodContext
 
@@ -67,7 +69,7 @@ def solved(checker: Checker, ctx: FunctionSigContext | MethodSigContext, signatu
     if len(signature.variables) != 1 or not ctx.args or len(ctx.args[0]) != 1 or type(ctx.args[0][0]) is not CallExpr:
         return signature
     wanted = get_proper_type(signature.arg_types[0])
-    if not isinstance(wanted, Instance) or not wanted.type.has_base(names.HAS_BOUND) or not wanted.args:
+    if not isinstance(wanted, Instance) or not wanted.type.has_base(HAS_BOUND) or not wanted.args:
         return signature
     if any(kind.is_required() and not given for kind, given in zip(signature.arg_kinds, ctx.args, strict=True)):
         return signature  # an overload that does not apply
@@ -117,11 +119,7 @@ def _result_kind(targets: tuple[Target, ...]) -> str:
     slots = [slot for target in targets for slot in target.result_slots]
     carried = all(target.kind == "primitive" and len(target.result_slots) == 1 for target in targets)
     return (
-        "public"
-        if not slots
-        else "carried"
-        if carried and all(isinstance(s.bound, TypeVarId) for s in slots)
-        else "stated"
+        "public" if not slots else "carried" if carried and all(isinstance(s.bound, str) for s in slots) else "stated"
     )
 
 
@@ -208,9 +206,7 @@ def _written(checker: Checker, typ: Type, value: Value) -> Type:
         if type(value) is not Bounded or value.info is not instance.type:
             return with_argument(instance, bound, string)
         if norm is not None and isinstance(get_proper_type(instance.args[norm]), Instance | AnyType | UninhabitedType):
-            instance = with_argument(
-                instance, norm, checker.instance(names.NORM_CLASSES[next(iter(value.limit.facts))])
-            )
+            instance = with_argument(instance, norm, checker.instance(_CLASS_OF_NORM[value.limit.largest_norm]))
         return with_argument(instance, bound, literal(_text(value), string))
 
     return rewrite(typ, write)
@@ -218,12 +214,12 @@ def _written(checker: Checker, typ: Type, value: Value) -> Type:
 
 def _text(value: Bounded) -> str | None:
     limit = value.limit
-    if limit.main is None or value.has_norms:
-        return None if limit.main is None else str(limit.main)
-    facts = {name: fact for name, fact in limit.facts.items() if fact is not None and fact != limit.main}
+    if limit.value is None or value.has_norms:
+        return None if limit.value is None else str(limit.value)
+    facts = {name: fact for name, fact in limit.facts.items() if fact is not None and fact != limit.value}
     if limit.by is None and None in limit.facts.values():
         return None
-    return str(Statement(limit.main, facts, limit.by if facts else None))
+    return str(Statement(limit.value, facts, str(limit.by) if limit.by and facts else None))
 
 
 def column_of_its_schema(ctx: MethodSigContext) -> CallableType:

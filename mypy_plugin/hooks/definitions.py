@@ -10,7 +10,8 @@ from mypy.semanal import is_trivial_body
 from mypy.subtypes import is_subtype
 from mypy.types import AnyType, CallableType, Type, TypeOfAny, TypeVarType, get_proper_type
 
-from typedp.algebra.formula import Formula
+from typedp.contracts.shapes import UNIT_OF_CLASS, Slot, slots_of
+from typedp.contracts.units import Unit
 from typedp.verdicts import Verdict
 
 from .. import names
@@ -19,7 +20,7 @@ from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import statements_in
 from ..signatures.declarations import Declared, declared, marking
 from ..signatures.parameters import Own
-from ..signatures.types import ANY, Slot, opened, shape_of, slots_of
+from ..signatures.types import ANY, class_of, opened, shape_of
 from ..verifier.proof import Proof, verify
 
 
@@ -105,16 +106,14 @@ def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Typ
 def _record(checker: Checker, own: Declared, proof: Proof) -> None:
     if (outcome := checker.session.outcome) is None:
         return
-    parts: dict[str, Formula | None] = {}
-    if own.cost is not None:
-        parts = {"epsilon": own.cost.epsilon, "rho": own.cost.rho, "delta": own.cost.delta}
-    given = {name: formula for name, formula in parts.items() if formula is not None}
-    text = own.stated or ", ".join(f"{name} {amount(formula)}" for name, formula in given.items())
-    if "epsilon" in given and "rho" in given:
-        text = text.replace(", rho", " or rho", 1)
-    elif own.cost is not None and own.cost.step_delta is not None:
+    given = {} if own.cost is None else {measure.name: formula for measure, formula in own.cost.amounts.items()}
+    text = own.stated or " or ".join(f"{name} {amount(formula)}" for name, formula in given.items())
+    if own.cost is not None and own.cost.delta is not None:
+        given["delta"] = own.cost.delta
+        text += f", delta {amount(own.cost.delta)}"
+    if own.cost is not None and own.cost.step_delta is not None:
         text += " (advanced)"
-    units = sorted({unit for parameter in own.parameters.values() for unit in _units(parameter)})
+    units = sorted({str(unit) for parameter in own.parameters.values() for unit in _units(parameter)})
     amounts: dict[str, Fraction | None] = {name: formula.constant for name, formula in given.items()}
     function = own.definition.func
     proved = None if proof.findings else proof.cost
@@ -123,17 +122,17 @@ def _record(checker: Checker, own: Declared, proof: Proof) -> None:
     )
 
 
-def _units(parameter: Own) -> list[str]:
+def _units(parameter: Own) -> list[Unit]:
     """The units under which a parameter's annotation lets it run. A Sensitive has its caller's."""
     units = []
     for slot in slots_of(parameter.shape):
         options = [
             value
-            for variable in slot.info.defn.type_vars
+            for variable in class_of(slot).defn.type_vars
             if isinstance(variable, TypeVarType)
             for value in variable.values
         ]
-        markers = [names.UNITS[name] for option in options if (name := str(get_proper_type(option))) in names.UNITS]
+        markers = [UNIT_OF_CLASS[name] for option in options if (name := str(get_proper_type(option))) in UNIT_OF_CLASS]
         if slot.private and slot.norm is None:
-            units += [slot.unit] if slot.unit else markers or ["row" if slot.has_bound else "user"]
+            units += [slot.unit] if slot.unit else markers or [Unit.ROW if slot.has_bound else Unit.USER]
     return units

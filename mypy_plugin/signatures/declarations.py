@@ -19,11 +19,11 @@ from mypy.types import (
     get_proper_type,
 )
 
-from typedp.algebra.composition import stated_step
-from typedp.algebra.declaration import Declaration
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.parsing import parse, split_symbol
-from typedp.algebra.statement import Statement
+from typedp.contracts.costs import Declaration, stated_step
+from typedp.contracts.shapes import is_faithful
+from typedp.contracts.statement import Statement
 from typedp.verdicts import Code
 
 from .. import names
@@ -31,18 +31,9 @@ from ..findings import Finding, quote
 from ..mypy_api.checker import Checker
 from ..verifier.values.kinds import Collection, Number, Public
 from ..verifier.values.references import final_value
-from ..verifier.walk import Signs, Walk
+from ..verifier.walk import ExpressionWalk, Signs
 from .parameters import Own, resolve
-from .types import (
-    literal,
-    mentions_private,
-    phantom,
-    places,
-    rewrite,
-    shape_of,
-    statement_in,
-    with_argument,
-)
+from .types import literal, mentions_private, phantom, places, rewrite, shape_of, statement_in, with_argument
 
 Kind = Literal["analysis", "transform", "mechanism"]
 _FAULTY = AnyType(TypeOfAny.from_error)
@@ -110,7 +101,7 @@ class _Reader:
         self.declared = Declared(definition, marked[0], self._resolve)
         self.string = checker.instance("builtins.str")
         self.unverified = checker.skips_bodies and not names.in_library(checker.module)
-        self.walk = Walk(self.function.name, checker.type_so_far, recall=lambda walk, name: None)
+        self.walk = ExpressionWalk(self.function.name, checker.type_so_far)
 
     def _resolve(self, formula: Formula) -> Formula:
         definition = self.declared.definition
@@ -129,7 +120,7 @@ class _Reader:
             declared.parameters[name] = own = Own(
                 name, typ, shape_of(typ), argument.kind, argument.initializer, argument.pos_only
             )
-            if not own.is_bounded and mentions_private(typ):
+            if mentions_private(typ) and not (own.is_bounded and is_faithful(own.shape)):
                 advice = "Pass each private value by itself, or in a tuple, Sequence or Mapping"
                 declared.fail(
                     argument, "dp-unchecked", f'The checker cannot follow the private data in "{name}"', advice
@@ -250,16 +241,7 @@ class _Reader:
                 return self.checker.instance(f"{names.COSTS_MODULE}.Pure", literal(text, self.string))
             return self.checker.instance(f"{names.COSTS_MODULE}.Pure", _FAULTY)
         self.declared.cost = cost
-        kind = (
-            "ZCDP"
-            if cost.epsilon is None
-            else "PureOrZCDP"
-            if cost.rho is not None
-            else "Pure"
-            if cost.delta is None
-            else "Approx"
-        )
-        formulas = [*cost.formulas(), *[ZERO] * (cost.delta is None and kind != "Pure")]
+        kind, formulas = cost.as_type()
         texts = [
             self._text(Statement(formula), unverified=self.unverified and not index)
             for index, formula in enumerate(formulas)

@@ -11,7 +11,8 @@ from mypy.types import Instance, LiteralType, TupleType, Type, TypeVarType, Unio
 from typedp.algebra.formula import ONE, Formula, FormulaError
 from typedp.algebra.order import EVERY_SYMBOL, rises_with, substitute
 from typedp.algebra.parsing import split_symbol
-from typedp.algebra.statement import Statement
+from typedp.contracts.shapes import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot
+from typedp.contracts.statement import Statement
 
 from .. import names
 from ..verifier.values.arithmetic import count
@@ -19,7 +20,6 @@ from ..verifier.values.kinds import NOTHING, PUBLIC, Collection, Column, Number,
 from ..verifier.values.lattice import join_all
 from ..verifier.values.references import bounded, described
 from ..verifier.walk import Walk
-from .types import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot
 
 _INTEGERS = ("builtins.int", "builtins.bool", "numpy.integer")
 _NUMBERS = (*_INTEGERS, "builtins.float", "fractions.Fraction", "numpy.floating")
@@ -53,7 +53,7 @@ class Own:
         fixed = isinstance(proper, TupleType) or (
             isinstance(proper, Instance) and proper.type.fullname in _FIXED_LENGTH
         )
-        return fixed or isinstance(self.shape, Each)
+        return fixed or (isinstance(self.shape, Each) and self.shape.faithful)
 
 
 def is_number(typ: Type, classes: tuple[str, ...] = _NUMBERS) -> bool:

@@ -19,25 +19,23 @@ from mypy.types import (
 )
 from mypy.typevars import fill_typevars
 
-from typedp.algebra.composition import Step, stated_step
 from typedp.algebra.formula import ZERO, Formula, FormulaError
+from typedp.algebra.measures import Step
 from typedp.algebra.parsing import split_symbol
-from typedp.algebra.statement import Statement
+from typedp.contracts.costs import measures_of_class, stated_step
+from typedp.contracts.shapes import PLAIN, Input, Shape, Slot, slots_of
+from typedp.contracts.statement import Statement
 
 from .. import names
-from .types import PLAIN, Shape, Slot, is_sequence, mentions_cost, phantom, shape_of, slots_of, statement_in, text_in
+from .types import input_of, mentions_cost, phantom, shape_of, statement_in, text_in
 
 _CACHE_SIZE = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Parameter(Input):
     name: str | None
     kind: ArgKind
-    shape: Shape
-    part: Slot | None = None
-    """For a parameter that takes an analysis: the private value that the primitive passes to it."""
-    is_sequence: bool = False
     keeps_cost: bool = False
     """Whether it is annotated as an Analysis, whose calls the callee then counts."""
     states_cost: bool = False
@@ -52,7 +50,7 @@ class Target:
     result: Shape
     step: Step[Formula] | None = None
     either: bool = False
-    """Whether the caller gives either the epsilon or the rho of `step`, and leaves the other 0."""
+    """Whether the caller gives one of the amounts of `step`, and leaves the others 0."""
     trouble: Literal["open", "reported"] | None = None
     """Why there is no `step` although it spends."""
     refusal: str | None = None
@@ -64,7 +62,7 @@ class Target:
         step = self.step
         if self.kind in ("analysis", "mechanism"):
             return True
-        return step is not None and any((step.epsilon, step.rho, step.delta))
+        return step is not None and any((*step.amounts.values(), step.delta))
 
     @cached_property
     def unverified(self) -> bool:
@@ -105,7 +103,7 @@ class Target:
         return slots_of(self.result)
 
 
-_BLOCK = (Target("at_most", "mechanism", [Parameter(None, ARG_STAR2, PLAIN)], PLAIN, trouble="open"),)
+_BLOCK = (Target("at_most", "mechanism", [Parameter(PLAIN, name=None, kind=ARG_STAR2)], PLAIN, trouble="open"),)
 """Opening a block spends, so it too is rejected outside an analysis. Inside one, the rule for `with` prices it."""
 
 # Keyed by identity, and holding the key, since a changed signature is always a new object.
@@ -148,17 +146,14 @@ def read_cost(typ: Type, target: Target) -> None:
     try:
         target.statements = [statement for part in arguments if (statement := statement_in(part)) is not None]
         if isinstance(cost, Instance) and len(target.statements) == len(arguments):
-            match cost.type.name, [statement.main for statement in target.statements]:
-                case "Stated", _:
-                    target.step = stated_step(target.statements[0])
-                case "Pure", [Formula() as epsilon]:
-                    target.step = Step(epsilon, None, ZERO)
-                case "Approx", [Formula() as epsilon, Formula() as delta]:
-                    target.step = Step(epsilon, None, delta)
-                case "ZCDP", [Formula() as rho, Formula() as delta]:
-                    target.step = Step(None, rho, delta)
-                case "PureOrZCDP", [Formula() as epsilon, Formula() as rho, Formula() as delta]:
-                    target.step, target.either = Step(epsilon, rho, delta), True
+            formulas = [statement.main for statement in target.statements if statement.main is not None]
+            measures = measures_of_class(cost.type.name)
+            if cost.type.name == "Stated":
+                target.step = stated_step(target.statements[0])
+            elif measures and len(formulas) == len(arguments):
+                delta = formulas[len(measures) :] or [ZERO]
+                target.step = Step(dict(zip(measures, formulas, strict=False)), delta[0])
+                target.either = len(measures) > 1
     except FormulaError:
         pass
     if target.step is None:
@@ -205,7 +200,7 @@ def _overload(name: str, signature: CallableType, owner: TypeInfo | None, user_w
     parameters = _parameters(signature)
     if owner is not None and parameters:
         own = parameters[0].shape if slots_of(parameters[0].shape) else shape_of(fill_typevars(owner))
-        parameters[0] = Parameter("self", ARG_POS, own)
+        parameters[0] = Parameter(own, name="self", kind=ARG_POS)
     target = Target(name, "mechanism" if user_written else "primitive", parameters, shape_of(signature.ret_type))
     if (refused := phantom(signature.ret_type, names.UNBOUNDED_ALIAS)) is not None:
         target.refusal = text_in(refused[1])
@@ -224,7 +219,7 @@ def _name_the_operand(target: Target) -> None:
     """mypy drops the names of positional-only parameters. If there is one, it is the name that the formula lacks."""
     texts = [slot.bound for slot in target.result_slots if isinstance(slot.bound, Statement)]
     formulas = [formula for text in texts for formula in text.formulas()]
-    formulas += [part for part in (target.step.epsilon, target.step.rho) if part] if target.step else []
+    formulas += target.step.amounts.values() if target.step else []
     named = {parameter.name for parameter in target.parameters}
     missing = {split_symbol(symbol).name for formula in formulas for symbol in formula.symbols} - named
     if len(missing) == 1 and sum(parameter.name is None for parameter in target.parameters) == 1:
@@ -235,10 +230,18 @@ def _parameters(signature: CallableType | Parameters) -> list[Parameter]:
     found = []
     for name, kind, typ in zip(signature.arg_names, signature.arg_kinds, signature.arg_types, strict=True):
         called = get_proper_type(typ)
-        part = None
-        if isinstance(called, CallableType) and called.param_spec() is not None and len(called.arg_types) == 3:
-            part = first if isinstance(first := shape_of(called.arg_types[0]), Slot) else None
+        read = input_of(typ)
         priced = type(called) is Instance and called.type.fullname in (names.ANALYSIS, names.MECHANISM)
         states_cost = priced and any(target.step for target in checked_function(called) or ())
-        found.append(Parameter(name, kind, shape_of(typ), part, is_sequence(typ), mentions_cost(typ), states_cost))
+        found.append(
+            Parameter(
+                read.shape,
+                read.is_sequence,
+                read.part,
+                name=name,
+                kind=kind,
+                keeps_cost=mentions_cost(typ),
+                states_cost=states_cost,
+            )
+        )
     return found

@@ -1,10 +1,10 @@
-"""Reading a type: where private and bounded values stand in it, and with which bounds."""
+"""The adapter from mypy's types to contracts, and the rewriting of the bounds in them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
+import codecs
+from collections.abc import Callable, Hashable
+from typing import cast
 
 from mypy.nodes import TypeInfo
 from mypy.types import (
@@ -19,7 +19,6 @@ from mypy.types import (
     TypedDictType,
     TypeOfAny,
     TypeType,
-    TypeVarId,
     TypeVarType,
     UnionType,
     UnpackType,
@@ -27,129 +26,87 @@ from mypy.types import (
 )
 
 from typedp.algebra.formula import FormulaError
-from typedp.algebra.statement import Statement, read_statement
+from typedp.contracts import shapes
+from typedp.contracts.shapes import HAS_BOUND, MAX_DEPTH, PRIVATE, UNIT_OF_CLASS, Input, Layer, Named, Shape, Slot
+from typedp.contracts.statement import Statement, read_statement
+from typedp.contracts.units import Unit
 
 from .. import names
 
-_MAX_DEPTH = 8
-_MAPPINGS = ("builtins.dict", "typing.Mapping", "typing.MutableMapping")
-_SEQUENCES = ("builtins.list", "builtins.tuple", "typing.Sequence", "typing.Iterable", "typing.Collection")
 ANY = AnyType(TypeOfAny.special_form)
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
-    """A place for one private or bounded value."""
-
-    info: TypeInfo
-    private: bool
-    bound: Statement | TypeVarId | None
-    """None is the open bound."""
-    has_bound: bool
-    norm: str | None
-    """"any" for a type variable; None for a class without norms."""
-    unit: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Each:
-    item: Shape
-    mapping: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Items:
-    items: tuple[Shape, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class OneOf:
-    options: tuple[Shape, ...]
+def layer_of(typ: Type) -> Layer:
+    if type(typ) is TypeAliasType:
+        typ = (phantom(typ, names.BOUNDED_ALIAS) or [typ])[0]
+    match get_proper_type(typ):
+        case Instance() as instance:
+            limits = _limits(instance.type) if instance.type.has_base(HAS_BOUND) else ()
+            return Layer("class", instance.args, instance.type, limits=limits)
+        case LiteralType(value=value, fallback=Instance(type=info)):
+            return Layer("literal", value=Named(f"{info.fullname}.{value}") if info.is_enum else _constant(info, value))
+        case TypeVarType() as variable:
+            return Layer("variable", [variable.upper_bound], value=variable.name.rpartition(".")[2])
+        case TupleType(items=items, partial_fallback=Instance(type=info)):
+            fixed = info.fullname == "builtins.tuple" and not any(isinstance(item, UnpackType) for item in items)
+            return Layer("tuple", items) if fixed else Layer("class", (), info)
+        case UnionType(items=items):
+            return Layer("union", items)
+        case NoneType():
+            return Layer("literal")
+        case TypeType(item=item):
+            return Layer("type", [item])
+        case CallableType() as called if called.param_spec() is not None and len(called.arg_types) > 2:
+            return Layer("runner", called.arg_types[:1])
+        case AnyType():
+            return Layer("any")
+    return Layer("other")
 
 
-@dataclass(frozen=True, slots=True)
-class Plain:
-    test: Type | None = None
-    """The type, where the runtime tells overloads apart by it."""
+def _constant(info: TypeInfo, value: Hashable) -> Hashable:
+    """mypy keeps bytes as their printed text."""
+    return codecs.escape_decode(str(value))[0] if info.fullname == "builtins.bytes" else value
 
 
-Shape: TypeAlias = Slot | Each | Items | OneOf | Plain
-PLAIN = Plain()
-ONLY_NONE = Plain()
-
-
-def shape_of(typ: Type, depth: int = _MAX_DEPTH) -> Shape:
-    proper = get_proper_type(typ)
-    if type(proper) is Instance:
-        if proper.type.has_base(names.HAS_BOUND):
-            return _slot(proper)
-        fullname = proper.type.fullname
-        if depth and (fullname in _MAPPINGS or fullname in _SEQUENCES):
-            item = shape_of(proper.args[-1], depth - 1)
-            return Each(item, fullname in _MAPPINGS) if slots_of(item) else PLAIN
-    elif isinstance(proper, TupleType | UnionType) and depth:
-        parts = tuple(shape_of(item, depth - 1) for item in proper.items)
-        if any(map(slots_of, parts)):
-            if isinstance(proper, UnionType):
-                return OneOf(parts)
-            fixed = not any(isinstance(item, UnpackType) for item in proper.items)
-            return Items(parts) if fixed and proper.partial_fallback.type.fullname == "builtins.tuple" else PLAIN
-    elif isinstance(proper, TypeVarType) and depth:
-        return limit if isinstance(limit := shape_of(proper.upper_bound, 0), Slot) else PLAIN
-    elif isinstance(proper, NoneType):
-        return ONLY_NONE
-    elif isinstance(proper, LiteralType):
-        return Plain(proper)
-    elif isinstance(proper, TypeType) and isinstance(proper.item, Instance):
-        if proper.item.type.fullname in names.NORM_NAMES or proper.item.type.fullname in names.UNITS:
-            return Plain(proper)
-    return PLAIN
-
-
-def slots_of(shape: Shape) -> list[Slot]:
-    if type(shape) is Slot:
-        return [shape]
-    if type(shape) is Each:
-        return slots_of(shape.item)
-    parts = shape.items if type(shape) is Items else shape.options if type(shape) is OneOf else ()
-    return [slot for part in parts for slot in slots_of(part)]
+def _limits(info: TypeInfo) -> list[str]:
+    bounds = (get_proper_type(variable.upper_bound) for variable in info.defn.type_vars)
+    return [bound.type.fullname if isinstance(bound, Instance) else "builtins.object" for bound in bounds]
 
 
 def places(info: TypeInfo) -> tuple[int | None, int | None]:
     """Which type arguments of a bounded class are its bound and its norm."""
-    bound = norm = None
-    for index, variable in enumerate(info.defn.type_vars):
-        if isinstance(limit := get_proper_type(variable.upper_bound), Instance):
-            if limit.type.fullname == "builtins.str" and bound is None:
-                bound = index
-            elif limit.type.fullname in names.NORM_NAMES:
-                norm = index
-    return bound, norm
+    return shapes.places(_limits(info))
 
 
-def _slot(instance: Instance) -> Slot:
-    info = instance.type
-    bound_place, norm_place = places(info)
-    bound: Statement | TypeVarId | None = None
-    if bound_place is not None:
-        argument = instance.args[bound_place]
-        try:
-            bound = argument.id if isinstance(argument, TypeVarType) else statement_in(argument)
-        except FormulaError:
-            bound = None  # reported where it is declared
-    norm = None
-    if norm_place is not None:
-        written = get_proper_type(instance.args[norm_place])
-        norm = names.NORM_NAMES.get(written.type.fullname, "linf") if isinstance(written, Instance) else "any"
-    return Slot(info, info.has_base(names.PRIVATE), bound, bound_place is not None, norm, unit_of(instance))
+def input_of(typ: Type) -> Input:
+    """A bound that cannot be read counts as open. It is reported where it is declared."""
+    try:
+        return shapes.input_of(typ, layer_of)
+    except FormulaError:
+        return shapes.input_of(_without_bounds(typ), layer_of)
 
 
-def unit_of(typ: Type | None) -> str | None:
+def shape_of(typ: Type) -> Shape:
+    try:
+        return shapes.shape_of(typ, layer_of)
+    except FormulaError:
+        return shapes.shape_of(_without_bounds(typ), layer_of)
+
+
+def _without_bounds(typ: Type) -> Type:
+    return rewrite(typ, lambda instance: with_argument(instance, places(instance.type)[0], ANY))
+
+
+def class_of(slot: Slot) -> TypeInfo:
+    return cast(TypeInfo, slot.info)
+
+
+def unit_of(typ: Type | None) -> Unit | None:
     """The unit that a type names, as Graph[Edge] does."""
     proper = get_proper_type(typ)
     for argument in map(get_proper_type, proper.args if isinstance(proper, Instance) else ()):
-        if isinstance(argument, Instance) and argument.type.fullname in names.UNITS:
-            return names.UNITS[argument.type.fullname]
+        if isinstance(argument, Instance) and argument.type.fullname in UNIT_OF_CLASS:
+            return UNIT_OF_CLASS[argument.type.fullname]
     return None
 
 
@@ -174,11 +131,11 @@ def statement_in(typ: Type) -> Statement | None:
     return None if (text := text_in(typ)) is None else read_statement(text)
 
 
-def mentions_private(typ: Type | None, depth: int = _MAX_DEPTH) -> bool:
+def mentions_private(typ: Type | None, depth: int = MAX_DEPTH) -> bool:
     """Whether a value of this type is private, or a container of private values."""
     proper = get_proper_type(typ)
     if type(proper) is Instance:
-        if proper.type.has_base(names.PRIVATE):
+        if proper.type.has_base(PRIVATE):
             return True
         if not proper.args or proper.type.fullname in names.CHECKED_CLASSES:
             return False
@@ -194,10 +151,10 @@ def mentions_private(typ: Type | None, depth: int = _MAX_DEPTH) -> bool:
     return depth > 0 and any(mentions_private(part, depth - 1) for part in parts)
 
 
-def rewrite(typ: Type, change: Callable[[Instance], Instance], depth: int = _MAX_DEPTH) -> Type:
+def rewrite(typ: Type, change: Callable[[Instance], Instance], depth: int = MAX_DEPTH) -> Type:
     """Apply `change` to every bounded class in a type. What holds none is returned as it is."""
     proper = get_proper_type(typ)
-    if isinstance(proper, Instance) and proper.type.has_base(names.HAS_BOUND):
+    if isinstance(proper, Instance) and proper.type.has_base(HAS_BOUND):
         return change(proper)
     if isinstance(proper, Instance | TupleType | UnionType | CallableType) and depth:
         old = (
@@ -239,7 +196,7 @@ def any_unit(typ: Type) -> Type:
     Not Graph[Any]: in that context mypy would infer Any for the unit of `graph(pairs, Edge)`.
     """
     proper = get_proper_type(typ)
-    if not isinstance(proper, Instance) or not proper.type.has_base(names.PRIVATE) or unit_of(proper) is None:
+    if not isinstance(proper, Instance) or not proper.type.has_base(PRIVATE) or unit_of(proper) is None:
         return typ
     variable = proper.type.defn.type_vars[0]
     units = variable.values if isinstance(variable, TypeVarType) else []
@@ -249,12 +206,6 @@ def any_unit(typ: Type) -> Type:
 def literal(text: str | None, string: Instance) -> Type:
     """The type argument for a formula; plain `str` if it is open."""
     return string if text is None else LiteralType(text, string)
-
-
-def is_sequence(typ: Type) -> bool:
-    """Whether the runtime snapshots such an argument on entry."""
-    proper = get_proper_type(typ)
-    return isinstance(proper, Instance) and proper.type.fullname == "typing.Sequence"
 
 
 def is_integer(typ: Type | None) -> bool:
@@ -267,7 +218,7 @@ def is_integer(typ: Type | None) -> bool:
     )
 
 
-def mentions_cost(typ: Type, depth: int = _MAX_DEPTH) -> bool:
+def mentions_cost(typ: Type, depth: int = MAX_DEPTH) -> bool:
     """Whether a type keeps the cost of the analyses that it holds."""
     proper = get_proper_type(typ)
     if isinstance(proper, Instance) and proper.type.fullname in names.CHECKED_CLASSES:

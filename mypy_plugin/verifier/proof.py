@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from mypy.nodes import Context, Expression
-from mypy.types import Type, TypeVarId
+from mypy.types import Type
 
 from typedp.algebra.amounts import show
-from typedp.algebra.composition import Currency
-from typedp.algebra.conversion import advanced_rho
 from typedp.algebra.formula import ONE, ZERO, Formula, FormulaError
+from typedp.algebra.measures import EPSILON, RHO, Measure
 from typedp.algebra.order import maximum
-from typedp.algebra.statement import Statement
+from typedp.contracts.costs import advanced_limit
+from typedp.contracts.shapes import slots_of
+from typedp.contracts.statement import Statement
 
 from ..findings import Finding, TooComplex, amount
 from ..mypy_api.checker import written_body
 from ..signatures.declarations import Declared
 from ..signatures.parameters import entry_value
-from ..signatures.types import shape_of, slots_of
+from ..signatures.types import shape_of
 from .calls import call_expressions  # noqa: F401  (they register their rules)
 from .rules import (
     handlers,  # noqa: F401  (they register their rules)
@@ -32,7 +33,7 @@ from .spent import Spend, Spent
 from .values.arithmetic import count
 from .values.containers import allocate
 from .values.kinds import Collection, Number, Value
-from .walk import Heap, Walk
+from .walk import Heap, Tactic, Terms, Walk
 
 _MAX_WALKS = 8
 _MAX_NOTES = 30
@@ -40,16 +41,16 @@ TypeOf = Callable[[Expression], Type | None]
 
 
 @dataclass(frozen=True)
-class Rule:
+class Goal:
     """One composition rule with its limit. An analysis that takes either an epsilon or a rho has two."""
 
-    currency: Currency | None
+    measure: Measure | None
     limit: Formula | None = None
     delta: Formula = ZERO
     given: str | None = None
     """The parameter that is known to be above 0."""
-    unused: str | None = None
-    """The parameter that is known to be 0."""
+    unused: tuple[str, ...] = ()
+    """The parameters that are known to be 0."""
     advanced: str | None = None
 
 
@@ -61,37 +62,34 @@ class Proof:
 
 def verify(declared: Declared, type_of: TypeOf) -> Proof:
     proofs = []
-    for rule in _rules(declared):
-        proofs.append(_best_proof(declared, rule, type_of))
+    for goal in _goals(declared):
+        proofs.append(_best_proof(declared, goal, type_of))
         if proofs[-1].findings:
             return proofs[-1]
     return Proof([], " or ".join(proof.cost for proof in proofs))
 
 
-def _rules(declared: Declared) -> Iterator[Rule]:
+def _goals(declared: Declared) -> Iterator[Goal]:
     cost = declared.cost
     if cost is None:
-        yield Rule(None if declared.kind == "transform" else "rho")
+        yield Goal(None if declared.kind == "transform" else RHO)
     elif cost.step_delta is not None:
-        assert cost.epsilon is not None and cost.delta is not None
-        epsilon, delta = cost.epsilon.constant or Fraction(0), cost.delta.constant or Fraction(0)
-        rho = Formula.of(advanced_rho(epsilon, delta, cost.step_delta))
-        yield Rule("rho", rho, Formula.of(cost.step_delta), advanced=f"epsilon {show(epsilon)} and delta {show(delta)}")
-    elif cost.epsilon is not None and cost.rho is not None:
-        yield Rule("epsilon", cost.epsilon, cost.delta or ZERO, str(cost.epsilon), str(cost.rho))
-        yield Rule("rho", cost.rho, cost.delta or ZERO, str(cost.rho), str(cost.epsilon))
+        epsilon, delta = cost.amounts[EPSILON].constant or Fraction(0), cost.step.delta.constant or Fraction(0)
+        limit = advanced_limit(epsilon, delta, cost.step_delta)
+        most, words = Formula.of(limit.amounts[limit.measure]), f"epsilon {show(epsilon)} and delta {show(delta)}"
+        yield Goal(limit.measure, most, Formula.of(limit.delta), advanced=words)
     else:
-        yield Rule(
-            "epsilon" if cost.rho is None else "rho", cost.epsilon if cost.rho is None else cost.rho, cost.delta or ZERO
-        )
+        for measure, formula in cost.amounts.items():
+            unused = tuple(str(other) for other in cost.amounts.values() if other is not formula)
+            yield Goal(measure, formula, cost.step.delta, str(formula) if unused else None, unused)
 
 
-def _best_proof(declared: Declared, rule: Rule, type_of: TypeOf) -> Proof:
+def _best_proof(declared: Declared, goal: Goal, type_of: TypeOf) -> Proof:
     """Each way of walking is sound, so any one that succeeds is a proof. The quickest comes first."""
     name = declared.definition.name
     try:
-        walk = _settled_walk(declared, rule, type_of, coarse=False, unroll=False)
-        first = _judge(walk, rule)
+        walk = _settled_walk(declared, goal, type_of, coarse=False, unroll=False)
+        first = _judge(walk, goal)
     except (TooComplex, FormulaError, RecursionError) as error:
         reason = (
             "it nests too deep"
@@ -105,9 +103,9 @@ def _best_proof(declared: Declared, rule: Rule, type_of: TypeOf) -> Proof:
     if not any(finding.code in ("dp-budget", "dp-unknown-cost", "dp-sensitivity") for finding in first.findings):
         return first
     for coarse, unroll in ((True, False), (False, True), (True, True)):
-        if (walk.left_loop_early or not coarse) and (walk.could_unroll or not unroll):
+        if (walk.tactic.left_loop_early or not coarse) and (walk.tactic.could_unroll or not unroll):
             try:
-                other = _judge(_settled_walk(declared, rule, type_of, coarse=coarse, unroll=unroll), rule)
+                other = _judge(_settled_walk(declared, goal, type_of, coarse=coarse, unroll=unroll), goal)
             except (TooComplex, FormulaError):
                 continue
             if not other.findings:
@@ -119,75 +117,68 @@ def _best_proof(declared: Declared, rule: Rule, type_of: TypeOf) -> Proof:
     return first
 
 
-def new_walk(declared: Declared, type_of: TypeOf) -> Walk:
-    """A walk that knows what the runtime checks on entry."""
-    return Walk(declared.definition.name, type_of, known=declared.known, resolve=declared.resolve)
-
-
 def entry_value_of(declared: Declared, name: str, walk: Walk) -> Value | None:
     own = declared.parameters.get(name)
     return None if own is None else entry_value(own, declared.named, walk)
 
 
-def _settled_walk(declared: Declared, rule: Rule, type_of: TypeOf, *, coarse: bool, unroll: bool) -> Walk:
-    heap = Heap()
-    for attempt in range(_MAX_WALKS):
-        walk = new_walk(declared, type_of)
-        walk.currency, walk.heap, walk.repeated, walk.coarse, walk.unroll = (
-            rule.currency,
-            heap,
-            attempt > 0,
-            coarse,
-            unroll,
-        )
-        _enter(walk, declared, rule)
+def _settled_walk(declared: Declared, goal: Goal, type_of: TypeOf, *, coarse: bool, unroll: bool) -> Walk:
+    heap, terms = Heap(), _terms(declared, goal)
+    for _ in range(_MAX_WALKS):
+        walk = Walk(declared.definition.name, type_of, terms, declared.known, Tactic(coarse, unroll), heap)
+        _enter(walk, declared, goal)
         walk.execute(written_body(declared.definition.func))
         check_captures(walk)
-        if not walk.stale and walk.changed.isdisjoint(walk.relied_on):
+        if walk.sites.settled:
             return walk
+        heap.repeated = True
     raise TooComplex("what its containers hold does not settle")
 
 
-def _enter(walk: Walk, declared: Declared, rule: Rule) -> None:
+def _enter(walk: Walk, declared: Declared, goal: Goal) -> None:
     values = {name: entry_value(own, declared.named, walk) for name, own in declared.parameters.items()}
-    if rule.given is not None and rule.unused is not None and type(given := values[rule.given]) is Number:
-        values[rule.given], values[rule.unused] = replace(given, truth=True), replace(count(0), truth=False)
-    ceilings: dict[str, Formula] = {}
-    carried: dict[object, Formula] = {}
+    if goal.given is not None and type(given := values[goal.given]) is Number:
+        values |= {goal.given: replace(given, truth=True), **dict.fromkeys(goal.unused, replace(count(0), truth=False))}
     for argument in declared.definition.func.arguments:
         own = declared.parameters[name := argument.variable.name]
         if type(value := values[name]) is Collection and own.can_shrink:
             values[name] = replace(allocate(walk, argument, value), foreign=True)
         set_variable(walk, name, values[name], argument.variable)
+
+
+def _terms(declared: Declared, goal: Goal) -> Terms:
+    ceilings: dict[str, Formula] = {}
+    carried: dict[object, Formula] = {}
+    for name, own in declared.parameters.items():
         slots = slots_of(own.shape)
         stated = [slot.bound for slot in slots if isinstance(slot.bound, Statement)]
         if stated and len(stated) == len(slots):
-            ceilings[name] = maximum((formula for statement in stated for formula in statement.formulas()), walk.known)
-        if len(slots) == 1 and isinstance(variable := slots[0].bound, TypeVarId) and not own.kind.is_star():
-            carried[variable] = maximum([carried.get(variable, ZERO), Formula.atom(name)], walk.known)
-    walk.ceilings, walk.carried = ceilings, carried
-    walk.result = shape_of(declared.result) if declared.kind == "transform" else None
+            ceilings[name] = maximum((formula for text in stated for formula in text.formulas()), declared.known)
+        if len(slots) == 1 and isinstance(variable := slots[0].bound, str) and not own.kind.is_star():
+            carried[variable] = maximum([carried.get(variable, ZERO), Formula.atom(name)], declared.known)
+    result = shape_of(declared.result) if declared.kind == "transform" else None
+    return Terms(declared.resolve, goal.measure, result, ceilings, carried)
 
 
-def _judge(walk: Walk, rule: Rule) -> Proof:
+def _judge(walk: Walk, goal: Goal) -> Proof:
     by_node = {(id(finding.where), finding.code): finding for finding in walk.findings}
     findings = list({(finding.where.line, finding.message): finding for finding in by_node.values()}.values())
-    if rule.limit is None or rule.currency is None:
+    if goal.limit is None or goal.measure is None:
         return Proof(findings)
     total = walk.total()
-    for part, label, limit in ((False, rule.currency, rule.limit), (True, "delta", rule.delta)):
+    for part, label, limit in ((False, goal.measure.name, goal.limit), (True, "delta", goal.delta)):
         if total.part(part) and not walk.shows_at_most(total.part(part), limit):
-            return Proof([*findings, _overspend(walk, rule, total, part, label, limit)])
-    cost = f"{rule.currency} {amount(walk.ceiling(total.amount, rule.limit))}"
+            return Proof([*findings, _overspend(walk, goal, total, part, label, limit)])
+    cost = f"{goal.measure} {amount(walk.ceiling(total.amount, goal.limit))}"
     return Proof(findings, f"{cost}, delta {amount(total.delta)}" if total.delta else cost)
 
 
-def _overspend(walk: Walk, rule: Rule, total: Spent, part: bool, label: str, limit: Formula) -> Finding:
+def _overspend(walk: Walk, goal: Goal, total: Spent, part: bool, label: str, limit: Formula) -> Finding:
     spent = walk.ceiling(total.part(part), limit)
     declares = f"declares {amount(limit)}" if limit or not part else "declares no delta"
     advice = None
-    if rule.advanced is not None:
-        declares = f"its step_delta is {amount(limit)}" if part else f"{rule.advanced} allow {amount(limit)}"
+    if goal.advanced is not None:
+        declares = f"its step_delta is {amount(limit)}" if part else f"{goal.advanced} allow {amount(limit)}"
     elif loose := sorted(spent.symbols - limit.symbols):
         advice = f'The cost depends on "{loose[0]}", so the declared formula must name it'
     elif limit.symbols:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from mypy.nodes import Context, Expression, NameExpr, Node, Statement
 from mypy.types import Type
 
-from typedp.algebra.composition import Currency
 from typedp.algebra.formula import Formula
+from typedp.algebra.measures import EPSILON, Measure
 from typedp.algebra.order import at_most, rises_with, substitute
 from typedp.algebra.parsing import split_symbol
+from typedp.contracts.shapes import Shape
 from typedp.verdicts import Code
 
 from ..findings import Finding, TooComplex
-from ..signatures.types import Shape
 from .spent import FREE, Spent, costlier
 from .values.kinds import NOTHING, REPORTED, Value
 from .values.lattice import join
@@ -75,42 +75,30 @@ class Heap:
     """What loops iterate over, where their own bodies hand it to other code."""
     volatile: set[str] = field(default_factory=set)
     """Variables that a nested function or a generator can rebind."""
-
-
-@dataclass(eq=False)
-class Walk:
-    name: str
-    type_of: Callable[[Expression], Type | None]
-    currency: Currency | None = "epsilon"
-    """None in a transform, which cannot spend."""
-    known: Signs = field(default_factory=Signs)
-    ceilings: Mapping[str, Formula] = field(default_factory=dict)
-    """The declared bounds of the parameters that stand for their true bounds."""
-    result: Shape | None = None
-    """For a transform: what it may return."""
-    resolve: Callable[[Formula], Formula] = lambda formula: formula
-    """Replaces the names of constants in a formula that the body writes in an annotation."""
-    carried: Mapping[object, Formula] = field(default_factory=dict)
-    """For each type variable that is the bound of parameters: the largest of their bounds."""
-    heap: Heap = field(default_factory=Heap)
     repeated: bool = False
-    """Whether earlier walks of this body have already added to the heap."""
-    coarse: bool = False
-    """Whether a loop that can be left early is charged as if its costliest pass came every time."""
-    unroll: bool = False
-    """Whether a loop over a few known items is followed item by item, which is slower and tighter."""
-    recall: Callable[[Walk, NameExpr], Value | None] | None = None
-    """For a walk over a single expression: the values of the variables around it."""
-    runs: Mapping[Context, Spent] | None = None
-    """For a walk that adds up `Budget.run` calls, and nothing else: their costs."""
+    """Whether earlier walks of this body have already added to it."""
 
-    variables: dict[str, Value] = field(default_factory=dict)
-    spent: Spent = FREE
-    reachable: bool = True
-    exits: list[Exit] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    cap: Currency | None = None
-    """The currency of the innermost `at_most` block."""
+
+@dataclass
+class Sites:
+    """What this one walk has done with the containers that were made at each place."""
+
+    shared: set[Context] = field(default_factory=set)
+    """Other code has been given them so far."""
+    relied_on: set[Context] = field(default_factory=set)
+    changed: set[Context] = field(default_factory=set)
+    stale: bool = False
+    """Whether the heap has changed in a way that any earlier step may have depended on."""
+
+    @property
+    def settled(self) -> bool:
+        return not self.stale and self.changed.isdisjoint(self.relied_on)
+
+
+@dataclass
+class Names:
+    """What the walk has seen of each name, on any path."""
+
     globals: set[str] = field(default_factory=set)
     imported: set[str] = field(default_factory=set)
     annotated: dict[str, Shape] = field(default_factory=dict)
@@ -121,17 +109,71 @@ class Walk:
     """Each container or guarded value that a name was ever bound to, with mypy's variable for that binding."""
     captured: dict[str, list[NameExpr]] = field(default_factory=dict)
     """The names in nested functions and generators, which can be read at any later time."""
-    shared: set[Context] = field(default_factory=set)
-    """Where the containers were made that other code has been given so far."""
-    used_up: Expression | None = None
-    """The expression that is being evaluated only to be iterated over at once."""
-    relied_on: set[Context] = field(default_factory=set)
-    changed: set[Context] = field(default_factory=set)
-    stale: bool = False
+
+
+@dataclass
+class Tactic:
+    """How to walk loops, and whether another way could prove more. Each way is sound."""
+
+    coarse: bool = False
+    """Whether a loop that can be left early is charged as if its costliest pass came every time."""
+    unroll: bool = False
+    """Whether a loop over a few known items is followed item by item, which is slower and tighter."""
     left_loop_early: bool = False
     could_unroll: bool = False
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the function's declaration sets for its body."""
+
+    resolve: Callable[[Formula], Formula] = lambda formula: formula
+    """Replaces the names of constants in a formula that the body writes in an annotation."""
+    measure: Measure | None = EPSILON
+    """None in a transform, which cannot spend."""
+    result: Shape | None = None
+    """For a transform: what it may return."""
+    ceilings: Mapping[str, Formula] = field(default_factory=dict)
+    """The declared bounds of the parameters that stand for their true bounds."""
+    carried: Mapping[object, Formula] = field(default_factory=dict)
+    """For each type variable that is the bound of parameters: the largest of their bounds."""
+
+
+@dataclass(eq=False)
+class Walk:
+    """A walk that proves a body. Its subclasses use the same rules for less."""
+
+    proves: ClassVar[bool] = True
+    trusts_types: ClassVar[bool] = False
+    """Whether a private value may come from anywhere, with the bound in its type."""
+
+    name: str
+    type_of: Callable[[Expression], Type | None]
+    terms: Terms = field(default_factory=Terms)
+    known: Signs = field(default_factory=Signs)
+    tactic: Tactic = field(default_factory=Tactic)
+    heap: Heap = field(default_factory=Heap)
+    sites: Sites = field(default_factory=Sites)
+    names: Names = field(default_factory=Names)
+
+    variables: dict[str, Value] = field(default_factory=dict)
+    spent: Spent = FREE
+    reachable: bool = True
+    exits: list[Exit] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    cap: Measure | None = None
+    """The measure of the innermost `at_most` block."""
+    used_up: Expression | None = None
+    """The expression that is being evaluated only to be iterated over at once."""
     steps: int = 0
     depth: int = 0
+
+    def recall(self, node: NameExpr) -> Value | None:
+        """The value of a variable that this walk did not bind."""
+        return None
+
+    def cost_of_run(self, node: Expression) -> Spent | None:
+        return None
 
     def evaluate(self, node: Expression) -> Value:
         value: Value = self._visit(node)
@@ -175,9 +217,9 @@ class Walk:
         """The formula with declared bounds in the place of true ones, other than those that `keep` names."""
         kept = keep.symbols if keep is not None else frozenset()
         tops = {
-            symbol: self.ceilings[name]
+            symbol: self.terms.ceilings[name]
             for symbol in formula.symbols - kept
-            if (name := split_symbol(symbol).name) in self.ceilings
+            if (name := split_symbol(symbol).name) in self.terms.ceilings
             and not split_symbol(symbol).is_length
             and rises_with(formula, symbol)
         }
@@ -227,3 +269,28 @@ class Walk:
         for _, state in self.exits:
             total = costlier(total, state.spent, self.known)
         return total
+
+
+@dataclass(eq=False)
+class ExpressionWalk(Walk):
+    """Evaluates single expressions for the hooks, while mypy is in the middle of a body. It keeps no total."""
+
+    proves = False
+    trusts_types = True
+
+    value_of: Callable[[Walk, NameExpr], Value | None] = lambda walk, node: None
+
+    def recall(self, node: NameExpr) -> Value | None:
+        return self.value_of(self, node)
+
+
+@dataclass(eq=False)
+class RunsWalk(Walk):
+    """Adds up calls of `Budget.run`, and nothing else."""
+
+    proves = False
+
+    runs: Mapping[Context, Spent] = field(default_factory=dict)
+
+    def cost_of_run(self, node: Expression) -> Spent | None:
+        return self.runs.get(node)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from typedp.algebra.amounts import exact, float_at_least, float_at_most, root_bounds, show, spell
-from typedp.algebra.composition import Step
+from typedp.algebra.measures import EPSILON, RHO, Step
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 amounts = st.fractions(min_value=-(10**20), max_value=10**20)
@@ -62,6 +62,8 @@ def test_root_bounds_enclose_the_root(amount, degree):
 
 def test_what_a_step_adds_to_each_kind_of_total():
     half, none = Fraction(1, 2), Fraction(0)
-    pure, zcdp, selection = Step(half, None, none), Step(None, half, none), Step(half, half**2 / 8, none)
-    assert [step.price("epsilon") for step in (pure, zcdp, selection)] == [half, None, half]
-    assert [step.price("rho") for step in (pure, zcdp, selection)] == [Fraction(1, 8), half, Fraction(1, 32)]
+    pure, zcdp, selection = (
+        Step(amounts, none) for amounts in ({EPSILON: half}, {RHO: half}, {EPSILON: half, RHO: half**2 / 8})
+    )
+    assert [step.price(EPSILON) for step in (pure, zcdp, selection)] == [half, None, half]
+    assert [step.price(RHO) for step in (pure, zcdp, selection)] == [Fraction(1, 8), half, Fraction(1, 32)]

@@ -9,7 +9,7 @@ from typedp.algebra.evaluation import interval, value_at_least
 from typedp.algebra.formula import Formula, FormulaError, FormulaTooLarge
 from typedp.algebra.order import EVERY_SYMBOL, absolute, at_most, maximum, rises_with, substitute
 from typedp.algebra.parsing import parse
-from typedp.algebra.statement import read_statement
+from typedp.contracts.statement import read_statement
 
 
 def formulas(seed, count, depth=3):

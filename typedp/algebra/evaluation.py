@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from typedp.algebra.amounts import root_bounds
 from typedp.algebra.conversion import amplified_epsilon_bounds
-from typedp.algebra.formula import Atom, Call, Formula, FormulaError, Power
+from typedp.algebra.formula import Applied, Atom, Formula, FormulaError, Power
 
 Interval = tuple[Fraction, Fraction]
 Values = Callable[[str], Fraction]
@@ -37,7 +37,7 @@ def rational_value(formula: Formula, values: Values) -> Fraction | None:
 
 
 def _rational_atom(atom: Atom, values: Values) -> Fraction | None:
-    if not isinstance(atom, Call) or atom.function == "amplified":
+    if not isinstance(atom, Applied) or atom.function == "amplified":
         return None
     arguments = [value for argument in atom.arguments if (value := rational_value(argument, values)) is not None]
     if len(arguments) < len(atom.arguments):

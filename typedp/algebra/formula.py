@@ -24,7 +24,7 @@ class FormulaTooLarge(FormulaError):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class Applied:
     """An atom that does not multiply out. A "group" is a sum under a negative or fractional power."""
 
     function: Literal["max", "abs", "amplified", "group"]
@@ -34,7 +34,7 @@ class Call:
         return f"{'' if self.function == 'group' else self.function}({', '.join(map(str, self.arguments))})"
 
 
-Atom: TypeAlias = str | int | Call
+Atom: TypeAlias = str | int | Applied
 """A symbol, an integer under a fractional power, or a call."""
 Power: TypeAlias = int | Fraction
 Product: TypeAlias = tuple[tuple[Atom, Power], ...]
@@ -63,8 +63,8 @@ class Formula:
         return Formula({(): _limited(number)} if number else {})
 
     @staticmethod
-    def atom(atom: str | Call) -> Formula:
-        if isinstance(atom, Call) and max(argument.depth() for argument in atom.arguments) >= MAX_DEPTH:
+    def atom(atom: str | Applied) -> Formula:
+        if isinstance(atom, Applied) and max(argument.depth() for argument in atom.arguments) >= MAX_DEPTH:
             raise FormulaTooLarge(f"it nests more than {MAX_DEPTH} deep")
         return Formula({((atom, 1),): Fraction(1)})
 
@@ -72,7 +72,7 @@ class Formula:
         return (factor for product in self.terms for factor in product)
 
     def depth(self) -> int:
-        calls = (atom for atom, _ in self.atoms() if isinstance(atom, Call))
+        calls = (atom for atom, _ in self.atoms() if isinstance(atom, Applied))
         return max((1 + argument.depth() for call in calls for argument in call.arguments), default=0)
 
     @property
@@ -82,7 +82,7 @@ class Formula:
             for atom, _ in self.atoms():
                 if isinstance(atom, str):
                     found.add(atom)
-                elif isinstance(atom, Call):
+                elif isinstance(atom, Applied):
                     found.update(*(argument.symbols for argument in atom.arguments))
             self._symbols = frozenset(found)
         return self._symbols
@@ -147,7 +147,7 @@ class Formula:
         """This sum as one atom, if `other` divides by it, so that (k + 1) * eps / (k + 1) cancels."""
         if len(self.terms) > 1:
             for atom, power in other.atoms():
-                if power < 0 and isinstance(atom, Call) and atom.function == "group":
+                if power < 0 and isinstance(atom, Applied) and atom.function == "group":
                     lead = abs(self._ordered()[0][1])
                     if atom.arguments[0] * lead == self:
                         return Formula({((atom, 1),): lead})
@@ -174,7 +174,7 @@ class Formula:
                 result *= self
             return result
         lead = abs(self._ordered()[0][1])
-        return _raise(lead, power) * Formula.atom(Call("group", (self * (1 / lead),))) ** power
+        return _raise(lead, power) * Formula.atom(Applied("group", (self * (1 / lead),))) ** power
 
     def _ordered(self) -> list[tuple[Product, Fraction]]:
         return sorted(self.terms.items(), key=lambda item: (not item[0], [(str(a), -p) for a, p in item[0]]))
@@ -198,7 +198,7 @@ def term(coefficient: Fraction, powers: dict[Atom, Power]) -> Formula:
         if isinstance(atom, int):
             whole, power = divmod(power, 1)
             coefficient *= Fraction(atom) ** whole
-        elif isinstance(atom, Call) and atom.function == "group" and power > 0 and power.denominator == 1:
+        elif isinstance(atom, Applied) and atom.function == "group" and power > 0 and power.denominator == 1:
             expanded.append(atom.arguments[0] ** power)
             continue
         if power:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cache
 
 from typedp.algebra.evaluation import interval
-from typedp.algebra.formula import ONE, ZERO, Atom, Call, Formula, Power, Product, term
+from typedp.algebra.formula import ONE, ZERO, Applied, Atom, Formula, Power, Product, term
 
 Known = Container[str]
 """The symbols that are known to be non-negative."""
@@ -55,7 +55,7 @@ def _by_cases(formula: Formula, known: Known, fuel: list[int]) -> bool:
         fuel[0] -= 1
         return fuel[0] > 0 and (_termwise(case, known) or _by_cases(case, known, fuel))
 
-    calls = [(atom, power) for atom, power in formula.atoms() if isinstance(atom, Call)]
+    calls = [(atom, power) for atom, power in formula.atoms() if isinstance(atom, Applied)]
     for call, power in calls:
         if (
             call.function in ("group", "max")
@@ -80,7 +80,7 @@ def _by_cases(formula: Formula, known: Known, fuel: list[int]) -> bool:
     return False
 
 
-def _direction(formula: Formula, call: Call, known: Known) -> int:
+def _direction(formula: Formula, call: Applied, known: Known) -> int:
     """1 or -1 if the formula is linear in `call` and rises or falls with it, else 0."""
     signs = set()
     for product, value in formula.terms.items():
@@ -90,7 +90,7 @@ def _direction(formula: Formula, call: Call, known: Known) -> int:
     return signs.pop() if len(signs) == 1 else 0
 
 
-def _termwise_ceiling(call: Call, known: Known) -> Formula | None:
+def _termwise_ceiling(call: Applied, known: Known) -> Formula | None:
     products = {product for argument in call.arguments for product in argument.terms}
     if not all(_product_non_negative(product, known) for product in products):
         return None
@@ -98,7 +98,7 @@ def _termwise_ceiling(call: Call, known: Known) -> Formula | None:
     return Formula({product: value for product, value in largest.items() if value})
 
 
-def _replace(formula: Formula, call: Call, by: Formula) -> Formula:
+def _replace(formula: Formula, call: Applied, by: Formula) -> Formula:
     return _rebuild(formula, lambda atom, power: by**power if atom == call else term(Fraction(1), {atom: power}))
 
 
@@ -113,7 +113,7 @@ def _rebuild(formula: Formula, factor: Callable[[Atom, Power], Formula]) -> Form
 
 
 def _has_symbols(atom: Atom) -> bool:
-    return isinstance(atom, str) or (isinstance(atom, Call) and any(a.symbols for a in atom.arguments))
+    return isinstance(atom, str) or (isinstance(atom, Applied) and any(a.symbols for a in atom.arguments))
 
 
 def _no_symbols(symbol: str) -> Fraction:
@@ -140,13 +140,13 @@ def maximum(formulas: Iterable[Formula], known: Known) -> Formula:
         for candidate in _arguments_of_max(formula):
             if not any(at_most(candidate, other, known) for other in kept):
                 kept = [*(other for other in kept if not at_most(other, candidate, known)), candidate]
-    return kept[0] if len(kept) == 1 else Formula.atom(Call("max", tuple(sorted(kept, key=str))))
+    return kept[0] if len(kept) == 1 else Formula.atom(Applied("max", tuple(sorted(kept, key=str))))
 
 
 def _arguments_of_max(formula: Formula) -> tuple[Formula, ...]:
     if formula.constant is None and len(formula.terms) == 1:
         match next(iter(formula.terms.items())):
-            case (((Call("max", arguments), 1),), 1):
+            case (((Applied("max", arguments), 1),), 1):
                 return tuple(arguments)
     return (formula,)
 
@@ -154,12 +154,12 @@ def _arguments_of_max(formula: Formula) -> tuple[Formula, ...]:
 def absolute(formula: Formula, known: Known) -> Formula:
     if non_negative(formula, known):
         return formula
-    return -formula if non_negative(-formula, known) else Formula.atom(Call("abs", (formula,)))
+    return -formula if non_negative(-formula, known) else Formula.atom(Applied("abs", (formula,)))
 
 
 def amplified(rate: Formula, epsilon: Formula) -> Formula:
     """The epsilon of a run at `epsilon` on a Poisson sample."""
-    return Formula.atom(Call("amplified", (rate, epsilon))) if rate and epsilon else ZERO
+    return Formula.atom(Applied("amplified", (rate, epsilon))) if rate and epsilon else ZERO
 
 
 def substitute(formula: Formula, value_of: Callable[[str], Formula], known: Known) -> Formula:
@@ -183,7 +183,7 @@ def rises_with(formula: Formula, symbol: str) -> bool:
     """Whether an upper bound may stand in for `symbol`, when no symbol is negative."""
 
     def rises(atom: Atom, power: Power) -> bool:
-        if not isinstance(atom, Call):
+        if not isinstance(atom, Applied):
             return power > 0
         return power > 0 and atom.function != "abs" and all(rises_with(a, symbol) for a in atom.arguments)
 
@@ -208,6 +208,6 @@ def unsigned_symbols(formula: Formula) -> frozenset[str]:
     for atom, _ in formula.atoms():
         if isinstance(atom, str):
             found.add(atom)
-        elif isinstance(atom, Call) and atom.function != "abs":
+        elif isinstance(atom, Applied) and atom.function != "abs":
             found.update(*map(unsigned_symbols, atom.arguments))
     return frozenset(found)

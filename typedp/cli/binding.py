@@ -10,8 +10,8 @@ from typing import Any
 from typedp.cli import Misuse
 from typedp.cli.data_files import DataFile, set_options, set_units, set_users
 from typedp.cli.value_parsing import assignments, parse_value
+from typedp.contracts.shapes import Each, Items
 from typedp.core.analysis import Analysis
-from typedp.core.shapes import Each, Items
 from typedp.report.formatting import counted
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from typedp.algebra.composition import Currency
+from typedp.algebra.measures import Measure
 from typedp.cli import Misuse
 from typedp.cli.value_parsing import parse_number
 from typedp.core.account import Account, Amounts, read_limit
@@ -21,7 +21,7 @@ _LONGEST_PADDING = 7 * 24 * 3600
 
 @dataclass(frozen=True)
 class BudgetFlags:
-    limit: tuple[Currency, Amounts] | None
+    limit: tuple[Measure, Amounts] | None
     ledger: str | None
     pad_to: float | None
 
@@ -35,10 +35,10 @@ class BudgetFlags:
         if (epsilon, delta, rho) != (None, None, None):
             if (epsilon is None) == (rho is None):
                 raise Misuse("A limit has either --epsilon or --rho, and may have --delta beside it")
-            limit = read_limit("A limit", epsilon, delta or 0, rho)
+            limit = read_limit("A limit", delta or 0, epsilon=epsilon, rho=rho)
         if options.ledger is not None and os.path.lexists(options.ledger):
             contents = read_ledger(options.ledger)
-            limit = limit or (contents.currency, contents.limit)
+            limit = limit or (contents.measure, contents.limit)
             Ledger.open(options.ledger, *limit)  # refuses another limit
         elif options.ledger is not None and limit is None:
             raise Misuse(f"There is no ledger at {options.ledger}. To start one, give its limit: --epsilon or --rho")
@@ -46,10 +46,10 @@ class BudgetFlags:
 
     def budget(self, prepared: Prepared) -> Budget[Any]:
         """Raises BudgetExceeded, and makes no ledger, where even the whole limit is too small."""
-        currency, limit = self.limit or (prepared.currency, prepared.cost)
+        measure, limit = self.limit or (prepared.measure, prepared.cost)
         if self.ledger is not None and not os.path.lexists(self.ledger):
-            Account(currency, limit, " in the new ledger").charge(prepared.call.name, prepared.step)
-        amounts: dict[str, Any] = {currency: limit.amount, **({"delta": limit.delta} if limit.delta else {})}
+            Account(measure, limit, " in the new ledger").charge(prepared.call.name, prepared.step)
+        amounts: dict[str, Any] = {measure.name: limit.amount, **({"delta": limit.delta} if limit.delta else {})}
         return Budget(**amounts, ledger=self.ledger, pad_to=self.pad_to)
 
 

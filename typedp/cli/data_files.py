@@ -6,13 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, cast, get_args, get_origin, get_type_hints
 
 from typedp.cli import Misuse
 from typedp.cli.value_parsing import parse_value
+from typedp.contracts.shapes import Shape, slots_of
+from typedp.contracts.units import UNITS
+from typedp.core.annotations import class_of
 from typedp.core.errors import InputError
-from typedp.core.shapes import Shape, slots_of
-from typedp.core.units import Edge, Node
 from typedp.loading.graphs import parsed
 from typedp.loading.graphs.load import read_graph
 from typedp.loading.tables.load import read_table
@@ -46,11 +47,16 @@ class DataFile:
             wanted = DataFile(parameter, PublicTable, next(iter(get_args(annotation)), None))
         elif not (slots := slots_of(shape)):
             return None
-        elif len({str(slot) for slot in slots}) > 1 or slots[0].kind not in (Table, UserTable, Graph):
+        elif len({str(slot) for slot in slots}) > 1 or class_of(slots[0].info) not in (Table, UserTable, Graph):
             kinds = " or ".join(map(str, slots))
             raise Misuse(f'"{parameter}" takes a {kinds}, which no file can give. Call the analysis from another one')
         else:
-            wanted = DataFile(parameter, slots[0].kind, slots[0].schema, slots[0].unit)
+            wanted = DataFile(
+                parameter,
+                class_of(slots[0].info),
+                class_of(slots[0].schema) if slots[0].schema else None,
+                slots[0].unit,
+            )
         if wanted.kind is not Graph and not getattr(wanted.schema, "_fields", None):
             raise Misuse(f'The annotation of "{parameter}" names no schema with columns, so its file cannot be read')
         return wanted
@@ -62,7 +68,7 @@ class DataFile:
     def load(self, *, alone: bool) -> object:
         try:
             if self.schema is None:
-                return read_graph(self.path, Edge if self.unit == "edge" else Node, **self.options)  # type: ignore[type-var]
+                return read_graph(self.path, cast(Any, UNITS[self.unit or ""].marker), **self.options)
             if self.kind is PublicTable:
                 columns = fields(self.schema)
                 read_file = import_module("typedp.loading.tables.formats").read_file

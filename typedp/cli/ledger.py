@@ -20,7 +20,7 @@ def command(options: argparse.Namespace) -> int:
         raise Misuse(str(error)) from None
 
     def cost(amounts: Amounts) -> Cost:
-        return cost_of(contents.currency, *amounts, with_delta=bool(contents.limit.delta))
+        return cost_of(contents.measure, *amounts, with_delta=bool(contents.limit.delta))
 
     limit, left = contents.limit, contents.left
     spent = Amounts(limit.amount - left.amount, limit.delta - left.delta)

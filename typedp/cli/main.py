@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from typedp.cli import INTERRUPTED, MISUSED, REFUSED, Misuse
+from typedp.contracts.units import UNIT_OF_MARKER
 from typedp.report.formatting import printable
 
 
@@ -72,7 +73,11 @@ def _run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", metavar="OUT.html", help="also write a page for a privacy officer")
     data = parser.add_argument_group("data", "Put a parameter's name and a dot in front to address one file.")
     data.add_argument("--user", action="append", default=[], metavar="COLUMN", help="whose row it is, in a UserTable")
-    data.add_argument("--unit", choices=("edge", "node"), help="for an analysis that takes a graph of either unit")
+    data.add_argument(
+        "--unit",
+        choices=[str(unit) for unit in UNIT_OF_MARKER.values()],
+        help="for an analysis that takes a graph of either unit",
+    )
     data.add_argument(
         "--read",
         action="append",

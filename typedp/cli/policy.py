@@ -14,8 +14,7 @@ from typing import Any
 from typedp.algebra.amounts import read_amount, show
 from typedp.cli import Misuse
 from typedp.cli.value_parsing import parse_number
-
-UNITS = ("row", "user", "edge", "node")
+from typedp.contracts.units import UNITS
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def _run(options: argparse.Namespace) -> tuple[object, Budget[Any], list[Verdict
 def _hold_to(policy: Policy, prepared: Prepared, place: Place) -> None:
     """Now that the arguments are known, a formula is a number and a generic unit is one unit."""
     name, units = prepared.call.name, {unit for value in prepared.call.private for unit in value._units}
-    cost = {prepared.currency: prepared.cost.amount, "delta": prepared.cost.delta}
+    cost = {prepared.measure.name: prepared.cost.amount, "delta": prepared.cost.delta}
     if found := [*cost_breaches(policy, name, cost), *unit_breaches(policy, name, units)]:
         raise _Findings([breach(place, *words) for words in found])
 

@@ -7,17 +7,18 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from typedp.algebra.amounts import TOLERANCE, read_amount, show
-from typedp.algebra.composition import Currency, Step
+from typedp.algebra.measures import MEASURES, Measure, Step
 from typedp.core.errors import BudgetExceeded
-
-_NOTHING = Fraction(0)
 
 
 class Amounts(NamedTuple):
-    """An epsilon or a rho, and a delta."""
+    """An amount in some measure, and a delta."""
 
     amount: Fraction
     delta: Fraction
+
+    def step(self, measure: Measure) -> Step[Fraction]:
+        return Step({measure: self.amount}, self.delta)
 
 
 class Trim(NamedTuple):
@@ -34,20 +35,20 @@ WHOLE = Trim(Fraction(1), Fraction(1))
 
 
 class Account:
-    def __init__(self, currency: Currency, declared: Amounts, where: str, granted: Amounts | None = None) -> None:
+    def __init__(self, measure: Measure, declared: Amounts, where: str, granted: Amounts | None = None) -> None:
         """`granted` is the limit where the caller trimmed `declared`; requests may then overshoot by that much more."""
-        self.currency: Currency = currency
+        self.measure = measure
         self.limit = self.left = granted or declared
         self._declared = declared
         self._where = where
         self._lock = threading.RLock()
 
     def price(self, name: str, step: Step[Fraction]) -> Amounts:
-        amount = step.price(self.currency)
+        amount = step.price(self.measure)
         if amount is None:
+            needs = f"{step.measure} {show(step.amounts[step.measure])}"
             raise BudgetExceeded(
-                f'"{name}" needs rho {show(step.rho or _NOTHING)}, but epsilon is counted{self._where}. '
-                "Declare a rho, or an epsilon and a delta with advanced composition"
+                f'"{name}" needs {needs}, but {self.measure} is counted{self._where}. {step.measure.declared_by}'
             )
         return Amounts(amount, step.delta)
 
@@ -56,7 +57,7 @@ class Account:
         if request.amount <= self.left.amount and request.delta <= self.left.delta:
             return WHOLE
         shares = []
-        parts = zip((self.currency, "delta"), request, self.left, self.limit, self._declared, strict=True)
+        parts = zip((self.measure, "delta"), request, self.left, self.limit, self._declared, strict=True)
         for label, asked, left, limit, declared in parts:
             if asked > left and (not left or asked - left > declared * TOLERANCE + declared - limit):
                 raise BudgetExceeded(
@@ -77,11 +78,11 @@ class Account:
         self.left = Amounts(self.left.amount - paid.amount, delta)
 
 
-def read_limit(owner: str, epsilon: object, delta: object, rho: object) -> tuple[Currency, Amounts]:
-    if (epsilon is None) == (rho is None):
+def read_limit(owner: str, delta: object, **amounts: object) -> tuple[Measure, Amounts]:
+    """`amounts` are by the name of their measure, and all but one are None."""
+    if len(given := [name for name, amount in amounts.items() if amount is not None]) != 1:
         raise ValueError(f"{owner} takes either an epsilon or a rho")
-    currency: Currency = "epsilon" if rho is None else "rho"
-    limit = Amounts(read_amount(epsilon if rho is None else rho, currency), read_amount(delta, "delta"))
+    limit = Amounts(read_amount(amounts[given[0]], given[0]), read_amount(delta, "delta"))
     if limit.delta >= 1:
         raise ValueError(f"delta must be below 1, not {show(limit.delta)}")
-    return currency, limit
+    return MEASURES[given[0]], limit

@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import cast
 
 from typedp.algebra.amounts import Amount, read_amount
-from typedp.algebra.composition import Currency, Step
+from typedp.algebra.measures import EPSILON, RHO, Measure
 from typedp.core.account import Account, Amounts, read_limit
 from typedp.core.errors import BudgetExceeded
-from typedp.core.scope import Frame, spending_frame
+from typedp.core.scope import Stretch, spending_stretch
 
 
 class Allowance:
@@ -21,8 +21,8 @@ class Allowance:
     def can_spend(self, *, epsilon: Amount = 0, delta: Amount = 0, rho: Amount = 0) -> bool:
         """Whether a step of this cost would be granted."""
         steps = [
-            Step.of("epsilon", read_amount(epsilon, "epsilon"), read_amount(delta, "delta")),
-            Step.of("rho", read_amount(rho, "rho"), Fraction(0)),
+            Amounts(read_amount(epsilon, "epsilon"), read_amount(delta, "delta")).step(EPSILON),
+            Amounts(read_amount(rho, "rho"), Fraction(0)).step(RHO),
         ]
         try:
             first, second = (self._account.price("can_spend", step) for step in steps)
@@ -41,14 +41,14 @@ def at_most(
     fixed cap, have the guarantee of that cap. This holds for sums of epsilon and delta (Rogers, Roth,
     Ullman and Vadhan 2016) and of rho and delta (Whitehouse, Ramdas, Rogers and Wu 2023).
     """
-    block = _block(*read_limit("at_most", epsilon, delta, rho))
+    block = _block(*read_limit("at_most", delta, epsilon=epsilon, rho=rho))
     return cast("AbstractContextManager[Allowance, None]", block)  # it swallows no exception
 
 
 @contextmanager
-def _block(currency: Currency, cap: Amounts) -> Iterator[Allowance]:
-    outer = spending_frame("at_most")
-    trim = outer.trim if outer.account is None else outer.account.charge("at_most", Step.of(currency, *cap))
-    account = Account(currency, cap, " in this at_most block", trim.of(cap))
-    with Frame("analysis", outer.scope, account, outer.releases):
+def _block(measure: Measure, cap: Amounts) -> Iterator[Allowance]:
+    outer = spending_stretch("at_most")
+    trim = outer.trim if outer.account is None else outer.account.charge("at_most", cap.step(measure))
+    account = Account(measure, cap, " in this at_most block", trim.of(cap))
+    with Stretch("analysis", outer.scope, account, outer.releases):
         yield Allowance(account)

@@ -9,19 +9,18 @@ from fractions import Fraction
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, Unpack, cast, overload
 
 from typedp.algebra.amounts import Amount, exact, show
-from typedp.algebra.composition import Currency, Step
-from typedp.algebra.conversion import advanced_rho
-from typedp.algebra.declaration import Declaration
-from typedp.algebra.formula import ZERO, Formula, FormulaError
+from typedp.algebra.formula import Formula, FormulaError
+from typedp.algebra.measures import Measure, Step
 from typedp.algebra.parsing import parse
+from typedp.contracts.costs import Declaration, advanced_limit, chosen, step_at
 from typedp.core.account import WHOLE, Account, Amounts, Trim
+from typedp.core.arguments import holds_private
 from typedp.core.call import Call, bind
 from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, PureOrZCDP
 from typedp.core.errors import BudgetExceeded, PrivacyError
 from typedp.core.receipt import Release
-from typedp.core.scope import Frame, Scope, require_scope, spending_frame
-from typedp.core.shapes import holds_private
+from typedp.core.scope import Scope, Stretch, require_scope, spending_stretch
 from typedp.core.validation import Validator
 
 MYPY = False
@@ -39,33 +38,32 @@ class Prepared:
     """A call whose arguments are valid and whose cost is known, before anything is charged."""
 
     call: Call
-    currency: Currency
+    measure: Measure
     cost: Amounts
     step_delta: Fraction | None
 
     @property
     def step(self) -> Step[Fraction]:
-        return Step.of(self.currency, *self.cost)
+        return self.cost.step(self.measure)
 
     def run(self, trim: Trim, releases: list[Release] | None) -> Any:
         """Run the body, once its cost has been paid."""
         name = self.call.name
-        currency: Currency = self.currency if self.step_delta is None else "rho"
-        granted = None if trim is WHOLE else self._spendable(trim)
+        declared = self._spendable(WHOLE)
+        granted = None if trim is WHOLE else self._spendable(trim)[1]
         scope = Scope(name)
         self.call.tie(scope)
-        with Frame("analysis", scope, Account(currency, self._spendable(WHOLE), f' in "{name}"', granted), releases):
+        with Stretch("analysis", scope, Account(*declared, f' in "{name}"', granted), releases):
             result = self.call.apply(self.call.signature.function)
         if holds_private(result):
             raise PrivacyError(f'"{name}" returned an un-noised value. Release it with a mechanism first')
         return result
 
-    def _spendable(self, trim: Trim) -> Amounts:
-        cost = trim.of(self.cost)
+    def _spendable(self, trim: Trim) -> tuple[Measure, Amounts]:
         if self.step_delta is None:
-            return cost
-        step_delta = self.step_delta * trim.delta
-        return Amounts(advanced_rho(*cost, step_delta), step_delta)
+            return self.measure, trim.of(self.cost)
+        limit = advanced_limit(*trim.of(self.cost), self.step_delta * trim.delta)
+        return limit.measure, Amounts(limit.amounts[limit.measure], limit.delta)
 
 
 class Analysis(Checked, Generic[P, T, C]):
@@ -84,32 +82,31 @@ class Analysis(Checked, Generic[P, T, C]):
         return self._bind(instance)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        frame = spending_frame(self.__name__)
+        stretch = spending_stretch(self.__name__)
         prepared = self._prepare(args, kwargs)
-        require_scope(prepared.call.private, frame.scope, self.__name__)
-        if frame.each_run is not None and any(map(operator.gt, prepared.cost, frame.each_run)):
+        require_scope(prepared.call.private, stretch.scope, self.__name__)
+        if stretch.each_run is not None and any(map(operator.gt, prepared.cost, stretch.each_run)):
             raise BudgetExceeded(
                 f'"{self.__name__}" now costs more than was paid for each run, since an argument has changed. '
                 "Declare a list whose length sets the cost as a Sequence"
             )
-        trim = frame.trim if frame.account is None else frame.account.charge(self.__name__, prepared.step)
-        return cast(T, prepared.run(trim, frame.releases))
+        trim = stretch.trim if stretch.account is None else stretch.account.charge(self.__name__, prepared.step)
+        return cast(T, prepared.run(trim, stretch.releases))
 
     def _prepare(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Prepared:
         call = bind(self._signature, (*self._receiver, *args), kwargs)
         call.check_bounds()
         declared = self._declaration
-        epsilon, rho = (None if part is None else call.evaluate(part) for part in (declared.epsilon, declared.rho))
-        if (delta := call.evaluate(declared.delta or ZERO)) >= 1:
-            raise ValueError(f'The delta of "{self.__name__}" must be below 1, not {show(delta)}')
-        if epsilon is not None and rho is not None and bool(epsilon) == bool(rho):
-            raise ValueError(f'"{self.__name__}" takes either {declared.epsilon} or {declared.rho}, above 0')
+        offered = step_at(declared.step, call.evaluate)
+        if offered.delta >= 1:
+            raise ValueError(f'The delta of "{self.__name__}" must be below 1, not {show(offered.delta)}')
+        if (step := chosen(offered)) is None or (len(offered.amounts) > 1 and not any(step.amounts.values())):
+            raise ValueError(
+                f'"{self.__name__}" takes either {" or ".join(map(str, declared.amounts.values()))}, above 0'
+            )
         if self._validate is not None:
             self._validate(call)
-        if rho is not None and not epsilon:
-            return Prepared(call, "rho", Amounts(rho, delta), None)
-        assert epsilon is not None
-        return Prepared(call, "epsilon", Amounts(epsilon, delta), declared.step_delta)
+        return Prepared(call, step.measure, Amounts(step.amounts[step.measure], step.delta), declared.step_delta)
 
 
 A = TypeVar("A")

@@ -1,17 +1,109 @@
-"""Aliases that carry a primitive's formula in its return annotation. Other checkers see through them."""
+"""The adapter from `typing`'s objects to contracts."""
 
-from typing import Any, TypeVar
+from __future__ import annotations
 
-from typing_extensions import TypeAliasType
+import collections.abc
+import enum
+import types
+import typing
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
-_Result = TypeVar("_Result")
-_Text = TypeVar("_Text", bound=str)
+from typedp.contracts.aliases import Bounded
+from typedp.contracts.shapes import ClassInfo, Layer, Named, fullname
+from typedp.core.private import HasBound
 
-Bounded = TypeAliasType("Bounded", Any, type_params=(_Text,))
-"""In the place of a bound: `Sensitive[int, Bounded[Literal["self + other"]]]`."""
 
-Costs = TypeAliasType("Costs", _Result, type_params=(_Result, _Text))
-"""A released result and its cost: `Costs[int, Literal["value / scale"]]`."""
+@dataclass(frozen=True)
+class RuntimeClass:
+    cls: type
 
-Unbounded = TypeAliasType("Unbounded", _Result, type_params=(_Result, _Text))
-"""An overload that is always refused, and the message that says why."""
+    @property
+    def name(self) -> str:
+        return self.cls.__name__
+
+    @property
+    def fullname(self) -> str:
+        return _typeshed_name(self.cls)
+
+    @cached_property
+    def _bases(self) -> set[str]:
+        virtual = (base for base in (collections.abc.Iterable, collections.abc.Mapping) if issubclass(self.cls, base))
+        return set(map(_typeshed_name, (*self.cls.__mro__, *virtual)))
+
+    def has_base(self, fullname: str) -> bool:
+        return fullname in self._bases
+
+
+def class_of(info: ClassInfo) -> type[Any]:
+    return cast(RuntimeClass, info).cls
+
+
+def _typeshed_name(cls: type) -> str:
+    return fullname(cls).replace("collections.abc.", "typing.")
+
+
+def as_choice(value: object) -> Hashable:
+    """A value in the form in which a shape lists it."""
+    if isinstance(value, enum.Enum):
+        return Named(f"{fullname(type(value))}.{value.name}")
+    return Named(fullname(value)) if isinstance(value, type) else value
+
+
+def layer_of(annotation: Any) -> Layer:
+    annotation = get_args(annotation)[0] if get_origin(annotation) is Bounded else annotation
+    annotation = unaliased(annotation)
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if annotation is Any:
+        return Layer("any")
+    if annotation is None or annotation is types.NoneType:
+        return Layer("literal")
+    if isinstance(annotation, TypeVar):
+        return Layer("variable", [annotation.__bound__ or object], value=annotation.__name__)
+    if origin is Literal:
+        several = [cast(Any, Literal)[value] for value in arguments[1:] and arguments]
+        return Layer("union", several) if several else Layer("literal", value=as_choice(arguments[0]))
+    if origin in (typing.Union, types.UnionType):
+        return Layer("union", arguments)
+    if origin is type:
+        return Layer("type", arguments)
+    if origin is collections.abc.Callable and arguments and get_origin(arguments[0]) is typing.Concatenate:
+        return Layer("runner", get_args(arguments[0])[:1])
+    if not isinstance(origin, type):
+        return Layer("other")
+    if issubclass(origin, HasBound):
+        variables = getattr(origin, "__parameters__", ())
+        limits = [fullname(bound if isinstance(bound := v.__bound__, type) else object) for v in variables]
+        parts = [*arguments, *map(_default, variables[len(arguments) :])]
+        return Layer("class", parts, RuntimeClass(origin), limits=limits)
+    if origin is tuple and any(map(_is_unpacked, arguments)):
+        return Layer("class", (), RuntimeClass(origin))
+    if origin is tuple and arguments and ... not in arguments:
+        return Layer("tuple", arguments)
+    return Layer("class", [part for part in arguments if part is not ...] or [Any], RuntimeClass(origin))
+
+
+def _default(variable: Any) -> Any:
+    return variable.__default__ if getattr(variable, "has_default", bool)() else Any
+
+
+def _is_unpacked(annotation: Any) -> bool:
+    return get_origin(annotation) is typing.Unpack or getattr(annotation, "__unpacked__", False) is True
+
+
+def unaliased(annotation: Any) -> Any:
+    """What an alias from a `type` statement, or an Annotated type, stands for."""
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if origin is typing.Annotated:
+        return unaliased(arguments[0])
+    if type(origin).__name__ != "TypeAliasType":
+        return annotation
+    filled = dict(zip(origin.__type_params__, arguments, strict=False))
+    target = origin.__value__
+    if isinstance(target, TypeVar):
+        target = filled.get(target, Any)
+    elif filled and (free := getattr(target, "__parameters__", ())):
+        target = target[tuple(filled.get(variable, Any) for variable in free)]
+    return unaliased(target)

@@ -7,7 +7,7 @@ import threading
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
-from typedp.algebra.composition import Currency, Step
+from typedp.algebra.measures import Measure, Step
 from typedp.core.account import Account, Amounts, Trim
 from typedp.core.errors import PrivacyError
 
@@ -17,7 +17,7 @@ class Balance(NamedTuple):
     units: frozenset[str]
 
 
-class Book(Protocol):
+class Store(Protocol):
     def balance(self) -> Balance: ...
 
     def charge(self, name: str, step: Step[Fraction], units: frozenset[str]) -> Trim:
@@ -34,9 +34,9 @@ def bound_units(name: str, bound: frozenset[str], used: frozenset[str]) -> froze
     return bound or used
 
 
-class MemoryBook:
-    def __init__(self, currency: Currency, limit: Amounts) -> None:
-        self._account = Account(currency, limit, " in the budget")
+class MemoryStore:
+    def __init__(self, measure: Measure, limit: Amounts) -> None:
+        self._account = Account(measure, limit, " in the budget")
         self._units: frozenset[str] = frozenset()
         self._process = os.getpid()
         self._lock = threading.Lock()

@@ -9,9 +9,10 @@ from os import PathLike
 from typing import Any, Generic, ParamSpec, Self, TypeAlias, TypeVar, cast, overload
 
 from typedp.algebra.amounts import Amount, exact
+from typedp.algebra.measures import MEASURES
 from typedp.core.account import Amounts, read_limit
 from typedp.core.analysis import Analysis
-from typedp.core.balance import Book, MemoryBook
+from typedp.core.balance import MemoryStore, Store
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
 from typedp.core.receipt import Receipt, Run
@@ -66,19 +67,19 @@ class Budget(Generic[C]):
         pad_to: float | None = None,
     ) -> None:
         refuse_inside_analysis("Making a budget")
-        self._currency, self._limit = read_limit("Budget", epsilon, 0 if delta is None else delta, rho)
+        self._measure, self._limit = read_limit("Budget", 0 if delta is None else delta, epsilon=epsilon, rho=rho)
         self._pad_to = None if pad_to is None else float(exact(pad_to, "pad_to"))
         if self._pad_to is not None and not 0 < self._pad_to <= _LONGEST_PADDING:
             raise ValueError(f"pad_to must be above 0 and at most {_LONGEST_PADDING} seconds, not {pad_to}")
         self._with_delta = delta is not None
         self._runs: list[Run] = []
-        self._book: Book
+        self._store: Store
         if ledger is None:
-            self._book = MemoryBook(self._currency, self._limit)
+            self._store = MemoryStore(self._measure, self._limit)
         else:
             from typedp.core.ledger import Ledger  # sqlite3 loads only for those who use it
 
-            self._book = Ledger.open(ledger, self._currency, self._limit)
+            self._store = Ledger.open(ledger, self._measure, self._limit)
 
     def run(self, analysis: Callable[P, V], /, *args: P.args, **kwargs: P.kwargs) -> V:
         """Charge an Analysis its declared cost, then run it. A failure in its body refunds nothing."""
@@ -92,8 +93,8 @@ class Budget(Generic[C]):
             raise PrivacyError(f'"{call.name}" got a Sensitive from outside any analysis. Pass the table or graph')
         require_scope(call.private, None, call.name)
         arguments = call.public_text()
-        trim = self._book.charge(call.name, prepared.step, frozenset(u for v in call.private for u in v._units))
-        price = prepared.step.price(self._currency)
+        trim = self._store.charge(call.name, prepared.step, frozenset(str(u) for v in call.private for u in v._units))
+        price = prepared.step.price(self._measure)
         assert price is not None
         run = Run(call.name, self._cost(trim.of(Amounts(price, prepared.cost.delta))), arguments)
         self._runs.append(run)
@@ -111,16 +112,16 @@ class Budget(Generic[C]):
 
     @property
     def remaining(self) -> C:
-        return self._cost(self._book.balance().left)
+        return self._cost(self._store.balance().left)
 
     @property
     def receipt(self) -> Receipt:
-        left, units = self._book.balance()
+        left, units = self._store.balance()
         spent = Amounts(self._limit.amount - left.amount, self._limit.delta - left.delta)
         return Receipt(self.limit, self._cost(spent), self._cost(left), tuple(sorted(units)), tuple(self._runs))
 
     def _cost(self, amounts: Amounts) -> C:
-        return cast(C, cost_of(self._currency, *amounts, with_delta=self._with_delta))
+        return cast(C, cost_of(self._measure, *amounts, with_delta=self._with_delta))
 
     def __repr__(self) -> str:
         return f"<Budget of {self.limit}; left: {self.remaining}>"
@@ -133,11 +134,16 @@ class Budget(Generic[C]):
 
     def __getstate__(self) -> dict[str, Any]:
         """A budget with a ledger travels as its path, so the copy draws on the same total."""
-        if isinstance(self._book, MemoryBook):
+        if isinstance(self._store, MemoryStore):
             raise PrivacyError(
                 "A pickled in-memory budget would be a second budget. Share a ledger: Budget(ledger=path)"
             )
         return {**self.__dict__, "_runs": []}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_currency" in state:  # as earlier releases named them
+            state["_measure"], state["_store"] = MEASURES[state.pop("_currency")], state.pop("_book")
+        self.__dict__.update(state)
 
 
 @contextmanager

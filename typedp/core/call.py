@@ -3,51 +3,49 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Hashable, Mapping, Sized
+from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from typedp.algebra.amounts import TOLERANCE, exact, show
 from typedp.algebra.evaluation import value_at_least
 from typedp.algebra.formula import Formula, FormulaError
-from typedp.algebra.norms import NORMS, wrong_norm
 from typedp.algebra.order import unsigned_symbols
 from typedp.algebra.parsing import split_symbol
-from typedp.algebra.statement import Statement
+from typedp.contracts.bounds import BoundRules, MissingNorm, Part, comparisons, require_norm
+from typedp.contracts.norms import wrong_norm
+from typedp.contracts.shapes import PLAIN, Plain, Slot
+from typedp.contracts.statement import Statement
+from typedp.core.annotations import RuntimeClass
+from typedp.core.arguments import Mismatch, rebuild
 from typedp.core.errors import PrivacyError
-from typedp.core.private import HasBound, Private, twin
+from typedp.core.private import HasBound, Private, inherit, twin
 from typedp.core.scope import Scope
-from typedp.core.shapes import PUBLIC, Mismatch, Plain, Slot, Unannotated, rebuild
-from typedp.core.signature import Signature
+from typedp.core.signature import Parameter, Signature
 
 _FROZEN_SEQUENCES = (tuple, str, bytes, range)
 
 
-class Call:
+class Call(BoundRules[Fraction]):
     def __init__(self, signature: Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
         """Raises TypeError for a wrong number or name of arguments, and Mismatch for a wrong kind."""
         self.signature = signature
-        self.name = signature.name
+        self.name, self.is_primitive = signature.name, signature.is_primitive
         self._count, self._keywords = len(args), tuple(kwargs)
         self._layout = signature.layout(self._count, self._keywords)
         self._values = [*args, *kwargs.values()]
         self._places: dict[str, int] = {}
         self.bounded: dict[str, list[tuple[Slot, HasBound]]] = {}
         self.private: list[Private] = []
-        self.norm = "linf"
-        """The norm in which a parameter that takes any norm is read."""
         for index, parameter in enumerate(self._layout):
             self._places[parameter.name] = index
             value = self._values[index]
-            if parameter.shape is not PUBLIC or isinstance(value, Private):
-                self._reading = parameter.name
-                try:
-                    value = rebuild(parameter.shape, value, self._collect)
-                except Mismatch as mismatch:
-                    mismatch.args = (parameter.name,)
-                    raise
+            if parameter.shape is not PLAIN or isinstance(value, Private):
+                value = self._collect(parameter, value)
+            if parameter.test is not None:
+                parameter.test(value)
             if parameter.is_sequence and not isinstance(value, _FROZEN_SEQUENCES) and isinstance(value, Sized):
                 value = value if isinstance(value, Mapping | np.ndarray) else tuple(value)  # type: ignore[arg-type]
             self._values[index] = value
@@ -55,10 +53,15 @@ class Call:
             if name not in self._places:
                 self[name] = tuple(signature.defaults[name])
 
-    def _collect(self, slot: Slot, value: HasBound) -> HasBound:
-        self.bounded.setdefault(self._reading, []).append((slot, value))
-        if isinstance(value, Private):
-            self.private.append(value)
+    def _collect(self, parameter: Parameter, value: object) -> object:
+        try:
+            value, parts = rebuild(parameter.shape, value)
+        except Mismatch as mismatch:
+            mismatch.args = (parameter.name,)
+            raise
+        if parts:
+            self.bounded.setdefault(parameter.name, []).extend(parts)
+            self.private += [part for _, part in parts if isinstance(part, Private)]
         return value
 
     def __contains__(self, name: str) -> bool:
@@ -108,7 +111,7 @@ class Call:
 
         for index, parameter in enumerate(self._layout):
             if parameter.name in self.bounded:
-                self._values[index] = rebuild(parameter.shape, self._values[index], tied)
+                self._values[index] = rebuild(parameter.shape, self._values[index], tied)[0]
 
     def check_bounds(self) -> None:
         for name, parts in self.bounded.items():
@@ -117,24 +120,45 @@ class Call:
 
     def check_bound(self, slot: Slot, value: HasBound, subject: str) -> None:
         """Refuse a value that lacks the norm, or passes the bound, that its annotation declares."""
-        bound = value._bound
-        if isinstance(slot.norm, str) and slot.norm not in bound.facts:
-            raise PrivacyError(wrong_norm(subject, slot.norm, next(norm for norm in NORMS if norm in bound.facts)))
-        if (limit := self.limit_of(slot)) is not None:
-            held = bound.facts[slot.norm if isinstance(slot.norm, str) else "linf"] if slot.norm else bound.value
-            if not slot.norm and bound.by is None:  # such facts, like the parts of a partition, can be the larger
-                held = max(
-                    [
-                        held,
-                        *(fact for name, fact in bound.facts.items() if name not in getattr(slot.bound, "facts", ())),
-                    ]
-                )
-            if held > limit and held > limit * (1 + TOLERANCE):
-                raise PrivacyError(f"{subject} is declared with bound {show(limit)}, but the value has {show(held)}")
+        try:
+            require_norm(slot.norm, value._bound)
+            if isinstance(slot.bound, Statement):
+                for held, limit in comparisons(slot, value._bound, self.bound_in(slot, required=True)):
+                    if held > limit and held > limit * (1 + TOLERANCE):
+                        raise PrivacyError(
+                            f"{subject} is declared with bound {show(limit)}, but the value has {show(held)}"
+                        )
+        except MissingNorm as missing:
+            raise PrivacyError(wrong_norm(subject, missing.needed, missing.held)) from None
 
-    def limit_of(self, slot: Slot) -> Fraction | None:
-        declared = slot.bound.main if isinstance(slot.bound, Statement) else None
-        return None if declared is None else self.evaluate(declared)
+    def stamped(self, result: Any) -> Any:
+        """The result of a primitive, with the bound that its signature states."""
+
+        def stamp(slot: Slot, value: HasBound) -> HasBound:
+            if isinstance(value, Private):
+                value = inherit(twin(value), self.private)
+            if slot.bound is not None:
+                value._bound = self.bound_in(slot)
+            elif slot.norm is not None:
+                raise TypeError(f'The signature of "{self.name}" states no bound for its result')
+            return value
+
+        return rebuild(self.signature.result, result, stamp)[0]
+
+    def parts(self, name: str | None = None) -> list[Part[Fraction]]:
+        found = self.bounded.values() if name is None else [self.bounded[name]]
+        return [Part(slot, RuntimeClass(type(value)), value._bound) for parts in found for slot, value in parts]
+
+    def amount(self, formula: Formula | None) -> Fraction:
+        if formula is None:
+            raise TypeError(f'The signature of "{self.name}" has a bound without a formula')
+        return self.evaluate(formula)
+
+    def largest(self, amounts: Sequence[Fraction]) -> Fraction:
+        return max(amounts)
+
+    def tighter(self, first: Fraction, second: Fraction) -> Fraction:
+        return min(first, second)
 
     def evaluate(self, formula: Formula) -> Fraction:
         """The formula's value for these arguments, rounded up if it is irrational."""
@@ -150,10 +174,14 @@ class Call:
             raise ValueError(f'"{formula}" of "{self.name}" must not be negative, but is {show(value)}')
         return value
 
-    def identity(self, name: str) -> Hashable:
-        """What tells one key column, or tuple of them, from another."""
-        key = self[name]
-        identities = tuple(getattr(column, "_identity", None) for column in (key if type(key) is tuple else [key]))
+    def identity(self, key: str) -> Hashable:
+        if key in self.signature.parameters:
+            columns = self[key] if type(self[key]) is tuple else [self[key]]
+        else:  # an annotation may name columns of a schema
+            schemas = {base.__name__: base for v in self.private if v._schema for base in v._schema.__mro__}
+            named = (text.strip().partition(".") for text in key.split(","))
+            columns = [getattr(schemas.get(schema), column, None) for schema, _, column in named]
+        identities = tuple(getattr(column, "_identity", None) for column in columns)
         return None if any(identity is None for identity in identities) else identities
 
     def _symbol(self, symbol: str, unsigned: bool) -> Fraction:
@@ -166,10 +194,13 @@ class Call:
         elif is_length:
             value = self[name]
         elif name in self.bounded:
-            return max(self._fact(slot, part, fact, key) for slot, part in self.bounded[name])
+            try:
+                return max(self.read(part, fact, key) for part in self.parts(name))
+            except MissingNorm as missing:
+                raise PrivacyError(wrong_norm(f'"{self.name}"', missing.needed, missing.held)) from None
         elif isinstance(value := self[name], HasBound):
             return value._bound.value
-        elif not isinstance(parameter.shape, Plain | Unannotated):
+        elif type(parameter.shape) is not Plain:
             return Fraction(0)  # a public value, or an empty container, where private ones may stand
         if is_length:
             return Fraction(len(value))
@@ -180,16 +211,6 @@ class Call:
         if unsigned and amount.numerator < 0:
             raise ValueError(f'"{symbol}" of "{self.name}" must not be negative, but is {show(amount)}')
         return amount
-
-    def _fact(self, slot: Slot, value: HasBound, fact: str | None, key: str | None) -> Fraction:
-        bound = value._bound
-        if fact is None:
-            norm = self.norm if isinstance(slot.norm, TypeVar) else slot.norm
-            return bound.facts.get(norm, bound.value) if norm else bound.value
-        applies = bound.by is None if key is None else bound.by is not None and bound.by == self.identity(key)
-        if fact in NORMS and slot.norm and fact not in bound.facts:
-            raise PrivacyError(wrong_norm(f'"{self.name}"', fact, next(n for n in NORMS if n in bound.facts)))
-        return bound.facts.get(fact, bound.value) if applies else bound.value
 
     def _constant(self, name: str, attributes: str | None) -> Any:
         try:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from typing import Generic, Literal
+from typing import Generic, Literal, cast
 
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import show
-from typedp.algebra.composition import Currency, Step
+from typedp.algebra.measures import Measure
 
 Eps = TypeVar("Eps", bound=str, covariant=True)
 Rho = TypeVar("Rho", bound=str, covariant=True)
@@ -59,14 +59,6 @@ class Stated(Cost, Generic[Eps]):
     """In types only: the text of a user-written mechanism's `Costs[...]`."""
 
 
-def cost_of(currency: Currency, amount: Fraction, delta: Fraction, *, with_delta: bool = False) -> Cost:
-    if currency == "rho":
-        return ZCDP(amount, delta)
-    return Approx(amount, delta) if delta or with_delta else Pure(amount)
-
-
-def cost_of_step(step: Step[Fraction]) -> Cost:
-    if step.epsilon is not None:
-        return cost_of("epsilon", step.epsilon, step.delta)
-    assert step.rho is not None
-    return ZCDP(step.rho, step.delta)
+def cost_of(measure: Measure, amount: Fraction, delta: Fraction, *, with_delta: bool = False) -> Cost:
+    kind = globals()[measure.cost_classes[bool(delta) or with_delta]]
+    return cast(Cost, kind(*(amount, delta)[: len(fields(kind))]))

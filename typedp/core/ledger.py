@@ -14,7 +14,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from typedp.algebra.composition import Currency, Step
+from typedp.algebra.measures import MEASURES, Measure, Step
 from typedp.core.account import Account, Amounts, Trim
 from typedp.core.balance import Balance, bound_units
 from typedp.core.costs import cost_of
@@ -43,7 +43,7 @@ class Charge(NamedTuple):
 @dataclass(frozen=True)
 class Contents:
     identity: str
-    currency: Currency
+    measure: Measure
     limit: Amounts
     units: frozenset[str]
     charges: tuple[Charge, ...]
@@ -56,7 +56,7 @@ class Contents:
 
     def digest(self) -> str:
         """SQLite has no checksums, and a flipped digit or a lost row would be a refund."""
-        fields = [self.identity, self.currency, *map(str, self.limit), ",".join(sorted(self.units))]
+        fields = [self.identity, self.measure.name, *map(str, self.limit), ",".join(sorted(self.units))]
         fields += [str(field) for charge in self.charges for field in (charge.time, charge.analysis, *charge.paid)]
         return hashlib.sha256("\n".join(fields).encode()).hexdigest()
 
@@ -70,14 +70,14 @@ class Ledger:
     identity: str
 
     @staticmethod
-    def open(path: str | os.PathLike[str], currency: Currency, limit: Amounts) -> Ledger:
+    def open(path: str | os.PathLike[str], measure: Measure, limit: Amounts) -> Ledger:
         """Open the ledger at `path`, or create it. One with another limit is refused."""
         name, absolute = os.fspath(path), Path(os.path.realpath(path))
         if not os.path.exists(absolute):  # unlike Path.exists, it never raises; _create then names the cause
-            _create(absolute, name, Contents(uuid.uuid4().hex, currency, limit, frozenset(), ()))
+            _create(absolute, name, Contents(uuid.uuid4().hex, measure, limit, frozenset(), ()))
         contents = read_ledger(path)
-        if (contents.currency, contents.limit) != (currency, limit):
-            held, asked = cost_of(contents.currency, *contents.limit), cost_of(currency, *limit)
+        if (contents.measure, contents.limit) != (measure, limit):
+            held, asked = cost_of(contents.measure, *contents.limit), cost_of(measure, *limit)
             raise LedgerError(f"The ledger {name} has the limit {held}, not {asked}. A limit cannot be changed")
         return Ledger(absolute, name, contents.identity)
 
@@ -90,11 +90,11 @@ class Ledger:
         with _transaction(self.path, self.name, write=True) as database:
             before = self._own_contents(database)
             units = bound_units(name, before.units, units)
-            account = Account(before.currency, before.limit, f" in {self.name}")
+            account = Account(before.measure, before.limit, f" in {self.name}")
             account.left = before.left
             trim = account.charge(name, step)
             charge = Charge(datetime.now(UTC).isoformat(timespec="seconds"), name, trim.of(account.price(name, step)))
-            after = Contents(before.identity, before.currency, before.limit, units, (*before.charges, charge))
+            after = Contents(before.identity, before.measure, before.limit, units, (*before.charges, charge))
             database.execute(
                 "INSERT INTO charges (time, analysis, amount, delta) VALUES (?, ?, ?, ?)",
                 (charge.time, name, *map(str, charge.paid)),
@@ -124,7 +124,7 @@ def _create(path: Path, name: str, contents: Contents) -> None:
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             for table in _TABLES:
                 database.execute(table)
-            row = (contents.identity, contents.currency, *map(str, contents.limit), "", contents.digest())
+            row = (contents.identity, contents.measure.name, *map(str, contents.limit), "", contents.digest())
             database.execute("INSERT INTO budget VALUES (?, ?, ?, ?, ?, ?)", row)
         os.link(draft, path)
     except FileExistsError:
@@ -186,10 +186,11 @@ def _read(database: sqlite3.Connection, name: str) -> Contents:
         identity, currency, amount, delta, units, digest = row
         rows = database.execute("SELECT time, analysis, amount, delta FROM charges ORDER BY id")
         charges = tuple(Charge(time, analysis, _amounts(*paid)) for time, analysis, *paid in rows)
-        contents = Contents(identity, currency, _amounts(amount, delta), frozenset(units.split(",")) - {""}, charges)
+        limit = _amounts(amount, delta)
+        contents = Contents(identity, MEASURES[currency], limit, frozenset(units.split(",")) - {""}, charges)
         if version == FORMAT_VERSION and contents.digest() == digest:
             return contents
-    except (ValueError, TypeError, AttributeError, ZeroDivisionError):
+    except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError):
         pass
     raise LedgerError(_damaged(name))
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, cast
 
+from typedp.contracts.norms import L1, NAME_OF_NORM, LInf
 from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import Cost
 from typedp.core.errors import PrivacyError
-from typedp.core.norms import L1, NAME_OF_NORM, LInf
 from typedp.core.primitive import Primitive
-from typedp.core.scope import current_frame, require_scope
+from typedp.core.scope import current_stretch, require_scope
 from typedp.core.sensitive import Sensitive
 
 MYPY = False
@@ -65,10 +65,10 @@ def bound_of(value: object, norm: type[LInf] = L1) -> Fraction:
 
 
 def _opened(value: object, name: str) -> Sensitive[object, str, LInf]:
-    frame = current_frame()
-    if frame is None or frame.kind != "mechanism" or frame.finished:
+    stretch = current_stretch()
+    if stretch is None or stretch.kind != "mechanism" or stretch.finished:
         raise PrivacyError(f'"{name}" works only in the body of a @mechanism')
     if not isinstance(value, Sensitive):
         raise TypeError(f'"{name}" takes a Sensitive, not {type(value).__name__}')
-    require_scope([value], frame.scope, name)
+    require_scope([value], stretch.scope, name)
     return value

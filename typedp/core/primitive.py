@@ -7,11 +7,12 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast, overload
 
+from typedp.contracts.matching import Fit, choose
+from typedp.contracts.shapes import Each
+from typedp.core.arguments import Mismatch
 from typedp.core.call import Call, explain
 from typedp.core.errors import PrivacyError
-from typedp.core.result_bounds import stamped
 from typedp.core.scope import require_scope
-from typedp.core.shapes import Mismatch
 from typedp.core.signature import Signature
 from typedp.core.spending import spend
 from typedp.core.validation import Validator
@@ -31,7 +32,8 @@ class Primitive:
     @functools.cached_property
     def _signatures(self) -> list[Signature]:
         # Read at the first call, when every class that the annotations name exists.
-        return [Signature(item) for item in typing.get_overloads(self._function) or [self._function]]
+        overloads = typing.get_overloads(self._function) or [self._function]
+        return [Signature(item, is_primitive=not self._user_written) for item in overloads]
 
     def __call__(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         call = self._choose(args, kwargs)
@@ -47,21 +49,26 @@ class Primitive:
             require_scope(call.private, next(scopes, None), call.name)
         if self._validate is not None:
             self._validate(call)
-        return stamped(call, call.apply(self._function))
+        return call.stamped(call.apply(self._function))
 
     def _choose(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
         """The first overload that takes these arguments."""
         form = (len(args), tuple(kwargs))
         if form not in self._fitting:
             self._fitting[form] = self._overloads_for(*form)
-        failure = None
-        for signature in self._fitting[form]:
+        calls: list[Call] = []
+        misfits: list[tuple[Signature, Mismatch]] = []
+
+        def fit_of(signature: Signature) -> Fit:
             try:
-                return Call(signature, args, kwargs)
+                calls.append(Call(signature, args, kwargs))
             except Mismatch as mismatch:
-                failure = failure or explain(signature, mismatch)
-        assert failure is not None
-        raise failure
+                misfits.append((signature, mismatch))
+            return Fit.YES if calls else Fit.NO
+
+        if not choose(self._fitting[form], fit_of):  # the wrong item says more than the wrong kind of container
+            raise explain(*min(misfits, key=lambda misfit: type(misfit[1].shape) is Each))
+        return calls[0]
 
     def _overloads_for(self, count: int, keywords: tuple[str, ...]) -> list[Signature]:
         fitting = []

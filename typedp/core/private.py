@@ -8,24 +8,12 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from typedp.contracts.bounds import Bound
+from typedp.contracts.units import Unit
 from typedp.core.errors import PrivacyError
-from typedp.core.units import Unit
 
 if TYPE_CHECKING:
     from typedp.core.scope import Scope
-
-
-@dataclass(frozen=True, slots=True)
-class Bound:
-    """The true bound of a value, with the extra facts of its formula. It never depends on the data.
-
-    A Sensitive has a fact "l1", "l2" or "linf" for each norm in which it is bounded.
-    """
-
-    value: Fraction
-    facts: Mapping[str, Fraction] = field(default_factory=dict)
-    by: Hashable = None
-    """The key column that the facts are about, if they are about one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +22,8 @@ class Outline:
 
     kind: type
     """The value's class, such as `Table`."""
-    units: frozenset[Unit] = frozenset()
+    units: frozenset[str] = frozenset()
+    """Of "row", "user", "edge" and "node"."""
     schema: Any = None
     """For tables: the `Schema` class."""
     bound: Fraction = Fraction(1)
@@ -53,7 +42,7 @@ class Outline:
 class HasBound:
     """A value that a formula can name. `@primitive` sets the bound, from the signature."""
 
-    _bound: Bound = Bound(Fraction(1))
+    _bound: Bound[Fraction] = Bound(Fraction(1))
 
 
 class Private(HasBound):
@@ -76,7 +65,7 @@ class Private(HasBound):
     def _outline(self, **details: Any) -> Outline:
         """A subclass adds the details that are public about its own kind."""
         facts = MappingProxyType(dict(self._bound.facts))
-        return Outline(type(self), self._units, self._schema, self._bound.value, facts, **details)
+        return Outline(type(self), frozenset(map(str, self._units)), self._schema, self._bound.value, facts, **details)
 
     def _refusal(self, action: str) -> PrivacyError:
         return PrivacyError(

@@ -25,7 +25,7 @@ class Scope:
 
 
 @dataclass(eq=False, slots=True)
-class Frame:
+class Stretch:
     """A stretch of code with one rule for spending, entered with `with`."""
 
     kind: Literal["analysis", "transform", "mechanism"]
@@ -41,11 +41,11 @@ class Frame:
     release: Release | None = None
     """In a mechanism: its receipt line, if it has described its noise."""
     finished: bool = False
-    outer: Frame | None = None
-    """The frame in which this one was entered."""
-    _token: Token[Frame | None] | None = None
+    outer: Stretch | None = None
+    """The stretch in which this one was entered."""
+    _token: Token[Stretch | None] | None = None
 
-    def __enter__(self) -> Frame:
+    def __enter__(self) -> Stretch:
         self.outer = _current.get()
         self._token = _current.set(self)
         return self
@@ -57,8 +57,8 @@ class Frame:
             _current.reset(self._token)
 
 
-_current: ContextVar[Frame | None] = ContextVar("typedp.frame", default=None)
-current_frame = _current.get
+_current: ContextVar[Stretch | None] = ContextVar("typedp.stretch", default=None)
+current_stretch = _current.get
 
 padded: ContextVar[bool] = ContextVar("typedp.padded", default=False)
 """Whether the run must hide how long its steps take."""
@@ -69,27 +69,27 @@ def announced(step: str) -> AbstractContextManager[None]:
     return nullcontext() if padded.get() else import_module("typedp.report.progress").spinner(step)
 
 
-def spending_frame(name: str) -> Frame:
-    """The frame that pays for the step called `name`."""
-    frame = _current.get()
-    if frame is None:
+def spending_stretch(name: str) -> Stretch:
+    """The stretch that pays for the step called `name`."""
+    stretch = _current.get()
+    if stretch is None:
         raise PrivacyError(f'"{name}" spends privacy, so it works only inside an @analysis that Budget.run started')
-    if frame.kind == "transform":
+    if stretch.kind == "transform":
         raise PrivacyError(f'"{name}" spends privacy, which a @transform cannot do. Call it from an @analysis')
-    assert frame.scope is not None
-    if frame.finished:
-        raise PrivacyError(f'"{name}" was called after its part of "{frame.scope.name}" had finished')
-    if frame.scope.process != os.getpid():
-        raise PrivacyError(f'"{name}" was called in a forked child of the process that runs "{frame.scope.name}"')
-    return frame
+    assert stretch.scope is not None
+    if stretch.finished:
+        raise PrivacyError(f'"{name}" was called after its part of "{stretch.scope.name}" had finished')
+    if stretch.scope.process != os.getpid():
+        raise PrivacyError(f'"{name}" was called in a forked child of the process that runs "{stretch.scope.name}"')
+    return stretch
 
 
 def inside_mechanism() -> bool:
     """Whether a mechanism, or a primitive that runs analyses, encloses this code at any depth."""
-    frame = _current.get()
-    while frame is not None and frame.kind != "mechanism":
-        frame = frame.outer
-    return frame is not None
+    stretch = _current.get()
+    while stretch is not None and stretch.kind != "mechanism":
+        stretch = stretch.outer
+    return stretch is not None
 
 
 def require_scope(values: Iterable[Private], scope: Scope | None, name: str) -> None:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.core.annotations import Bounded, Unbounded
+from typedp.contracts.aliases import Bounded, Unbounded
+from typedp.contracts.norms import L1, LInf
 from typedp.core.cells import Cells, Gridded, add, as_array, magnitude, multiply, public
-from typedp.core.norms import L1, LInf
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private
 

@@ -12,27 +12,26 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, get_args, get_origin
 
-from typedp.algebra.composition import stated_step
-from typedp.algebra.statement import Statement
-from typedp.core.annotations import Costs, Unbounded
-from typedp.core.shapes import Shape, Slot, literal_statement, shape_of, slots_of, unaliased
+from typedp.contracts.aliases import Costs, Unbounded
+from typedp.contracts.costs import stated_step
+from typedp.contracts.shapes import Input, Shape, Slot, input_of, shape_of, slots_of
+from typedp.contracts.statement import Statement, read_statement
+from typedp.core.annotations import layer_of, unaliased
+from typedp.core.private import HasBound
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
-@dataclass(frozen=True)
-class Parameter:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Parameter(Input):
     name: str
-    shape: Shape
-    is_sequence: bool
-    """Such an argument is snapshotted on entry, so that its length stays what the cost assumed."""
-    part: Slot | None
-    """For a parameter that takes an analysis: the private value that the primitive passes to it."""
+    test: Callable[[object], object] | None
+    """The refusal of a class that must itself be checked before any charge."""
 
 
 class Signature:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], *, is_primitive: bool = False) -> None:
+        self.function, self.is_primitive = function, is_primitive
         self.name: str = function.__name__
         self._signature = inspect.signature(function)
         self._layouts: dict[tuple[int, tuple[str, ...]], tuple[Parameter, ...]] = {}
@@ -61,7 +60,7 @@ class Signature:
 
     @cached_property
     def result(self) -> Shape:
-        return shape_of(self.annotation("return"))
+        return shape_of(self.annotation("return"), layer_of)
 
     @cached_property
     def result_slots(self) -> list[Slot]:
@@ -70,9 +69,10 @@ class Signature:
     @cached_property
     def cost(self) -> Statement | None:
         annotation = self.annotation("return")
-        statement = literal_statement(get_args(annotation)[1]) if get_origin(annotation) is Costs else None
-        if statement is not None:
-            stated_step(statement)
+        text = layer_of(get_args(annotation)[1]) if get_origin(annotation) is Costs else None
+        if text is None or text.form != "literal":
+            return None
+        stated_step(statement := read_statement(str(text.value)))
         return statement
 
     @cached_property
@@ -96,13 +96,18 @@ class Signature:
                 return Any
 
     def _parameter(self, name: str) -> Parameter:
-        annotation = unaliased(self.annotation(name))
-        shape = shape_of(annotation)
-        origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-        part = None
-        if origin is collections.abc.Callable and arguments and get_origin(arguments[0]) is typing.Concatenate:
-            part = first if isinstance(first := shape_of(get_args(arguments[0])[0]), Slot) else None
-        return Parameter(name, shape, origin in (collections.abc.Sequence, tuple), part)
+        annotation = self.annotation(name)
+        if name == "self" and annotation is Any and self.is_primitive:
+            annotation = self._owner()
+        read = input_of(annotation, layer_of)
+        test = getattr(unaliased(annotation), "_test_argument", None)
+        return Parameter(read.shape, read.is_sequence, read.part, name=name, test=test)
+
+    def _owner(self) -> Any:
+        """The class of a primitive method, with its own type variables."""
+        owner: Any = self.function.__globals__[self.function.__qualname__.partition(".")[0]]
+        variables = getattr(owner, "__parameters__", ())
+        return owner[variables] if variables and HasBound in owner.__mro__ else owner
 
 
 class _Unresolved(type):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from fractions import Fraction
 from typing import Any
@@ -13,20 +13,20 @@ from typing import Any
 import numpy as np
 
 from typedp.algebra.amounts import exact, float_at_least, float_at_most, show
-from typedp.algebra.composition import Step, stated_step
 from typedp.algebra.evaluation import value_at_least
 from typedp.algebra.formula import Formula
-from typedp.algebra.parsing import split_symbol
+from typedp.algebra.measures import MEASURES, Step
+from typedp.contracts.costs import cost_of_runs, stated_step, step_at
 from typedp.core.account import WHOLE, Account
 from typedp.core.analysis import Analysis, Prepared
+from typedp.core.annotations import class_of
+from typedp.core.arguments import holds_private
 from typedp.core.call import Call
-from typedp.core.costs import cost_of_step
+from typedp.core.costs import cost_of
 from typedp.core.errors import BudgetExceeded, PrivacyError
 from typedp.core.private import Private, inherit
 from typedp.core.receipt import Release
-from typedp.core.result_bounds import result_bound
-from typedp.core.scope import Frame, Scope, current_frame, require_scope, spending_frame
-from typedp.core.shapes import holds_private
+from typedp.core.scope import Scope, Stretch, current_stretch, require_scope, spending_stretch
 from typedp.core.signature import Parameter
 from typedp.core.validation import Validator
 
@@ -34,7 +34,7 @@ interceptor: ContextVar[Callable[[Call, Callable[[], Any]], Any] | None] = Conte
 """For typedp.testing: gets each paid call on test data, with a function that runs it, and gives the result."""
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_POSITIVE = ("epsilon", "rho", "scale", "sigma", "delta")
+_POSITIVE = (*MEASURES, "scale", "sigma", "delta")
 
 
 def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user_written: bool) -> Any:
@@ -44,18 +44,18 @@ def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user
         if validate is not None:
             validate(call)
         return call.apply(body)
-    frame = spending_frame(call.name)
-    require_scope(call.private, frame.scope, call.name)
+    stretch = spending_stretch(call.name)
+    require_scope(call.private, stretch.scope, call.name)
     _check_amounts(call)
     if validate is not None:
         validate(call)
     runner = next((parameter for parameter in call.signature.parameters.values() if parameter.part), None)
     if runner is not None:
-        return _run_analyses(call, body, runner, frame)
-    step = _step(call) if frame.account is None else _charge(call, frame.account)
-    inside = Frame("mechanism", frame.scope, release=_receipt_line(call, step, frame, user_written))
+        return _run_analyses(call, body, runner, stretch)
+    step = _step(call) if stretch.account is None else _charge(call, stretch.account)
+    inside = Stretch("mechanism", stretch.scope, release=_receipt_line(call, step, stretch, user_written))
     with inside:
-        intercept = interceptor.get() if frame.account is not None else None
+        intercept = interceptor.get() if stretch.account is not None else None
         if intercept is not None and all(value._for_testing for value in call.private):
             result = intercept(call, lambda: call.apply(body))
         else:
@@ -71,9 +71,9 @@ def describe_noise(
     name: str, *, scale: Fraction | float | None = None, margin: Callable[[float], float] | None = None
 ) -> None:
     """From a mechanism's body: complete its receipt line. Pass only what does not depend on the data."""
-    frame = current_frame()
-    if frame is not None and frame.release is not None:
-        frame.release.noise, frame.release.scale, frame.release._margin = name, scale, margin
+    stretch = current_stretch()
+    if stretch is not None and stretch.release is not None:
+        stretch.release.noise, stretch.release.scale, stretch.release._margin = name, scale, margin
 
 
 def _check_amounts(call: Call) -> None:
@@ -88,9 +88,7 @@ def _check_amounts(call: Call) -> None:
 
 def _step(call: Call) -> Step[Fraction]:
     assert call.signature.cost is not None
-    stated = stated_step(call.signature.cost)
-    epsilon, rho = (None if formula is None else call.evaluate(formula) for formula in (stated.epsilon, stated.rho))
-    return Step(epsilon, rho, call.evaluate(stated.delta))
+    return step_at(stated_step(call.signature.cost), call.evaluate)
 
 
 def _charge(call: Call, account: Account) -> Step[Fraction]:
@@ -125,19 +123,19 @@ def _nudge(call: Call, share: Fraction, price: Callable[[], Any], paid: tuple[Fr
     return False
 
 
-def _run_analyses(call: Call, body: Callable[..., Any], runner: Parameter, frame: Frame) -> Any:
+def _run_analyses(call: Call, body: Callable[..., Any], runner: Parameter, stretch: Stretch) -> Any:
     """Pay once for a primitive that runs an analysis on parts or samples of its data."""
     each = _prepared_run(call, runner)
     call.forward_from(each.call)  # its sequences are snapshots, so no run can lengthen one for the next
     step = _cost_of_runs(call, runner, each.step)
-    trim = frame.trim if frame.account is None else frame.account.charge(call.name, step)
-    release = _receipt_line(call, step, frame, user_written=False)
+    trim = stretch.trim if stretch.account is None else stretch.account.charge(call.name, step)
+    release = _receipt_line(call, step, stretch, user_written=False)
     # In a scope of their own, the runs cannot use any other private value.
     scope = Scope(call.name)
     call.tie(scope)
     # The stated costs are convex in the analysis's own and 0 at 0, so trimming each run trims the total as much.
     parts = None if release is None else release.parts
-    with Frame("mechanism", scope, releases=parts, trim=trim, each_run=each.cost):
+    with Stretch("mechanism", scope, releases=parts, trim=trim, each_run=each.cost):
         return call.apply(body)
 
 
@@ -150,45 +148,35 @@ def _prepared_run(call: Call, runner: Parameter) -> Prepared:
     args, kwargs = call.forwarded()
     if holds_private((args, kwargs)):
         raise PrivacyError(f'The other arguments of "{call.name}" go to every run, so they must be public')
-    part = object.__new__(runner.part.kind)
+    part = object.__new__(class_of(runner.part.info))
     assert isinstance(part, Private)
-    inherit(part, call.private)._bound = result_bound(call, runner.part)
+    inherit(part, call.private)._bound = call.bound_in(runner.part)
     part._schema = call.private[0]._schema
     return analysis._prepare((part, *args), kwargs)
 
 
 def _cost_of_runs(call: Call, runner: Parameter, each: Step[Fraction]) -> Step[Fraction]:
     assert call.signature.cost is not None
-    own = {"epsilon": each.epsilon, "rho": each.price("rho"), "delta": each.delta}
 
-    def value(formula: Formula | None) -> Fraction | None:
-        amounts: dict[str, Fraction] = {}
-        for symbol in formula.symbols if formula is not None else ():
-            name, fact, *_ = split_symbol(symbol)
-            amount = own[fact or "epsilon"] if name == runner.name else call.evaluate(Formula.atom(symbol))
-            if amount is None:
-                return None
-            amounts[symbol] = amount
-        return None if formula is None else value_at_least(formula, amounts.__getitem__)
+    def evaluate(formula: Formula, given: Mapping[str, Fraction]) -> Fraction:
+        return value_at_least(formula, lambda name: given[name] if name in given else call.evaluate(Formula.atom(name)))
 
-    stated = stated_step(call.signature.cost)
-    step = Step(value(stated.epsilon), value(stated.rho), value(stated.delta) or Fraction(0))
-    if step.epsilon is None and step.rho is None:
+    if (step := cost_of_runs(stated_step(call.signature.cost), runner.name, each, evaluate)) is None:
         raise BudgetExceeded(f'"{call.name}" takes only an analysis that declares an epsilon')
     return step
 
 
-def _receipt_line(call: Call, step: Step[Fraction], frame: Frame, user_written: bool) -> Release | None:
-    if frame.releases is None:
+def _receipt_line(call: Call, step: Step[Fraction], stretch: Stretch, user_written: bool) -> Release | None:
+    if stretch.releases is None:
         return None
     caller = sys._getframe(1)
     while caller.f_back is not None and caller.f_code.co_filename.startswith(_PACKAGE):
         caller = caller.f_back
     name = next(iter(call.bounded), None)
     bound = call._symbol(name, True) if name is not None and name not in call.signature.variadic else None
-    if step.rho is not None and frame.account is not None and frame.account.currency == "rho":
-        step = Step(None, step.rho, step.delta)
-    release = Release(call.name, caller.f_code.co_filename, caller.f_lineno, cost_of_step(step), bound)
+    measure = stretch.account.measure if stretch.account and stretch.account.measure in step.amounts else step.measure
+    cost = cost_of(measure, step.amounts[measure], step.delta)
+    release = Release(call.name, caller.f_code.co_filename, caller.f_lineno, cost, bound)
     release.user_written = user_written
-    frame.releases.append(release)
+    stretch.releases.append(release)
     return release

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, Unpack, cast, overload
 
+from typedp.contracts.shapes import Slot
+from typedp.contracts.statement import Statement
+from typedp.core.arguments import Mismatch, rebuild
 from typedp.core.call import bind
 from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.errors import PrivacyError
 from typedp.core.private import HasBound
-from typedp.core.scope import Frame, current_frame
-from typedp.core.shapes import Mismatch, Slot, rebuild
+from typedp.core.scope import Stretch, current_stretch
 
 MYPY = False
 
@@ -36,17 +38,18 @@ class Transform(Checked, Generic[P, T]):
         call = bind(self._signature, (*self._receiver, *args), kwargs)
         call.check_bounds()
         for slot in self._signature.result_slots:
-            call.limit_of(slot)  # the body may rely on the formula's symbols being non-negative
+            if isinstance(slot.bound, Statement):
+                call.bound_in(slot)  # the body may rely on the formula's symbols being non-negative
 
         def within_bound(slot: Slot, value: HasBound) -> HasBound:
             call.check_bound(slot, value, f'The result of "{self.__name__}"')
             return value
 
-        outer = current_frame()
-        with Frame("transform", None if outer is None else outer.scope):
+        outer = current_stretch()
+        with Stretch("transform", None if outer is None else outer.scope):
             result = call.apply(self._function)
         try:
-            return cast(T, rebuild(self._signature.result, result, within_bound))
+            return cast(T, rebuild(self._signature.result, result, within_bound)[0])
         except Mismatch as mismatch:
             kind = type(mismatch.value).__name__
             raise PrivacyError(f'"{self.__name__}" returned a {kind} that its annotation does not declare') from None

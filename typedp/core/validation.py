@@ -7,10 +7,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from typedp.core.arguments import holds_private
 from typedp.core.call import Call
 from typedp.core.checked import Checked
 from typedp.core.private import Private
-from typedp.core.shapes import holds_private
 
 
 class Validator:

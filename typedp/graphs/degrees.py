@@ -2,8 +2,8 @@
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
+from typedp.contracts.units import Edge, Node
 from typedp.core.analysis import analysis
-from typedp.core.units import Edge, Node
 from typedp.graphs.degree_fit import DegreeDistribution, band_starts, fit_bands, fit_tail
 from typedp.graphs.sizes import estimate
 from typedp.primitives.graphs.graph import Graph, U

@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
+from typedp.contracts.units import Edge, Node
 from typedp.core.analysis import analysis
-from typedp.core.units import Edge, Node
 from typedp.graphs.degrees import degree_distribution
 from typedp.graphs.estimates import after_passed_test, ratio
 from typedp.graphs.generator import MAX_EDGES, generate

@@ -10,9 +10,9 @@ from typing import Any
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
+from typedp.contracts.units import Edge, Node
 from typedp.core.analysis import analysis
 from typedp.core.sensitive import Sensitive
-from typedp.core.units import Edge, Node
 from typedp.graphs.estimates import ratio, with_margin
 from typedp.primitives.graphs.graph import Graph, U
 from typedp.primitives.graphs.mechanisms import choose_bound, choose_mixing_bound

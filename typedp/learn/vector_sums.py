@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from typedp.algebra.amounts import Amount
+from typedp.contracts.norms import L1
 from typedp.core.analysis import analysis
-from typedp.core.norms import L1
 from typedp.learn.features import Floats
 from typedp.primitives.mechanisms.additive import gaussian, laplace
 from typedp.primitives.mechanisms.margin import error_bar

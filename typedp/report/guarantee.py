@@ -7,23 +7,11 @@ from fractions import Fraction
 
 from typedp.algebra.amounts import exact, show
 from typedp.algebra.conversion import to_epsilon
+from typedp.contracts.units import UNITS
 from typedp.core.receipt import Receipt
 
 _CONVERSION_DELTA = Fraction(1, 10**6)
 _WEAK_EPSILON = 10
-
-_PROTECTED = {
-    "row": "any one row",
-    "user": "any one person, with all of their rows",
-    "edge": "any one tie between two people",
-    "node": "any one person, with all of their ties",
-}
-_CAVEATS = {
-    "row": "The unit is the row. A person with several rows is protected less, in proportion to their number.",
-    "user": "A person is one value of the user column. Someone who appears under two identifiers counts as two people.",
-    "edge": "The unit is the edge. One tie is hidden, but not a person: how many ties someone has may show.",
-    "node": "A person is one node. Someone who appears under two identifiers counts as two people.",
-}
 
 
 def headline(receipt: Receipt) -> str:
@@ -31,7 +19,7 @@ def headline(receipt: Receipt) -> str:
         return "No privacy has been spent."
     if not receipt.units:
         return "No private data has been used."
-    return f"Protected: {', together with '.join(_PROTECTED[unit] for unit in receipt.units)}."
+    return f"Protected: {', together with '.join(UNITS[unit].protects for unit in receipt.units)}."
 
 
 def meaning(receipt: Receipt) -> Iterator[str]:
@@ -66,7 +54,7 @@ def meaning(receipt: Receipt) -> Iterator[str]:
 
 
 def caveats(receipt: Receipt, pad_to: float | None) -> Iterator[str]:
-    yield from (_CAVEATS[unit] for unit in receipt.units)
+    yield from (UNITS[unit].caveat for unit in receipt.units)
     yield "Facts about a whole population can be learned. That is what the releases are for."
     yield "Releases of the same data from other budgets add to the loss, and are not counted here."
     if pad_to is None:

@@ -4,9 +4,9 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
+from typedp.core.arguments import holds_private
 from typedp.core.budget import Budget
 from typedp.core.private import Private
-from typedp.core.shapes import holds_private
 
 
 def write_report(budget: Budget[Any], path: str | PathLike[str], *, result: object = None) -> None:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
+from typedp.contracts.norms import L1
 from typedp.core.analysis import analysis, validated_by
-from typedp.core.norms import L1
 from typedp.primitives.mechanisms.margin import error_bar
 from typedp.primitives.tables.columns import Clipped
 from typedp.primitives.tables.schema import Schema

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from typedp.algebra.amounts import Amount
+from typedp.contracts.norms import L1, LInf
 from typedp.core.analysis import analysis
-from typedp.core.norms import L1, LInf
 from typedp.core.sensitive import Sensitive
 from typedp.primitives.mechanisms.additive import gaussian, laplace
 from typedp.primitives.mechanisms.exponential import exponential

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
 from typedp.accuracy.estimate import check_confidence
 from typedp.algebra.amounts import whole
+from typedp.algebra.measures import EPSILON, RHO
 from typedp.core.account import WHOLE
 from typedp.testing.events import Floats, strongest_event
 from typedp.testing.neighbours import prepare_both
@@ -22,7 +22,7 @@ _ORDERS = 1 + np.geomspace(0.01, 100, 40)[:, None]
 class Audit:
     """What `audit` found. It is true if it passed."""
 
-    measure: Literal["epsilon", "rho"]
+    measure: str
     declared: float
     at_least: float
     """A lower confidence bound on the true cost, at the declared delta."""
@@ -59,10 +59,10 @@ def audit(
     both = prepare_both(analysis, first, second, arguments)
     with drawing_from(seeded(seed)):
         on_first, on_second = ([prepared.run(WHOLE, None) for _ in range(runs)] for prepared in both)
-    measure, (declared, delta) = both[0].currency, both[0].cost
-    loss = partial(_least_epsilon if measure == "epsilon" else _least_rho, float(delta))
+    measure, (declared, delta) = both[0].measure, both[0].cost
+    loss = partial({EPSILON: _least_epsilon, RHO: _least_rho}[measure], float(delta))
     event = strongest_event(on_first, on_second, loss, confidence)
-    return Audit(measure, float(declared), event.loss, event.description, event.shares)
+    return Audit(measure.name, float(declared), event.loss, event.description, event.shares)
 
 
 def _least_epsilon(delta: float, more: Floats, less: Floats) -> Floats:

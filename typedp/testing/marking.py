@@ -5,10 +5,10 @@ from fractions import Fraction
 from typing import Any, TypeVar, overload
 
 from typedp.algebra.amounts import Amount, read_amount
-from typedp.algebra.norms import fill_norms
+from typedp.contracts.bounds import Bound
+from typedp.contracts.norms import L1, NAME_OF_NORM, LInf, fill_norms
 from typedp.core.cells import Gridded, as_array, public
-from typedp.core.norms import L1, NAME_OF_NORM, LInf
-from typedp.core.private import Bound, Held, Private
+from typedp.core.private import Held, Private
 from typedp.core.scope import refuse_inside_analysis
 from typedp.core.sensitive import Sensitive
 from typedp.loading.graphs import load as graph_readers

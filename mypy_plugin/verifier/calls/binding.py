@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 
 from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, ArgKind, Context
 from mypy.subtypes import is_subtype
 from mypy.types import (
-    AnyType,
     FunctionLike,
     Instance,
     LiteralType,
+    NoneType,
     ProperType,
     Type,
-    TypeType,
-    UnionType,
     get_proper_type,
 )
 
+from typedp.contracts import matching
+from typedp.contracts.matching import Fit, Matcher
+from typedp.contracts.shapes import ONLY_NONE, Each, Items, Named, OneOf, Plain, Shape, Slot
+
 from ...signatures.targets import Target
-from ...signatures.types import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot, unit_of
+from ...signatures.types import layer_of, unit_of
 from ..values.kinds import NONE, NOTHING, REPORTED, Bounded, Collection, Value, is_guarded
 
 TypeOf = Callable[["Argument"], Type | None]
@@ -43,12 +44,6 @@ class Binding:
     """For each parameter, the arguments that surely go to it."""
     unpacked: list[Argument] = field(default_factory=list)
     """Arguments whose parameter is not known: *args, **kwargs, and positional ones after *args."""
-
-
-class Fit(IntEnum):
-    NO = 0
-    MAYBE = 1
-    YES = 2
 
 
 def bind(target: Target, arguments: Sequence[Argument]) -> Binding | None:
@@ -86,79 +81,86 @@ def _keyword_place(target: Target, name: str) -> int | None:
 
 def choose(overloads: Sequence[Target], arguments: Sequence[Argument], type_of: TypeOf) -> list[Binding]:
     """Every overload that the runtime may pick. If none fits, the nearest one, whose misfit is then reported."""
-    chosen: list[Binding] = []
-    nearest = None
-    for target in overloads:
-        if (binding := bind(target, arguments)) is None:
-            continue
-        if len(overloads) == 1:
-            return [binding]
-        nearest = nearest or binding
+    bindings = [binding for target in overloads if (binding := bind(target, arguments)) is not None]
+
+    def fit_of(binding: Binding) -> Fit:
         fit = Fit.MAYBE if binding.unpacked else Fit.YES
-        for parameter, given in zip(target.parameters, binding.given, strict=True):
+        for parameter, given in zip(binding.target.parameters, binding.given, strict=True):
             for argument in given if parameter.part is None else ():
-                fit = min(fit, fits(parameter.shape, argument.value, argument, type_of))
-        if fit:
-            chosen.append(binding)
-        if fit is Fit.YES:
-            break
-    return chosen or ([nearest] if nearest else [])
+                fit = min(fit, _Known(argument, type_of).match(parameter.shape, argument.value)[0])
+        return fit
+
+    return (len(bindings) > 1 and matching.choose(bindings, fit_of)) or bindings[:1]
 
 
-def fits(shape: Shape, value: Value, argument: Argument | None = None, type_of: TypeOf | None = None) -> Fit:
-    if value is REPORTED or value is NOTHING:
-        return Fit.YES
-    if type(shape) is Plain:
-        if is_guarded(value) or (shape is ONLY_NONE and value is not NONE):
-            return Fit.NO
-        if shape.test is None or argument is None or type_of is None:
-            return Fit.YES
-        actual = get_proper_type(type_of(argument))
-        if actual is None or isinstance(actual, AnyType | UnionType):
-            return Fit.MAYBE
-        return _fits_test(actual, shape.test)
-    if type(shape) is Slot:
-        if type(value) is not Bounded or not value.info.has_base(shape.info.fullname) or value.maybe_public:
-            return Fit.NO
-        if shape.unit is None or argument is None or type_of is None:
-            return Fit.YES
-        unit = unit_of(type_of(argument))
-        return Fit.MAYBE if unit is None else Fit.YES if unit == shape.unit else Fit.NO
-    if type(shape) is OneOf:
-        if type(value) is Bounded and value.maybe_public:
+class _Known(Matcher[Value]):
+    """Matches what the verifier knows of a value. For a whole argument, its type tells units and literals apart."""
+
+    def __init__(
+        self, argument: Argument | None = None, type_of: TypeOf | None = None, *, lenient: bool = False
+    ) -> None:
+        super().__init__()
+        self._argument, self._type_of = argument, type_of
+        self._lenient = lenient
+
+    def _is_typed(self, value: Value) -> bool:
+        return self._argument is not None and value is self._argument.value
+
+    def _type(self) -> ProperType | None:
+        assert self._argument is not None and self._type_of is not None
+        return get_proper_type(self._type_of(self._argument))
+
+    def match(self, shape: Shape, value: Value) -> tuple[Fit, Value]:
+        if value is REPORTED or value is NOTHING:
+            return Fit.YES, value
+        if type(shape) is OneOf and type(value) is Bounded and value.maybe_public:
             takes_public = any(type(option) is Plain and option is not ONLY_NONE for option in shape.options)
-            value = Bounded(value.info, value.limit, value.is_private, value.has_norms, not takes_public)
-        return max(fits(option, value, argument, type_of) for option in shape.options)
-    if type(value) is not Collection:
-        return Fit.NO
-    if type(shape) is Each:
-        return fits(shape.item, value.item) if shape.mapping == (value.kind == "mapping") else Fit.NO
-    assert type(shape) is Items
-    if value.items is None or len(value.items) != len(shape.items):
-        return Fit.NO
-    return min(map(fits, shape.items, value.items), default=Fit.YES)
+            value = replace(value, maybe_public=not takes_public)
+        return super().match(shape, value)
+
+    def fits_slot(self, slot: Slot, value: Value) -> Fit:
+        if type(value) is not Bounded or not value.info.has_base(slot.info.fullname):
+            return Fit.NO
+        if value.maybe_public and not self._lenient:
+            return Fit.NO
+        if slot.unit is None or not self._is_typed(value):
+            return Fit.YES
+        unit = unit_of(self._type())
+        return Fit.MAYBE if unit is None else Fit.YES if unit is slot.unit else Fit.NO
+
+    def fits_plain(self, plain: Plain, value: Value) -> Fit:
+        if is_guarded(value):
+            return Fit.NO
+        if plain.choices is not None and value is NONE:
+            return Fit.YES if None in plain.choices else Fit.NO
+        if plain.choices is not None and self._is_typed(value):
+            return _is_one_of(self._type(), plain.choices)
+        return Fit.NO if plain is ONLY_NONE else Fit.YES
+
+    def items(self, shape: Each | Items, value: Value) -> Sequence[Value] | None:
+        if type(value) is not Collection:
+            return None
+        if isinstance(shape, Items):
+            return value.items
+        return [value.item] if shape.mapping == (value.kind == "mapping") else None
 
 
-def _fits_test(actual: ProperType, test: Type) -> Fit:
+def _is_one_of(actual: ProperType | None, choices: Sequence[Hashable]) -> Fit:
     """A class or literal written at the call settles it; a value of a wider type may be anything."""
-    wanted = get_proper_type(test)
-    if isinstance(actual, FunctionLike) and actual.is_type_obj() and isinstance(wanted, TypeType):
-        return Fit.YES if isinstance(wanted.item, Instance) and actual.type_object() is wanted.item.type else Fit.NO
+    if isinstance(actual, FunctionLike) and actual.is_type_obj():
+        return Fit.YES if Named(actual.type_object().fullname) in choices else Fit.NO
     written = (actual.last_known_value if isinstance(actual, Instance) else None) or actual
     if isinstance(written, LiteralType):
-        return Fit.YES if written == wanted else Fit.NO
-    return Fit.MAYBE if is_subtype(wanted, written) else Fit.NO
+        return Fit.YES if layer_of(written).value in choices else Fit.NO
+    return Fit.MAYBE if written is None or set(choices) != {None} or is_subtype(NoneType(), written) else Fit.NO
+
+
+def fits(shape: Shape, value: Value) -> Fit:
+    return _Known().match(shape, value)[0]
 
 
 def bounded_parts(shape: Shape, value: Value) -> list[tuple[Slot, Bounded]]:
     """The bounded values in one that fits `shape`, each with its slot."""
-    if type(shape) is Slot:
-        return [(shape, value)] if type(value) is Bounded and value.info.has_base(shape.info.fullname) else []
-    if type(shape) is OneOf:
-        return next((found for option in shape.options if (found := bounded_parts(option, value))), [])
-    if type(value) is not Collection or type(shape) is Plain:
-        return []
-    if type(shape) is Each:
-        return bounded_parts(shape.item, value.item)
-    assert type(shape) is Items
-    return [part for pair in zip(shape.items, value.items or (), strict=False) for part in bounded_parts(*pair)]
+    matcher = _Known(lenient=True)
+    matcher.match(shape, value)
+    return [(slot, part) for slot, part in matcher.parts if type(part) is Bounded]

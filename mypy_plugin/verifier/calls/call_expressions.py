@@ -30,9 +30,9 @@ def _call(walk: Walk, node: CallExpr) -> Value:
         return walk.evaluate(node.analyzed)
     if (inner := fitted(node)) is not None:
         return walk.evaluate(inner)
-    if walk.runs is not None and node in walk.runs:
+    if (cost := walk.cost_of_run(node)) is not None:
         _arguments(walk, node, eager=False)
-        walk.spent = walk.spent.then(walk.runs[node])
+        walk.spent = walk.spent.then(cost)
         return PUBLIC
     source = node.callee
     if isinstance(source, MemberExpr) and source.node is None:

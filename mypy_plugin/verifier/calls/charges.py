@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from mypy.nodes import Context
 
-from typedp.algebra.composition import Step
 from typedp.algebra.formula import Formula
+from typedp.algebra.measures import Step
 from typedp.algebra.order import non_negative
 
 from ...findings import amount
@@ -18,9 +18,9 @@ from .substitution import AlreadyReported, NotKnown
 
 def charge(walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[Formula]]]) -> None:
     """Spend the costliest of `steps`."""
-    if walk.runs is not None or walk.recall is not None:
+    if not walk.proves:
         return
-    if walk.currency is None:
+    if walk.terms.measure is None:
         message = f'"{name}" spends privacy, which the transform "{walk.name}" cannot do'
         walk.report(where, "dp-scope", message, "Make it an @dp.analysis, or release in the caller")
         return
@@ -36,11 +36,15 @@ def charge(walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[
         return
     worst = FREE
     for step in choices:
-        price = step.price(walk.cap or walk.currency)
+        price = step.price(walk.cap or walk.terms.measure)
         if price is None:
             owner = "this at_most block" if walk.cap else f'"{walk.name}"'
-            advice = 'Declare rho=..., or epsilon=..., delta=..., composition="advanced"'
-            walk.report(where, "dp-budget", f'"{name}" costs rho, but {owner} adds up epsilon', advice)
+            walk.report(
+                where,
+                "dp-budget",
+                f'"{name}" costs {step.measure}, but {owner} adds up {walk.cap or walk.terms.measure}',
+                step.measure.declared_by,
+            )
             return
         if walk.cap is not None:
             continue
@@ -50,7 +54,7 @@ def charge(walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[
             advice = "Use no subtraction, and only parameters that the declared formula names"
             if loose := sorted(symbol for symbol in unsure[0].symbols if symbol not in walk.known):
                 message = f'The cost of "{name}" depends on "{loose[0]}", which "{walk.name}" does not declare'
-                advice = f'Name it in the declared formula, as in {walk.currency}="{amount(unsure[0])}"'
+                advice = f'Name it in the declared formula, as in {walk.terms.measure}="{amount(unsure[0])}"'
             walk.report(where, "dp-unknown-cost", message, advice)
             return
         worst = costlier(worst, spend(where, price, step.delta), walk.known)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from mypy.nodes import Context, Expression
 from mypy.types import Type
 
-from typedp.algebra.composition import Step
 from typedp.algebra.formula import Formula
+from typedp.algebra.measures import Step
+from typedp.contracts.costs import chosen, cost_of_runs, step_at
+from typedp.contracts.matching import Fit
+from typedp.contracts.shapes import PLAIN, Plain, Shape, Slot, slots_of
 
 from ...findings import Finding, quote
 from ...signatures.targets import Parameter, Target
-from ...signatures.types import PLAIN, Plain, Shape, Slot, mentions_private, opened, shape_of, slots_of, unit_of
+from ...signatures.types import mentions_private, opened, shape_of, unit_of
 from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from ..spent import costlier
 from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Public, Value, is_guarded, parts_of
@@ -21,7 +25,7 @@ from ..values.lattice import join_all
 from ..values.references import described
 from ..values.sharing import current, share
 from ..walk import Walk
-from .binding import Argument, Binding, Fit, bind, choose, fits
+from .binding import Argument, Binding, bind, choose, fits
 from .charges import charge
 from .fitting import check_fit
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
@@ -34,10 +38,10 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
         arguments = [_with_clipped_columns(walk, argument) for argument in arguments]
     bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
     if not bindings:  # mypy reports the wrong arguments
-        if walk.recall is None and walk.runs is None:
+        if walk.proves:
             walk.findings.append(_wrong_arguments(callee.choices[0][0], where))
         return REPORTED
-    if walk.recall is None and is_unseen(walk, where) and (callee.spends or any(a.value.private for a in arguments)):
+    if walk.proves and is_unseen(walk, where) and (callee.spends or any(a.value.private for a in arguments)):
         return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)
     if len(bindings) == 1:
         return _call_one(walk, bindings[0], where)
@@ -118,7 +122,14 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
             if type(parameter.shape) is Plain:
                 _pass_public(walk, argument, parameter, target, subject)
             else:
-                check_fit(walk, parameter.shape, argument.value, argument.where, subject, substitution.limit)
+                check_fit(
+                    walk,
+                    parameter.shape,
+                    argument.value,
+                    argument.where,
+                    subject,
+                    partial(substitution.limit, required=True),
+                )
                 _check_unit(walk, parameter.shape, argument, subject)
                 _share_public_parts(walk, argument.value)
 
@@ -128,15 +139,14 @@ def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> N
         return
     if (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
         held = f"is under {unit} privacy" if unit else "may be under another unit"
-        why = "One node can bring any number of edges, so a bound that holds for one edge does not hold for a node"
         message = f"{subject} needs {shape.unit} privacy, but {quote(argument.where)} {held}"
-        walk.report(argument.where, "dp-sensitivity", message, why if unit == "node" else None)
+        walk.report(argument.where, "dp-sensitivity", message, unit and unit.why_not_others)
 
 
 def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:
     value = argument.value
     is_open = type(value) is Callee and any(choice[0].trouble == "open" for choice in value.choices)
-    if parameter.states_cost and (is_open or type(value) is Public) and walk.runs is None:  # Any fits, to mypy
+    if parameter.states_cost and (is_open or type(value) is Public) and walk.proves:  # Any fits, to mypy
         message = f"{subject} takes an analysis of a stated cost, but that of {quote(argument.where)} is not known"
         walk.report(argument.where, "dp-unknown-cost", message, "Pass the analysis by its own name")
     if type(value) is Callee and parameter.keeps_cost:
@@ -166,29 +176,26 @@ def steps_of(walk: Walk, substitution: Substitution, where: Context) -> list[Ste
             raise AlreadyReported
         raise NotKnown(f'The type of "{target.name}" states no cost', 'Give it one, such as dp.Pure[Literal["0.5"]]')
     stated = target.step
-    if walk.cap == "epsilon" and stated.epsilon is None:
+    if walk.cap is not None and stated.price(walk.cap) is None:
         return [stated]  # whatever its amount, the block cannot pay for it
     place = next((index for index, parameter in enumerate(target.parameters) if parameter.part), None)
     if place is None:
-        epsilon, rho = (None if part is None else substitution(part) for part in (stated.epsilon, stated.rho))
-        if target.either:
-            if epsilon and rho:
-                raise NotKnown(f'"{target.name}" is given both an epsilon and a rho', "Give one, and leave the other 0")
-            epsilon, rho = (None, rho) if rho else (epsilon, None)
-        return [Step(epsilon, rho, substitution(stated.delta))]
+        step = step_at(stated, substitution)
+        if (own := chosen(step) if target.either else step) is None:
+            raise NotKnown(f'"{target.name}" is given both an epsilon and a rho', "Give one, and leave the other 0")
+        return [own]
+
+    def evaluate(formula: Formula, given: Mapping[str, Formula]) -> Formula:
+        substitution.extra = given
+        return substitution(formula)
+
     name = next(name for name, at in target.index.items() if at == place)
     steps = []
     for each in _runs(walk, substitution, place, where):
-        costs = {f"{name}.epsilon": each.epsilon, f"{name}.rho": each.price("rho"), f"{name}.delta": each.delta}
-        substitution.extra = {symbol: cost for symbol, cost in costs.items() if cost is not None}
-        missing = costs.keys() - substitution.extra.keys()
-        epsilon, rho = (
-            None if f is None or f.symbols & missing else substitution(f) for f in (stated.epsilon, stated.rho)
-        )
-        if epsilon is None and rho is None:
+        if (total := cost_of_runs(stated, name, each, evaluate)) is None:
             walk.report(where, "dp-budget", f'"{target.name}" takes only an analysis that declares an epsilon')
             raise AlreadyReported
-        steps.append(Step(epsilon, rho, substitution(stated.delta)))
+        steps.append(total)
     return steps
 
 

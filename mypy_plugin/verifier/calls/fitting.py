@@ -7,12 +7,14 @@ from collections.abc import Callable
 from mypy.nodes import Context, Expression
 from mypy.types import Instance, get_proper_type
 
-from typedp.algebra.norms import NORMS, wrong_norm
-from typedp.algebra.statement import Statement
+from typedp.contracts.bounds import MissingNorm, comparisons, require_norm
+from typedp.contracts.matching import Fit
+from typedp.contracts.norms import wrong_norm
+from typedp.contracts.shapes import Shape, Slot, slots_of
+from typedp.contracts.statement import Statement
 
 from ... import names
 from ...findings import Finding, amount, quote
-from ...signatures.types import Shape, Slot, slots_of
 from ..rules.leaks import escape
 from ..values.kinds import (
     NONE,
@@ -22,10 +24,9 @@ from ..values.kinds import (
     Value,
     is_guarded,
 )
-from ..values.lattice import fact_of
 from ..values.sharing import refreshed
 from ..walk import Walk
-from .binding import Fit, bounded_parts, fits
+from .binding import bounded_parts, fits
 from .substitution import AlreadyReported
 
 
@@ -38,15 +39,15 @@ def check_fit(
             _misfit(walk, slots_of(shape)[0], value, where, subject)
         return
     for slot, part in bounded_parts(shape, value):
-        held = part.limit
-        if slot.norm in NORMS and slot.norm not in held.facts:
-            fact, _, advice = wrong_norm(subject, slot.norm, next(iter(held.facts))).partition(". ")
+        try:
+            require_norm(slot.norm, part.limit)
+            if isinstance(slot.bound, Statement) or (slot.bound is not None and walk.terms.result is shape):
+                _check_bound(walk, slot, part.limit, declared(slot), where, subject)
+        except MissingNorm as missing:
+            fact, _, advice = wrong_norm(subject, missing.needed, missing.held).partition(". ")
             walk.report(where, "dp-sensitivity", fact, advice)
-        elif isinstance(slot.bound, Statement) or (slot.bound is not None and walk.result is shape):
-            try:
-                _check_bound(walk, slot, held, declared(slot), where, subject)
-            except AlreadyReported:
-                continue
+        except AlreadyReported:
+            continue
 
 
 def _misfit(walk: Walk, wanted: Slot, value: Value, where: Context, subject: str) -> None:
@@ -74,19 +75,11 @@ def _misfit(walk: Walk, wanted: Slot, value: Value, where: Context, subject: str
 
 
 def _check_bound(walk: Walk, slot: Slot, held: Limit, limit: Limit, where: Context, subject: str) -> None:
-    if slot.norm is not None:
-        pairs = [(held.facts.get(norm), bound) for norm, bound in limit.facts.items()]
-    elif limit.by is not None:
-        keyed = held.facts if held.by == limit.by else {}
-        pairs = [(held.main, limit.main), *((keyed.get(name, held.main), fact) for name, fact in limit.facts.items())]
-    else:
-        facts = {*limit.facts, *(held.facts if held.by is None else ())}
-        pairs = [(held.main, limit.main), *((fact_of(held, name), fact_of(limit, name)) for name in sorted(facts))]
-    for true, stated in pairs:
+    for true, stated in comparisons(slot, held, limit):
         if true is not None and stated is not None and walk.shows_at_most(true, stated):
             continue
         if true is None or stated is None:
-            if walk.runs is not None:
+            if not walk.proves:
                 return  # Budget.run compares the true bound before it charges
             message = f"{subject} declares a bound, but that of {quote(where)} is known only at run time"
             walk.report(where, "dp-sensitivity", message, held.why or limit.why or "Declare the open bound, str")

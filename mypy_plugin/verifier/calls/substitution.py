@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
-
-from mypy.types import TypeVarId
+from typing import cast
 
 from typedp.algebra.evaluation import rational_value
 from typedp.algebra.formula import ZERO, Formula, FormulaError
-from typedp.algebra.norms import NORMS, fill_norms
 from typedp.algebra.order import Known, maximum, rises_with, substitute, unsigned_symbols
 from typedp.algebra.parsing import split_symbol
-from typedp.algebra.statement import Statement
+from typedp.contracts.bounds import BoundRules, MissingNorm, Part
+from typedp.contracts.norms import wrong_norm
+from typedp.contracts.shapes import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot
 
 from ...findings import amount, quote
-from ...signatures.types import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot, slots_of
+from ...signatures.types import class_of
 from ..values.arithmetic import as_length, is_non_negative, takes_roots
 from ..values.kinds import (
     NOTHING,
@@ -30,7 +31,7 @@ from ..values.kinds import (
     Value,
     parts_of,
 )
-from ..values.lattice import fact_of, join_all, tighter
+from ..values.lattice import join_all, tighter
 from .binding import Argument, Binding, bounded_parts
 
 HOW_TO_MAKE_KNOWN = "Compute it from literals, bare Final constants and parameters, or spend inside dp.at_most(...)"
@@ -51,14 +52,14 @@ class Negative(Exception):
     """An argument that must not be negative is."""
 
 
-class Substitution:
-    def __init__(self, binding: Binding, known: Known, extra: dict[str, Formula] | None = None) -> None:
+class Substitution(BoundRules[Formula | None]):
+    def __init__(self, binding: Binding, known: Known) -> None:
         self.binding, self.known = binding, known
         self.target = binding.target
-        self.extra = extra or {}
+        self.is_primitive = self.target.kind == "primitive"
+        self.extra: Mapping[str, Formula] = {}
         """Upper bounds for symbols that no argument gives, such as the cost of an analysis that is passed."""
-        self.norm = "linf"
-        """The norm in which a parameter that takes any norm is read."""
+        self._reasons: list[str] = []
 
     def __call__(self, formula: Formula) -> Formula:
         """An upper bound of the formula's value at this call, whenever the runtime accepts the arguments."""
@@ -118,24 +119,20 @@ class Substitution:
                 return as_length(value.length, self.known)
             raise NotKnown(f"The length of {quote(argument.where)} is not known", why_no_length(value))
         if type(shape) is not Plain:
-            return Number(self._bound(shape, argument, fact, key), False, False, True)
+            return Number(self._bound(name, argument, fact, key), False, False, True)
         if type(value) is Number:
             return value
         why = value.why if type(value) is Public else None
         raise NotKnown(f"The value of {quote(argument.where)} is known only at run time", why or HOW_TO_MAKE_KNOWN)
 
-    def _bound(self, shape: Shape, argument: Argument, fact: str | None, key: str | None) -> Formula:
+    def _bound(self, name: str, argument: Argument, fact: str | None, key: str | None) -> Formula:
         bounds = []
-        for slot, value in bounded_parts(shape, argument.value):
-            limit = value.limit
-            if fact is None:
-                norm = self.norm if slot.norm == "any" else slot.norm
-                bound = limit.facts.get(norm, limit.main) if norm else limit.main
-            elif key is None:
-                bound = fact_of(limit, fact) if limit.by is None else limit.main
-            else:
-                keyed = limit.by is not None and limit.by == self.identity(key)
-                bound = limit.facts.get(fact, limit.main) if keyed else limit.main
+        for part in self.parts(name):
+            limit = cast(Limit, part.bound)
+            try:
+                bound = self.read(part, fact, key)
+            except MissingNorm as missing:
+                raise NotKnown(wrong_norm("The formula", missing.needed, missing.held), None) from None
             if bound is None:
                 advice = "Use epsilon= or rho=, which follow the true bound"
                 raise NotKnown(
@@ -145,11 +142,10 @@ class Substitution:
             bounds.append(bound)
         return bounds[0] if len(bounds) == 1 else maximum([ZERO, *bounds], self.known)
 
-    def identity(self, name: str) -> str | None:
-        """What tells the key column, or tuple of them, in this parameter from any other."""
-        place = self.target.index.get(name)
+    def identity(self, key: str) -> str | None:
+        place = self.target.index.get(key)
         if place is None:
-            return name if "." in name else None  # an annotation may name a schema's column
+            return key if "." in key else None  # an annotation may name a schema's column
         value = self.binding.given[place][0].value if self.binding.given[place] else PUBLIC
         columns = value.items if type(value) is Collection and not value.sites else (value,)
         found = [column.identity for column in columns or () if type(column) is Column]
@@ -160,7 +156,7 @@ class Substitution:
         match shape:
             case Slot():
                 try:
-                    return Bounded(shape.info, self.limit(shape), shape.private, shape.norm is not None)
+                    return Bounded(class_of(shape), self.limit(shape), shape.private, shape.norm is not None)
                 except AlreadyReported:
                     return REPORTED
             case Each(item, mapping):
@@ -174,60 +170,36 @@ class Substitution:
                 return join_all(map(self.result, options), self.known)
         return NOTHING if shape is ONLY_NONE else PUBLIC
 
-    def limit(self, slot: Slot) -> Limit:
-        statement = slot.bound
-        if isinstance(statement, TypeVarId):
-            return self._carried(slot)
-        reasons: list[str] = []
+    def limit(self, slot: Slot, *, required: bool = False) -> Limit:
+        self._reasons = []
+        bound = self.bound_in(slot, required=required)
+        if isinstance(bound, Limit):
+            return bound
+        carried = self.parts() if isinstance(slot.bound, str) else ()
+        whys = [*(cast(Limit, part.bound).why for part in carried if part.slot.bound == slot.bound), *self._reasons]
+        return Limit(bound.value, bound.facts, bound.by, why=whys[0] if whys else None)
 
-        def value(formula: Formula | None) -> Formula | None:
-            try:
-                return None if formula is None else self(formula)
-            except NotKnown as unknown:
-                reasons.append(unknown.what)
-                return None
-
-        statement = statement or Statement(None)
-        facts = {name: value(formula) for name, formula in statement.facts.items()}
-        if slot.norm is None:
-            by = None if statement.by is None else self.identity(statement.by)
-            main = value(statement.main)
-            return Limit(main, facts if by or statement.by is None else {}, by, why=reasons[0] if reasons else None)
-        for norm in self._norms_of(slot):
-            self.norm = norm
-            facts[norm] = value(statement.main)
-        return self._in_norms(facts, reasons[0] if reasons else None)
-
-    def _parts(self) -> list[tuple[Slot, Bounded]]:
-        pairs = zip(self.target.parameters, self.binding.given, strict=True)
-        shaped = [(p.shape, argument.value) for p, given in pairs if slots_of(p.shape) for argument in given]
+    def parts(self, name: str | None = None) -> list[Part[Formula | None]]:
+        places = range(len(self.target.parameters)) if name is None else [self.target.index[name]]
+        shapes = ((self.target.parameters[place].shape, self.binding.given[place]) for place in places)
+        shaped = [(shape, argument.value) for shape, given in shapes if type(shape) is not Plain for argument in given]
         if any(value is REPORTED for _, value in shaped):
             raise AlreadyReported
-        return [part for shape, value in shaped for part in bounded_parts(shape, value)]
+        return [Part(slot, part.info, part.limit) for pair in shaped for slot, part in bounded_parts(*pair)]
 
-    def _norms_of(self, slot: Slot) -> list[str]:
-        """A primitive that takes any norm holds in each one that all such arguments have."""
-        if slot.norm != "any" or self.target.kind != "primitive":
-            return [slot.norm if slot.norm in NORMS else "linf"]
-        values = [value for own, value in self._parts() if own.norm == "any"]
-        return [norm for norm in NORMS if all(norm in value.limit.facts for value in values)]
+    def amount(self, formula: Formula | None) -> Formula | None:
+        try:
+            return None if formula is None else self(formula)
+        except NotKnown as unknown:
+            self._reasons.append(unknown.what)
+            return None
 
-    def _carried(self, slot: Slot) -> Limit:
-        sources = [value for own, value in self._parts() if own.bound == slot.bound]
-        trusted = self.target.kind == "primitive"
-        if len(sources) == 1 and trusted and (slot.norm is None or (slot.norm == "any" and sources[0].has_norms)):
-            limit = sources[0].limit
-            # A partition's facts are not about its parts.
-            return limit if limit.by or sources[0].info is slot.info else Limit(limit.main, why=limit.why)
-        mains = [value.limit.main for value in sources]
-        stated = [main for main in mains if main is not None]
-        main = maximum(stated, self.known) if stated and len(stated) == len(mains) else None
-        why = next((value.limit.why for value in sources), None)
-        return Limit(main, why=why) if slot.norm is None else self._in_norms({self._norms_of(slot)[-1]: main}, why)
+    def largest(self, amounts: Sequence[Formula | None]) -> Formula | None:
+        stated = [amount for amount in amounts if amount is not None]
+        return maximum(stated, self.known) if len(stated) == len(amounts) else None
 
-    def _in_norms(self, bounds: dict[str, Formula | None], why: str | None) -> Limit:
-        filled = fill_norms(bounds, lambda a, b: tighter(a, b, self.known))
-        return Limit(next(iter(filled.values())), filled, why=why)
+    def tighter(self, first: Formula | None, second: Formula | None) -> Formula | None:
+        return tighter(first, second, self.known)
 
 
 @lru_cache(maxsize=4096)

@@ -58,8 +58,8 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
 
 def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) -> None:
     name = target.name.rstrip("'")
-    if name in walk.globals or name in walk.heap.volatile:
-        where = "the global" if name in walk.globals else "the shared variable"
+    if name in walk.names.globals or name in walk.heap.volatile:
+        where = "the global" if name in walk.names.globals else "the shared variable"
         escape(walk, value, source, f'is stored in {where} "{name}"')
         return
     variable = target.node
@@ -67,21 +67,21 @@ def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) ->
         if not (mentions_private(variable.type) if value.private else mentions_cost(variable.type)):
             fate = f'is assigned to "{name}", whose type does not say so'
             value = escape(walk, value, source, fate, "Remove the annotation, or annotate it as private")
-    if name in walk.annotated and value is not REPORTED:
+    if name in walk.names.annotated and value is not REPORTED:
         found = len(walk.findings)
-        check_fit(walk, walk.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))
+        check_fit(walk, walk.names.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))
         value = REPORTED if len(walk.findings) > found else value
     set_variable(walk, name, value, target.node)
 
 
 def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> None:
     walk.variables[name] = value
-    if name in walk.captured:
+    if name in walk.names.captured:
         share(walk, value)
-    for trace in walk.traces:
+    for trace in walk.names.traces:
         trace[name] = join(trace.get(name, NOTHING), value, walk.known)
     if type(value) is Collection or is_guarded(value):
-        walk.held.setdefault(name, []).append((symbol, value))
+        walk.names.held.setdefault(name, []).append((symbol, value))
 
 
 def _unpack(walk: Walk, targets: list[Expression], value: Value, source: Context) -> None:

@@ -54,12 +54,12 @@ def _definition(walk: Walk, node: FuncDef | Decorator | OverloadedFuncDef | Clas
 
 
 def _make_volatile(walk: Walk, variables: list[str]) -> None:
-    walk.stale = walk.stale or not walk.heap.volatile.issuperset(variables)
+    walk.sites.stale = walk.sites.stale or not walk.heap.volatile.issuperset(variables)
     walk.heap.volatile.update(variables)
 
 
 def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
-    if walk.recall is not None or walk.runs is not None:
+    if not walk.proves:
         return PUBLIC
     parts = subexpressions(node)
     for part in parts:
@@ -77,7 +77,7 @@ def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
             return walk.report(named, "dp-leak", message, _ADVICE[what])
     for part in parts:
         if isinstance(part, NameExpr):
-            walk.captured.setdefault(name := part.name.rstrip("'"), []).append(part)
+            walk.names.captured.setdefault(name := part.name.rstrip("'"), []).append(part)
             share(walk, walk.variables.get(name, PUBLIC))
     return PUBLIC
 
@@ -89,8 +89,8 @@ def _spends(walk: Walk, node: RefExpr) -> bool:
 
 def check_captures(walk: Walk) -> None:
     """A closure sees every value that a variable ever has, whatever its type was where the closure stands."""
-    for name, uses in walk.captured.items():
-        for symbol, value in walk.held.get(name, ()):
+    for name, uses in walk.names.captured.items():
+        for symbol, value in walk.names.held.get(name, ()):
             use = next((use for use in uses if symbol is None or use.node is None or symbol is use.node), None)
             if use is not None and is_guarded(value):
                 escape(walk, value, use, "is captured by code that runs later")

@@ -27,10 +27,10 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
     own = [name for index in node.indices for name in target_names(index)]
     first = walk.evaluate(node.sequences[0])
     hidden = {name: walk.variables.pop(name, None) for name in own}
-    shadowed = {name: walk.annotated.pop(name) for name in own if name in walk.annotated}
-    module_names, walk.globals = walk.globals, walk.globals - set(own)
+    shadowed = {name: walk.names.annotated.pop(name) for name in own if name in walk.names.annotated}
+    module_names, walk.names.globals = walk.names.globals, walk.names.globals - set(own)
     produced: list[Value] = []
-    in_order = walk.unroll and not any(node.condlists)  # each item is then produced just once
+    in_order = walk.tactic.unroll and not any(node.condlists)  # each item is then produced just once
     lengths: dict[int, list[Value]] = {}
 
     def clause(place: int) -> None:
@@ -53,8 +53,8 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
         iterate(walk, node.indices[place], source, value, body)
 
     clause(0)
-    walk.globals = module_names
-    walk.annotated.update(shadowed)
+    walk.names.globals = module_names
+    walk.names.annotated.update(shadowed)
     for name, value in hidden.items():
         walk.variables.pop(name, None)
         walk.variables.update({} if value is None else {name: value})

@@ -89,16 +89,16 @@ def _other_literal(walk: Walk, node: Expression) -> Value:
 @rule(NameExpr)
 def _name(walk: Walk, node: NameExpr) -> Value:
     name = node.name.rstrip("'")
-    walk.read.add(name)
+    walk.names.read.add(name)
     if name in walk.heap.volatile:
         return Public(f'"{name}" can be rebound by a nested function or a generator')
     if (value := walk.variables.get(name)) is not None:
         return value
-    if walk.recall is not None and (value := walk.recall(walk, node)) is not None:
+    if (value := walk.recall(node)) is not None:
         return value
     if name == "None":
         return NONE
-    if node.kind == LDEF and name not in walk.imported and walk.recall is None and walk.runs is None:
+    if node.kind == LDEF and name not in walk.names.imported and walk.proves:
         return NOTHING  # not bound on this path, where reading it fails
     return _reference(walk, node)
 

@@ -8,8 +8,8 @@ from functools import partial
 from mypy.nodes import CallExpr, Expression, RefExpr, TryStmt, WithStmt
 from mypy.types import CallableType, Instance, NoneType, Type, get_proper_type
 
-from typedp.algebra.composition import Currency, Step
 from typedp.algebra.formula import ZERO, Formula
+from typedp.algebra.measures import EPSILON, MEASURES, Measure, Step
 
 from ... import names
 from ...findings import quote
@@ -27,10 +27,10 @@ def _guarded(walk: Walk, run: Callable[[], None]) -> tuple[list[Exit], State]:
     Spending only grows along a path, so no point has spent more than some way out of the stretch has.
     """
     start = walk.snapshot()
-    walk.traces.append({})
+    walk.names.traces.append({})
     with walk.own_exits() as exits:
         run()
-    assigned = walk.traces.pop()
+    assigned = walk.names.traces.pop()
     assert start is not None
     anywhere = walk.merge([start, State(assigned, start.spent), walk.snapshot(), *(exit.state for exit in exits)])
     assert anywhere is not None
@@ -120,13 +120,13 @@ def _may_swallow(manager: Type | None) -> bool:
     return not isinstance(signature, CallableType) or not isinstance(get_proper_type(signature.ret_type), NoneType)
 
 
-def _open_block(walk: Walk, node: CallExpr) -> Currency:
+def _open_block(walk: Walk, node: CallExpr) -> Measure:
     """Charge an `at_most` block at its cap."""
     given: dict[str | None, tuple[Value, Expression]] = {}
     for source, name in zip(node.args, node.arg_names, strict=True):
         if (value := evaluate_public(walk, source, "sets a cap")) is not NONE:
             given[name] = value, source
-    currency: Currency = "rho" if "rho" in given else "epsilon"
+    measure = next((measure for name, measure in MEASURES.items() if name in given), EPSILON)
 
     def cap(name: str) -> Formula:
         value, source = given[name]
@@ -141,9 +141,9 @@ def _open_block(walk: Walk, node: CallExpr) -> Currency:
         )
 
     def steps() -> list[Step[Formula]]:
-        if given.keys() - {"delta"} != {currency}:
+        if given.keys() - {"delta"} != {measure.name}:
             raise NotKnown("It needs either epsilon= or rho=, written out", None)
-        return [Step.of(currency, cap(currency), cap("delta") if "delta" in given else ZERO)]
+        return [Step({measure: cap(measure.name)}, cap("delta") if "delta" in given else ZERO)]
 
     charge(walk, "at_most", node, steps)
-    return currency
+    return measure

@@ -42,11 +42,11 @@ class _Pass:
 
 def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str]) -> _Pass:
     """Repeat the body from ever wider values, until a pass changes nothing that it reads but its own `targets`."""
-    head, found, outer_reads = walk.variables, len(walk.findings), walk.read
+    head, found, outer_reads = walk.variables, len(walk.findings), walk.names.read
     for attempt in range(_MAX_PASSES):
         del walk.findings[found:]
-        exposed = len(walk.shared), len(walk.captured)
-        walk.variables, walk.spent, walk.reachable, walk.read = dict(head), FREE, True, set()
+        exposed = len(walk.sites.shared), len(walk.names.captured)
+        walk.variables, walk.spent, walk.reachable, walk.names.read = dict(head), FREE, True, set()
         with walk.own_exits() as exits:
             body()
         again = walk.merge([walk.snapshot(), *(exit.state for exit in exits if exit.kind == "continue")])
@@ -55,12 +55,15 @@ def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str]) -> _
             if (old := head.get(name, NOTHING)) is not value:
                 wider = widen(old, value, walk.known, f'"{name}" changes from one pass of a loop to the next')
                 if wider is not old:  # a tighter walk first tries whether it changes only once
-                    changed[name] = join(old, value, walk.known) if walk.unroll and not attempt else wider
-                    walk.could_unroll = walk.could_unroll or old is not NOTHING
+                    changed[name] = join(old, value, walk.known) if walk.tactic.unroll and not attempt else wider
+                    walk.tactic.could_unroll = walk.tactic.could_unroll or old is not NOTHING
         head = {**head, **changed}
-        outer_reads |= walk.read
-        if walk.read.isdisjoint(changed.keys() - targets) and exposed == (len(walk.shared), len(walk.captured)):
-            walk.read = outer_reads
+        outer_reads |= walk.names.read
+        if walk.names.read.isdisjoint(changed.keys() - targets) and exposed == (
+            len(walk.sites.shared),
+            len(walk.names.captured),
+        ):
+            walk.names.read = outer_reads
             # A pass that leaves early may come after others, whose bindings it did not see.
             leaving = [
                 Exit(kind, walk.merge([state, State(changed, FREE)]) or state)
@@ -85,17 +88,17 @@ def _repeat(
     each = _any_pass(walk, body, targets)
     inside, walk.known = walk.known, signs
     times = ONE if length is None else length.formula
-    if length is None and each.cost.spends and walk.runs is None:
+    if length is None and each.cost.spends and walk.proves:
         unbounded(each.cost)
         each = _Pass(each.head, FREE, [Exit(kind, State(state.variables, FREE)) for kind, state in each.exits])
     breaks = []
     for kind, state in each.exits:
         if each.cost.covers(state.spent, inside):
             spent = _times(each.cost, times, signs) if each.cost.spends else FREE
-        elif length is None or walk.coarse:
+        elif length is None or walk.tactic.coarse:
             spent = _times(costlier(each.cost, state.spent, inside), times, signs)
         else:
-            walk.left_loop_early = True
+            walk.tactic.left_loop_early = True
             spent = _at_least_nothing(each.cost.repeated(times - 1).then(state.spent), signs)
         if kind == "break":
             breaks.append(State(state.variables, before.then(spent)))
@@ -127,13 +130,13 @@ def iterate(
 ) -> list[State]:
     """Run `body` for each item. Gives the breaks."""
     if source in walk.heap.shared_in_loop:
-        walk.shared |= view(walk, value, source).sites
+        walk.sites.shared |= view(walk, value, source).sites
     items = view(walk, value, source)
-    unshared = items.sites - walk.shared
+    unshared = items.sites - walk.sites.shared
     breaks = _each_item(walk, index, source, items, body)
-    if not unshared.isdisjoint(walk.shared) and source not in walk.heap.shared_in_loop:
+    if not unshared.isdisjoint(walk.sites.shared) and source not in walk.heap.shared_in_loop:
         walk.heap.shared_in_loop.add(source)
-        walk.stale = True
+        walk.sites.stale = True
     return breaks
 
 
@@ -145,8 +148,8 @@ def _each_item(
             message = f"This loop spends privacy, but the length of {quote(source)} is not known"
             walk.report(source, "dp-unknown-cost", message, why_no_length(items))
 
-    if items.items is None or not walk.unroll:
-        walk.could_unroll = walk.could_unroll or items.items is not None
+    if items.items is None or not walk.tactic.unroll:
+        walk.tactic.could_unroll = walk.tactic.could_unroll or items.items is not None
         simple = all(isinstance(part, NameExpr) for part in getattr(index, "items", [index]))
         targets = target_names(index) if simple else []
         return _repeat(walk, items.length, lambda: body(items.item), unbounded, targets)

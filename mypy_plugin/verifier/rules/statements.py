@@ -37,9 +37,11 @@ from mypy.nodes import (
 from mypy.patterns import AsPattern, OrPattern, Pattern, ValuePattern
 from mypy.types import CallableType, UninhabitedType, get_proper_type
 
+from typedp.contracts.shapes import Plain
+
 from ...mypy_api.checker import fitted
 from ...mypy_api.syntax import pattern_parts
-from ...signatures.types import Plain, shape_of
+from ...signatures.types import shape_of
 from ..calls.binding import Argument
 from ..calls.fitting import check_fit
 from ..values.containers import change, view
@@ -82,12 +84,12 @@ def _import(walk: Walk, node: Import | ImportFrom) -> None:
     for name, alias in node.ids if isinstance(node, Import) else node.names:
         if (bound := alias or name.partition(".")[0]) in walk.variables:
             set_variable(walk, bound, PUBLIC)
-        walk.imported.add(bound)
+        walk.names.imported.add(bound)
 
 
 @rule(GlobalDecl)
 def _global(walk: Walk, node: GlobalDecl) -> None:
-    walk.globals.update(node.names)
+    walk.names.globals.update(node.names)
 
 
 @rule(AssignmentStmt)
@@ -95,7 +97,7 @@ def _assignment(walk: Walk, node: AssignmentStmt) -> None:
     first = node.lvalues[0]
     if node.unanalyzed_type is not None and node.type is not None and isinstance(first, NameExpr):
         if type(shape := shape_of(node.type)) is not Plain:
-            walk.annotated[first.name] = shape
+            walk.names.annotated[first.name] = shape
     if isinstance(node.rvalue, TempNode):
         return
     unpacked = len(node.lvalues) == 1 and isinstance(first, TupleExpr | ListExpr)
@@ -148,11 +150,11 @@ def _return(walk: Walk, node: ReturnStmt) -> None:
     if node.expr is not None:
         source = fitted(node.expr) or node.expr
         value = walk.evaluate(source)
-        if walk.result is None or type(walk.result) is Plain:
+        if walk.terms.result is None or type(walk.terms.result) is Plain:
             escape(walk, value, source, f'is returned from "{walk.name}"')
         else:
             subject = f'The result of "{walk.name}"'
-            check_fit(walk, walk.result, value, source, subject, lambda slot: declared_limit(walk, slot))
+            check_fit(walk, walk.terms.result, value, source, subject, lambda slot: declared_limit(walk, slot))
     walk.leave("return")
 
 

@@ -193,17 +193,17 @@ def change(walk: Walk, container: Collection, added: Value, where: Context, how:
     for site in container.sites:
         if how == "resize" and site not in heap.resized:
             heap.resized.add(site)
-            walk.changed.add(site)
+            walk.sites.changed.add(site)
         old = heap.added.get(site)
         # A second change to what a container gains may be one of endlessly many.
         why = "It is kept in a container that gains other values"
         new = added if old is None else join(old, added, walk.known)
-        if old is not None and walk.repeated and new != old:
+        if old is not None and walk.heap.repeated and new != old:
             new = widen(old, added, walk.known, why)
         if old is None or new != old:
             heap.added[site] = new
-            walk.changed.add(site)
-            walk.stale = walk.stale or is_guarded(new) or type(new) is Collection
+            walk.sites.changed.add(site)
+            walk.sites.stale = walk.sites.stale or is_guarded(new) or type(new) is Collection
 
 
 def call_method(

@@ -37,7 +37,7 @@ def _lazy(
     walk: Walk, sources: Sequence[Collection], length: Value | None, item: Value, items: Sequence[Value] | None = None
 ) -> Collection:
     """An iterator may have been used up in part, so its length is only an upper bound. It sees later changes."""
-    sites = frozenset(site for source in sources for site in source.sites) - walk.shared
+    sites = frozenset(site for source in sources for site in source.sites) - walk.sites.shared
     most = at_most_as_long(walk, length) if type(length) is Number else None
     why = next((source.why for source in sources if source.why), None)
     return Collection("iterator", item, most, None if items is None else tuple(items), sites, True, why, is_view=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from mypy.nodes import Context, TypeInfo
 
 from typedp.algebra.formula import Formula
+from typedp.algebra.order import maximum
+from typedp.contracts.bounds import Bound
 
 if TYPE_CHECKING:
     from ...signatures.targets import Target
@@ -65,19 +67,19 @@ class Column(Value):
     identity: str
 
 
-@dataclass(slots=True)
-class Limit:
-    """Upper bounds on a value's true bound and facts. None is the open bound: finite, but known only at run time.
+@dataclass(frozen=True, slots=True)
+class Limit(Bound[Formula | None]):
+    """Upper bounds on a value's true bound and facts. None is the open bound: finite, but known only at run time."""
 
-    A Sensitive has a fact for each norm in which it is bounded.
-    """
-
-    main: Formula | None
-    facts: Mapping[str, Formula | None] = field(default_factory=dict)
-    by: str | None = None
     parameters: frozenset[str] = frozenset()
     """The parameters that this may be, whose own symbols stand for the facts that are not listed."""
     why: str | None = field(default=None, compare=False)
+
+    def fact(self, name: str, by: Hashable = None) -> Formula | None:
+        if by is not None or self.by is not None or name in self.facts or not self.parameters or self.value is None:
+            return Bound.fact(self, name, by)
+        own = [Formula.atom(f"{parameter}.{name}") for parameter in sorted(self.parameters)]
+        return own[0] if self.parameters == {self.value.symbol} else maximum([self.value, *own], ())
 
 
 @dataclass(slots=True)

@@ -82,15 +82,6 @@ def tighter(a: Formula | None, b: Formula | None, known: Known) -> Formula | Non
     return a if b is None or (a is not None and at_most(a, b, known)) else b
 
 
-def fact_of(limit: Limit, name: str) -> Formula | None:
-    if name in limit.facts:
-        return limit.facts[name]
-    own = [Formula.atom(f"{parameter}.{name}") for parameter in sorted(limit.parameters)]
-    if not own or limit.main is None:
-        return limit.main
-    return own[0] if limit.parameters == {limit.main.symbol} else maximum([limit.main, *own], ())
-
-
 def _join_limits(a: Limit, b: Limit, has_norms: bool, known: Known) -> Limit:
     if a == b:
         return a
@@ -98,12 +89,12 @@ def _join_limits(a: Limit, b: Limit, has_norms: bool, known: Known) -> Limit:
     if has_norms:
         norms = {name: larger(bound, b.facts[name], known) for name, bound in a.facts.items() if name in b.facts}
         return Limit(next(iter(norms.values())), norms, why=why)
-    main = larger(a.main, b.main, known)
+    main = larger(a.value, b.value, known)
     if a.by != b.by:
         return Limit(main, why=why)
     if a.parameters != b.parameters and main is not None and main.symbol in a.parameters | b.parameters:
         return Limit(None, why="It may be a parameter, or another value with that bound")
-    facts = {name: larger(fact_of(a, name), fact_of(b, name), known) for name in {*a.facts, *b.facts}}
+    facts = {name: larger(a.fact(name, a.by), b.fact(name, b.by), known) for name in {*a.facts, *b.facts}}
     return Limit(main, facts, a.by, a.parameters | b.parameters, why)
 
 

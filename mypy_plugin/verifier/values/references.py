@@ -8,13 +8,14 @@ from mypy.nodes import Expression, MemberExpr, RefExpr, SymbolNode, TypeInfo, Va
 from mypy.types import Instance, LiteralType, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
 
 from typedp.algebra.formula import ONE, Formula, FormulaError
-from typedp.algebra.norms import NORMS, fill_norms
-from typedp.algebra.statement import Statement
+from typedp.contracts.norms import NORMS, fill_norms
+from typedp.contracts.shapes import Each, Slot
+from typedp.contracts.statement import Statement
 
 from ... import names
 from ...findings import quote
 from ...signatures.targets import checked_function, primitive
-from ...signatures.types import Each, Slot, mentions_private, shape_of
+from ...signatures.types import class_of, mentions_private, shape_of
 from ..walk import Walk
 from .arithmetic import constant, count
 from .kinds import NONE, PUBLIC, Bounded, Callee, Collection, Column, Limit, Number, Public, Value
@@ -117,7 +118,7 @@ def from_type(walk: Walk, node: Expression, typ: Type | None) -> Value:
     if type(proper) is Instance and not proper.args and not names.in_library(proper.type.fullname):
         return PUBLIC
     if mentions_private(proper):
-        if walk.recall is not None:
+        if walk.trusts_types:
             return described(proper, walk)
         if isinstance(proper, Instance) and proper.type.fullname.startswith("collections."):
             message = f"The checker cannot follow private values in a {proper.type.name}"
@@ -148,10 +149,10 @@ def described(typ: Type | None, walk: Walk, name: str = "") -> Value:
     shape = shape_of(proper)
     if isinstance(shape, Slot):
         stated = shape.bound if isinstance(shape.bound, Statement) else None if shape.has_bound else Statement(ONE)
-        if stated is not None and stated.symbols and walk.recall is not None:
+        if stated is not None and stated.symbols and walk.trusts_types:
             return replace(bounded(shape, None), limit=declared_limit(walk, shape))
         return bounded(shape, stated if stated and not stated.symbols else None)
-    if isinstance(shape, Each):
+    if isinstance(shape, Each) and shape.faithful:
         return Collection("mapping" if shape.mapping else "sequence", described(proper.args[-1], walk), foreign=True)
     return PUBLIC
 
@@ -163,16 +164,16 @@ def bounded(slot: Slot, stated: Statement | None, parameter: str | None = None) 
     if slot.norm is not None:
         facts = fill_norms({**facts, slot.norm if slot.norm in NORMS else "linf": main}, lambda _, own: own)
     limit = Limit(main, facts, None if stated is None else stated.by, frozenset([parameter] if parameter else []))
-    return Bounded(slot.info, limit, slot.private, slot.norm is not None)
+    return Bounded(class_of(slot), limit, slot.private, slot.norm is not None)
 
 
 def declared_limit(walk: Walk, slot: Slot) -> Limit:
     """The bound that the function under verification declares for its result or for a local."""
     if not isinstance(slot.bound, Statement):
-        return bounded(slot, Statement(walk.carried.get(slot.bound))).limit
+        return bounded(slot, Statement(walk.terms.carried.get(slot.bound))).limit
     try:
-        main = None if slot.bound.main is None else walk.resolve(slot.bound.main)
-        facts = {name: walk.resolve(formula) for name, formula in slot.bound.facts.items()}
+        main = None if slot.bound.main is None else walk.terms.resolve(slot.bound.main)
+        facts = {name: walk.terms.resolve(formula) for name, formula in slot.bound.facts.items()}
     except FormulaError as error:
         return Limit(None, bounded(slot, None).limit.facts, why=f"Cannot use the declared bound: {error}")
     return bounded(slot, Statement(main, facts, slot.bound.by)).limit

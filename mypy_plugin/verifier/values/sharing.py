@@ -13,13 +13,15 @@ _WHY = "A list or dict that other code has been given can have any length. Use a
 
 def share(walk: Walk, value: Value) -> None:
     if type(value) is Collection and not is_guarded(value):
-        walk.shared.update(*(part.sites for part in parts_of(value) if type(part) is Collection and not part.is_view))
+        walk.sites.shared.update(
+            *(part.sites for part in parts_of(value) if type(part) is Collection and not part.is_view)
+        )
 
 
 def current(walk: Walk, value: Collection) -> Collection:
     """What still holds of a container. Whatever reads a length or an item goes through here."""
-    walk.relied_on |= value.sites
-    if not walk.shared.isdisjoint(value.sites):
+    walk.sites.relied_on |= value.sites
+    if not walk.sites.shared.isdisjoint(value.sites):
         return replace(value, item=join(value.item, PUBLIC, walk.known), length=None, items=None, why=_WHY)
     if not any(type(part) is Collection and part.text is None for part in value.items or (value.item,)):
         return value

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from typedp.contracts.units import UNIT_OF_MARKER, Edge, Node
 from typedp.core.private import loaded
 from typedp.core.scope import refuse_inside_analysis
-from typedp.core.units import UNIT_OF_MARKER, Edge, Node
 from typedp.loading.files.source import Path
 from typedp.loading.graphs.formats import parse_file
 from typedp.loading.graphs.in_memory import parse_object

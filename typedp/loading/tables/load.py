@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, TypeVar, overload
 
+from typedp.contracts.units import Unit
 from typedp.core.errors import InputError
 from typedp.core.private import loaded
 from typedp.core.scope import refuse_inside_analysis
@@ -177,6 +178,6 @@ def wrap(
         adopted = import_module("typedp.primitives.tables.engines.polars_frame").adopt(frame, columns)
     rows = RawRows(adopted, schema)
     if person is None:
-        return loaded(Table(rows), "row")
+        return loaded(Table(rows), Unit.ROW)
     identified = adopted.filter(operations.is_present(person)).project({**rows.columns, USER: person})
-    return loaded(UserTable(RawRows(identified, schema, person)), "user")
+    return loaded(UserTable(RawRows(identified, schema, person)), Unit.USER)

@@ -10,12 +10,12 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, final, overload
 import numpy as np
 
 from typedp.algebra.amounts import whole
-from typedp.core.annotations import Bounded, Unbounded
+from typedp.contracts.aliases import Bounded, Unbounded
+from typedp.contracts.units import UNIT_OF_MARKER, Edge, Node, Unit
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private
 from typedp.core.scope import announced
 from typedp.core.sensitive import Integers, Sensitive, mapping, scalar, vector
-from typedp.core.units import UNIT_OF_MARKER, Edge, Node
 from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_starts, last_cell, star_size
 from typedp.primitives.graphs.kernels.degeneracy import find_degeneracy
 from typedp.primitives.graphs.kernels.triangle_packing import GRID
@@ -236,7 +236,8 @@ class Graph(Private, Generic[U]):
 
     @property
     def _is_edge_private(self) -> bool:
-        return self._units == {"edge"}
+        (unit,) = self._units
+        return {Unit.EDGE: True, Unit.NODE: False}[unit]  # a new unit must say which bounds hold for it
 
     def _histogram(self, max_degree: int | None) -> Any:
         """The nodes of each degree: as they are under edge privacy, and after the projection under node privacy."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from typedp.algebra.amounts import Amount, exact, whole
-from typedp.core.annotations import Costs
+from typedp.contracts.aliases import Costs
+from typedp.contracts.units import Edge, Node
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.scope import announced
 from typedp.core.spending import describe_noise
-from typedp.core.units import Edge, Node
 from typedp.noise.local_sensitivity import propose_test_release, smooth_release
 from typedp.primitives.graphs import bound_choice
 from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_choice, star_size

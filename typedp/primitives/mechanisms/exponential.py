@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias, TypeVar, overload
 import numpy as np
 
 from typedp.algebra.amounts import Amount, exact, root_bounds
-from typedp.core.annotations import Costs
-from typedp.core.norms import LInf
+from typedp.contracts.aliases import Costs
+from typedp.contracts.norms import LInf
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Integers, Reals, Sensitive

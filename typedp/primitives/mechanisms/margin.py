@@ -7,8 +7,8 @@ from typing import Literal
 from typedp.accuracy.planning import one_amount
 from typedp.accuracy.tails import gaussian_margin, laplace_margin
 from typedp.algebra.amounts import Amount
-from typedp.core.annotations import Costs
-from typedp.core.norms import L2
+from typedp.contracts.aliases import Costs
+from typedp.contracts.norms import L2
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Sensitive
 from typedp.primitives.mechanisms.additive import converted_rho

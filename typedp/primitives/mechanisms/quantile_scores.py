@@ -6,8 +6,8 @@ from typing import Final, Literal
 import numpy as np
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.core.annotations import Bounded
-from typedp.core.norms import L1, LInf
+from typedp.contracts.aliases import Bounded
+from typedp.contracts.norms import L1, LInf
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Integers, Reals, Sensitive, vector
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
-from typedp.core.annotations import Bounded
+from typedp.contracts.aliases import Bounded
+from typedp.contracts.norms import L1, L2, LInf
 from typedp.core.cells import gathered
-from typedp.core.norms import L1, L2, LInf
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Integers, Reals, Sensitive
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from typedp.core.annotations import Bounded
-from typedp.core.norms import L1
+from typedp.contracts.aliases import Bounded
+from typedp.contracts.norms import L1
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Integers, Reals, Sensitive, scalar
 

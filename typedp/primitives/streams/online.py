@@ -11,11 +11,12 @@ from typing import Any, Literal, NoReturn, TypeVar, final, overload
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount, whole
-from typedp.core.annotations import Costs
+from typedp.contracts.aliases import Costs
+from typedp.contracts.units import Unit
 from typedp.core.errors import PrivacyError
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
-from typedp.core.scope import current_frame, inside_mechanism
+from typedp.core.scope import current_stretch, inside_mechanism
 from typedp.primitives.streams.tree import NodeNoise, Tree
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.rows import condition_of
@@ -58,7 +59,7 @@ class RunningCounter:
 
         Feed on a public schedule, with None for a step that has no rows: a step that is left out shows.
         """
-        if current_frame() is not None:
+        if current_stretch() is not None:
             # The checker rejects a private argument here. None is only a misplaced call, which it lets through.
             refusal = RuntimeError if table is None else PrivacyError
             raise refusal("Only the data owner feeds a running counter, outside any @analysis or @transform")
@@ -116,7 +117,7 @@ def _validate(like: Outline, steps: int, where: object, rows_per_user: int) -> N
         raise ValueError(f"steps and rows_per_user may be at most {_MOST:,}")
     if where is not None:
         condition_of(where, like.schema)
-    if like.kind is Table and like.units != {"row"}:
+    if like.kind is Table and like.units != {Unit.ROW}:
         raise ValueError("A stream about users must follow them from step to step. Pass the UserTable itself")
     if inside_mechanism():
         raise ValueError(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, cas
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact, whole
-from typedp.core.annotations import Bounded
+from typedp.contracts.aliases import Bounded
 from typedp.core.primitive import primitive
 from typedp.core.private import HasBound
 from typedp.primitives.tables import operations

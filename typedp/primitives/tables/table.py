@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.core.annotations import Bounded, Costs, Unbounded
-from typedp.core.norms import L1, L2
+from typedp.contracts.aliases import Bounded, Costs, Unbounded
+from typedp.contracts.bounds import Bound
+from typedp.contracts.norms import L1, L2
 from typedp.core.primitive import primitive
-from typedp.core.private import Bound, Outline, Private, inherit
+from typedp.core.private import Outline, Private, inherit
 from typedp.core.sensitive import Sensitive
 from typedp.primitives.tables import joins, operations, reshaping, totals
 from typedp.primitives.tables.columns import Clipped, Col

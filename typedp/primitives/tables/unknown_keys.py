@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from typedp.accuracy.tails import gaussian_margin, laplace_margin
 from typedp.algebra.amounts import root_bounds
-from typedp.core.private import Bound
+from typedp.contracts.bounds import Bound
 from typedp.core.spending import describe_noise
 from typedp.noise import discrete_gaussian, discrete_laplace
 from typedp.noise.lazy import log_bounds
@@ -36,7 +36,7 @@ class Spread(NamedTuple):
     parts: Fraction
 
     @classmethod
-    def of(cls, bound: Bound, key: KeyColumns) -> "Spread":
+    def of(cls, bound: Bound[Fraction], key: KeyColumns) -> "Spread":
         facts = bound.facts if bound.by == tuple(node.digest for node in key.nodes) else {}
         return cls(bound.value, *(facts.get(name, bound.value) for name in ("l2", "linf", "parts")))
 

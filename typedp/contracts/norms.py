@@ -1,12 +1,29 @@
-"""How bounds in the three norms relate."""
+"""The norms in which a bound can hold. A bound in a larger norm also holds in a smaller one."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 B = TypeVar("B")
 
-NORMS = ("l1", "l2", "linf")
-"""From the largest norm to the smallest: a bound in one holds in all that follow it."""
+
+class LInf:
+    """No cell moves by more than the bound."""
+
+
+class L2(LInf):
+    """The cells move by at most the bound in Euclidean distance."""
+
+
+class L1(L2):
+    """The moves of all cells add up to at most the bound."""
+
+
+NAME_OF_NORM: dict[type, str] = {L1: "l1", L2: "l2", LInf: "linf"}
+NORMS = tuple(NAME_OF_NORM.values())
+"""From the largest norm to the smallest."""
+
+ANY_NORM = "any"
+"""For a place that takes a value in whichever norms it has."""
 
 TITLES = {"l1": "L1", "l2": "L2", "linf": "L∞"}
 
