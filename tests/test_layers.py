@@ -42,6 +42,18 @@ def test_each_layer_imports_only_from_those_before_it():
     assert wrong == []
 
 
+def test_only_one_folder_uses_the_internals_of_mypy():
+    outside = [tree for path, tree in SOURCES.items() if "mypy_api" not in path.parts]
+    used = {name.split(".")[1] for tree in outside for name in imports(tree) if name.startswith("mypy.")}
+    assert used <= {"nodes", "options", "patterns", "plugin", "types"}
+
+
+def test_algebra_and_contracts_are_pure_python():
+    pure = [tree for path, tree in SOURCES.items() if layer(path) in ("algebra", "contracts")]
+    used = {name.partition(".")[0] for tree in pure for name in imports(tree)}
+    assert used - sys.stdlib_module_names == {"mpmath", "typedp", "typing_extensions"}
+
+
 def foreign_imports(module, tree):
     """What a module of one family of primitives takes from another."""
     own = ".".join(module.split(".")[:3])

@@ -13,13 +13,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from mypy.find_sources import InvalidSourceList, create_source_list
-from mypy.modulefinder import BuildSource
-
 from typedp.verdicts import Diagnostic, Note, Outcome, Span, Verdict
 
 from .. import names
-from .building import Build, run_mypy, settings
+from ..mypy_api.building import Build, BuildSource, run_mypy, source_of
 from .inventory import Definition, Inventory, take_inventory
 
 _MENTIONS = (b"typedp", b"analysis", b"transform", b"mechanism")
@@ -53,10 +50,7 @@ def _batches(files: Sequence[str]) -> Iterator[list[BuildSource]]:
     """Files from different roots are built apart, so that each `import common` finds its own neighbour."""
     roots: dict[str, list[BuildSource]] = {}
     for file in files:
-        try:
-            (source,) = create_source_list([file], settings(cache=False))
-        except InvalidSourceList:  # a folder whose name no package can have
-            source = BuildSource(file, Path(file).stem, None, os.path.dirname(os.path.abspath(file)))
+        source = source_of(file)
         roots.setdefault(_key(source.base_dir or "."), []).append(source)
     return iter(roots.values())
 

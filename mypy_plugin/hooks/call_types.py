@@ -6,10 +6,8 @@ import operator
 from contextlib import suppress
 from functools import lru_cache
 
-from mypy.expandtype import expand_type
 from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
 from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
-from mypy.subtypes import is_subtype
 from mypy.types import (
     AnyType,
     CallableType,
@@ -30,6 +28,7 @@ from typedp.contracts.statement import Statement, read_statement
 
 from .. import names
 from ..findings import Finding, TooComplex
+from ..mypy_api import expand_type, is_subtype
 from ..mypy_api.checker import Checker
 from ..signatures.targets import Target, checked_function
 from ..signatures.types import ANY, any_unit, literal, mentions_private, opened, places, rewrite, with_argument

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from mypy.nodes import AssignmentStmt, Expression, NameExpr, ReturnStmt, TempNode
-from mypy.semanal import is_trivial_body
-from mypy.subtypes import is_subtype
 from mypy.types import AnyType, CallableType, Type, TypeOfAny, TypeVarType, get_proper_type
 
 from typedp.contracts.shapes import UNIT_OF_CLASS, Slot, slots_of
@@ -16,6 +14,7 @@ from typedp.verdicts import Verdict
 
 from .. import names
 from ..findings import Finding, amount
+from ..mypy_api import is_subtype, is_trivial_body
 from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import statements_in
 from ..signatures.declarations import Declared, declared, marking

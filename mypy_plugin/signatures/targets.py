@@ -17,7 +17,6 @@ from mypy.types import (
     TypeOfAny,
     get_proper_type,
 )
-from mypy.typevars import fill_typevars
 
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.measures import Step
@@ -27,6 +26,7 @@ from typedp.contracts.shapes import PLAIN, Input, Shape, Slot, slots_of
 from typedp.contracts.statement import Statement
 
 from .. import names
+from ..mypy_api import fill_typevars
 from .types import input_of, mentions_cost, phantom, shape_of, statement_in, text_in
 
 _CACHE_SIZE = 20_000

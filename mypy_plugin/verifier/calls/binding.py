@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, ArgKind, Context
-from mypy.subtypes import is_subtype
 from mypy.types import (
     FunctionLike,
     Instance,
@@ -21,6 +20,7 @@ from typedp.contracts import matching
 from typedp.contracts.matching import Fit, Matcher
 from typedp.contracts.shapes import ONLY_NONE, Each, Items, Named, OneOf, Plain, Shape, Slot
 
+from ...mypy_api import is_subtype
 from ...signatures.targets import Target
 from ...signatures.types import layer_of, unit_of
 from ..values.kinds import NONE, NOTHING, REPORTED, Bounded, Collection, Value, is_guarded

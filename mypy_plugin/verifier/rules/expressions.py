@@ -36,11 +36,11 @@ from mypy.nodes import (
     TypeVarExpr,
     UnaryExpr,
 )
-from mypy.operators import op_methods, reverse_op_methods
 from mypy.types import Instance, LiteralType, Type, UnionType, get_proper_type
 
 from ... import names
 from ...findings import quote
+from ...mypy_api import op_methods, reverse_op_methods
 from ...signatures.targets import method
 from ...signatures.types import is_integer
 from ..calls.binding import Argument

@@ -15,7 +15,8 @@ from pathlib import Path
 
 from mypy import build
 from mypy.errors import CompileError
-from mypy.modulefinder import BuildSource
+from mypy.find_sources import InvalidSourceList, create_source_list
+from mypy.modulefinder import BuildSource as BuildSource
 from mypy.options import Options
 from mypy.plugin import ReportConfigContext
 
@@ -23,7 +24,7 @@ from typedp.verdicts import Diagnostic, Note, Outcome, Span
 
 from .. import names
 from ..hooks.dispatch import TypedpPlugin
-from ..mypy_api.checker import Session
+from .checker import Session
 
 # numpy's stubs import these, and through them much of the standard library. Unread, their names are Any, which
 # nothing private can be passed to.
@@ -80,6 +81,13 @@ def _cache_folder() -> str:
     except OSError:
         return os.devnull
     return folder if os.access(folder, os.W_OK) else os.devnull
+
+
+def source_of(file: str) -> BuildSource:
+    try:
+        return create_source_list([file], settings(cache=False))[0]
+    except InvalidSourceList:  # a folder whose name no package can have
+        return BuildSource(file, Path(file).stem, None, os.path.dirname(os.path.abspath(file)))
 
 
 def run_mypy(sources: Sequence[BuildSource], *, cache: bool) -> Build:
