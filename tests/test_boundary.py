@@ -17,9 +17,6 @@ from typedp.core.primitive import primitive
 from typedp.core.private import Private
 
 EXCEPTIONS = {
-    # The graph analyses do not use validate= yet.
-    ("typedp.graphs", "typedp.primitives.graphs.arguments.check_arguments_of"),
-    ("typedp.primitives.graphs.arguments", "_validate"),
     # These look up names in modules, schemas and the command's options.
     *((module, "getattr") for module in ("typedp", "typedp.former_names", "typedp.cli.analysis_file")),
     *((f"typedp.cli.{module}", "getattr") for module in ("breaches", "budget_flags", "data_files", "policy")),

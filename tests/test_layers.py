@@ -16,6 +16,8 @@ UPWARD = {
     ("scope.py", "typedp.report.progress"),
     ("receipt.py", "typedp.report.receipts"),
     ("joins.py", "typedp.loading.tables.frames"),  # reads a PublicTable
+    # The text of released tables.
+    *((name, "typedp.report.formatting.estimates_table") for name in ("aggregates.py", "distributions.py")),
 }
 SOURCES = {
     path: ast.parse(path.read_text()) for folder in ("typedp", "mypy_plugin") for path in (ROOT / folder).rglob("*.py")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     )
     from typedp.accuracy.estimate import Estimate as Estimate
     from typedp.accuracy.planning import Plan as Plan, plan_cost as plan_cost, plan_margin as plan_margin
-    from typedp.algebra.amounts import Amount as Amount
+    from typedp.algebra.amounts import Amount as Amount, exact as exact, whole as whole
     from typedp.algebra.conversion import to_epsilon as to_epsilon, to_rho as to_rho
     from typedp.core.allowance import Allowance as Allowance, at_most as at_most
     from typedp.core.analysis import Analysis as Analysis, analysis as analysis
@@ -52,8 +52,9 @@ if TYPE_CHECKING:
     from typedp.primitives.mechanisms.additive import gaussian as gaussian
     from typedp.primitives.mechanisms.generalized_exponential import generalized_exponential as generalized_exponential
     from typedp.primitives.mechanisms.additive import laplace as laplace
-    from typedp.primitives.mechanisms.margin import margin as margin
+    from typedp.primitives.mechanisms.margin import error_bar as error_bar, margin as margin
     from typedp.primitives.mechanisms.median import ptr_median as ptr_median, smooth_median as smooth_median
+    from typedp.primitives.mechanisms.quantile_scores import quantile_scores as quantile_scores
     from typedp.primitives.mechanisms.randomized_response import (
         estimate_shares as estimate_shares,
         randomized_response as randomized_response,
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from typedp.primitives.streams.online import RunningCounter as RunningCounter, running_counter as running_counter
     from typedp.primitives.tables.columns import Clipped as Clipped, Col as Col
     from typedp.primitives.tables.groups import Groups as Groups
+    from typedp.primitives.tables.keys import check_columns as check_columns
     from typedp.primitives.tables.joins import PublicTable as PublicTable
     from typedp.primitives.tables.schema import Schema as Schema, column as column
     from typedp.primitives.tables.table import Partition as Partition, Sample as Sample, Table as Table

@@ -7,6 +7,8 @@ import pytest
 
 import typedp as dp
 from typedp import graphs
+from typedp.graphs import patterns, sizes
+from typedp.primitives.graphs import arguments as limits
 
 
 def karate(unit, labels="club"):
@@ -86,3 +88,7 @@ def test_a_graph_keeps_its_unit_and_shows_nothing():
     graph = karate(dp.Node).subgraph(["Officer"])
     assert graph.as_unit(dp.Edge) is None
     assert repr(graph.as_unit(dp.Node)) == "<private Graph>"
+
+
+def test_the_analyses_refuse_at_the_limits_of_the_primitives():
+    assert (sizes.MAX_DEGREE, patterns.MAX_STAR) == (limits.MAX_CELLS, limits.MAX_STAR)

@@ -6,9 +6,7 @@ import pytest
 
 import typedp as dp
 from tests.stats.samples import AMOUNTS, Row, exactly, table
-from typedp import stats, testing
-from typedp.primitives.mechanisms.quantile_scores import quantile_scores
-from typedp.primitives.mechanisms.sum_cells import sum_cells
+from typedp import quantile_scores, stats, testing
 
 VALUES = np.random.default_rng(0).normal(50, 10, 5000)
 
@@ -34,9 +32,9 @@ def test_one_row_moves_the_quantile_scores_by_exactly_their_bound_at_most(q):
 def test_quantile_scores_and_cell_sums_do_not_overflow():
     counts = testing.sensitive([2**61, 2**61, 2**61, 2**61], bound=3)
     assert quantile_scores(counts, 0.5)._exact_value() == [-(2**62), 0, 0, -(2**62)]
-    assert (sum_cells(counts)._exact_value(), sum_cells(counts)._bound.facts["l1"]) == (2**63, 3)
+    assert (counts.total()._exact_value(), counts.total()._bound.facts["l1"]) == (2**63, 3)
     with pytest.raises(dp.PrivacyError):
-        sum_cells(testing.sensitive([1, 1], norm=dp.LInf))
+        testing.sensitive([1, 1], norm=dp.LInf).total()
 
 
 @AMOUNTS
@@ -107,3 +105,9 @@ def test_a_cdf_rises_and_its_intervals_hold_the_true_shares(data, amount):
 )
 def test_bounds_enclose_the_bulk_and_ignore_an_outlier(values, expected, amount):
     assert testing.run_seeded(0, stats.bounds, table(x=values * 100 + [1e12]), Row.x, **amount) == expected
+
+
+def test_a_total_keeps_the_type_of_its_cells():
+    whole, real = testing.sensitive({"a": 2, "b": -5}), testing.sensitive([1, 2]) / 4
+    assert (whole.total()._exact_value(), whole.total()._grid) == (-3, None)
+    assert (real.total()._exact_value(), real.total()._bound.facts["l1"]) == (0.75, 0.25)

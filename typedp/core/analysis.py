@@ -109,20 +109,6 @@ class Analysis(Checked, Generic[P, T, C]):
         return Prepared(call, step.measure, Amounts(step.amounts[step.measure], step.delta), declared.step_delta)
 
 
-A = TypeVar("A")
-
-
-def validated_by(check: Callable[..., object]) -> Callable[[A], A]:
-    """Above a ready-made analysis: run `check` on the arguments, passed by name, before anything is charged."""
-
-    def attach(declared: A) -> A:
-        assert isinstance(declared, Analysis)
-        declared._validate = lambda call: check(**call.named())
-        return declared
-
-    return attach
-
-
 class _Declared(Protocol[C]):
     if MYPY:
 

@@ -174,6 +174,15 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
         place = operator.index(key) if self._keys is None else self._places[key]
         return Sensitive(Gridded(int(self._cells[place]), self._grid), self._monotone)
 
+    @overload
+    def total(self: Sensitive[Integers | Mapping[Any, int], str, L1]) -> Sensitive[int, Bounded[Literal["self"]]]: ...
+    @overload
+    def total(self: Sensitive[Reals | Mapping[Any, float], str, L1]) -> Sensitive[float, Bounded[Literal["self"]]]: ...
+    @primitive
+    def total(self) -> Any:
+        """The sum of the cells. Why: it moves by at most the sum of the cells' moves, which is their L1 bound."""
+        return scalar(sum(np.atleast_1d(self._cells).tolist()), self._grid)
+
     @cached_property
     def _places(self) -> dict[Hashable, int]:
         return {key: index for index, key in enumerate(self._keys or ())}

@@ -3,6 +3,17 @@
 Each takes an epsilon, and chooses privately any bound that is not given.
 """
 
+# The mechanisms come first, since the analyses import them from here.
+from typedp.primitives.graphs.mechanisms import (
+    check_mixing,
+    choose_bound,
+    choose_mixing_bound,
+    ladder_count,
+    smooth_count,
+    stable_count,
+)
+
+# isort: split
 from typedp.graphs.degree_fit import DegreeDistribution
 from typedp.graphs.degrees import degeneracy, degree_distribution, max_degree
 from typedp.graphs.generator import generate
@@ -15,13 +26,13 @@ from typedp.graphs.patterns import (
     triangles_if_stable,
 )
 from typedp.graphs.sizes import average_degree, edges, mixing_matrix, nodes
-from typedp.primitives.graphs.arguments import check_arguments_of as _check_arguments_of
-from typedp.primitives.graphs.mechanisms import choose_bound
 
 __all__ = [
     "DegreeDistribution",
     "average_degree",
+    "check_mixing",
     "choose_bound",
+    "choose_mixing_bound",
     "clustering",
     "degeneracy",
     "degree_distribution",
@@ -29,12 +40,13 @@ __all__ = [
     "generate",
     "k_stars",
     "k_stars_if_stable",
+    "ladder_count",
     "max_degree",
     "mixing_matrix",
     "nodes",
+    "smooth_count",
+    "stable_count",
     "synthetic",
     "triangles",
     "triangles_if_stable",
 ]
-
-_check_arguments_of(globals()[name] for name in __all__)

@@ -1,20 +1,23 @@
 """How degrees are spread."""
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
-from typedp.contracts.units import Edge, Node
-from typedp.core.analysis import analysis
+from typedp import Amount, Edge, Estimate, Graph, Node, analysis, laplace, whole
+from typedp.graphs import choose_bound
 from typedp.graphs.degree_fit import DegreeDistribution, band_starts, fit_bands, fit_tail
-from typedp.graphs.sizes import estimate
-from typedp.primitives.graphs.graph import Graph, U
-from typedp.primitives.graphs.mechanisms import choose_bound
-from typedp.primitives.mechanisms.additive import laplace
+from typedp.graphs.sizes import MAX_DEGREE, U, check_limit
+from typedp.stats.releases import estimate
 
 # Below this epsilon, half the bound that suits an edge count gives a closer distribution.
 _AMPLE_EPSILON = 10
 
 
-@analysis(epsilon="epsilon")
+def check_degrees(epsilon: Amount, max_degree: int, bound: int | None = None) -> None:
+    check_limit(epsilon)
+    whole(max_degree, "max_degree", most=MAX_DEGREE)
+    if bound is not None:
+        whole(bound, "bound")
+
+
+@analysis(epsilon="epsilon", validate=check_degrees)
 def degree_distribution(
     graph: Graph[U], *, epsilon: Amount, max_degree: int, bound: int | None = None
 ) -> DegreeDistribution:
@@ -41,13 +44,13 @@ def _in_bands(graph: Graph[Node], *, epsilon: Amount, max_degree: int, bound: in
     return fit_bands(sums, starts, bound=int(bound), max_degree=int(max_degree))
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=check_limit)
 def max_degree(graph: Graph[Edge], *, epsilon: Amount) -> Estimate:
     """The largest degree."""
     return estimate(graph.max_degree(), epsilon=epsilon)
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=check_limit)
 def degeneracy(graph: Graph[Edge], *, epsilon: Amount) -> Estimate:
     """The largest k for which the graph has a k-core."""
     return estimate(graph.degeneracy(), epsilon=epsilon)

@@ -2,20 +2,21 @@
 
 import importlib
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from typedp.algebra.amounts import whole
+from typedp import whole
 from typedp.graphs.degree_fit import DegreeDistribution, Floats
-from typedp.noise.source import randbits
-from typedp.primitives.graphs.edge_set import EdgeSet
-from typedp.primitives.graphs.kernels.adjacency import Integers, Oriented, count_degrees
-from typedp.primitives.graphs.kernels.triangles import count_triangles
+from typedp.noise import uniform
+
+Integers: TypeAlias = NDArray[np.int64]
 
 MAX_EDGES = 10_000_000  # networkx needs about 2 GB for this many
 DENSITY_STEPS = 7
 PAIRING_ROUNDS = 5
+ROWS_AT_ONCE = 2048
 
 
 def generate(degrees: DegreeDistribution, triangles: float = 0, *, max_edges: int = MAX_EDGES) -> Any:
@@ -32,7 +33,7 @@ def generate(degrees: DegreeDistribution, triangles: float = 0, *, max_edges: in
         1.0, 2 * whole(max_edges, "max_edges", most=MAX_EDGES) / max(1.0, float(counts @ np.arange(len(counts))))
     )
     wanted, goal = _degree_sequence(counts * scale), triangles * scale
-    random = np.random.default_rng(randbits(128))
+    random = np.random.default_rng(uniform(2**128))
     best = _draw(wanted, 0.0, random)
     error, low, high = _triangles_in(best) - goal, 0.0, 1.0
     for _ in range(DENSITY_STEPS if error < 0 else 0):
@@ -42,9 +43,10 @@ def generate(degrees: DegreeDistribution, triangles: float = 0, *, max_edges: in
         low, high = (density, high) if excess < 0 else (low, density)
         if abs(excess) < abs(error):
             best, error = edges, excess
+    nodes, ends = np.unique(best.ravel(), return_inverse=True)
     graph = importlib.import_module("networkx").Graph()
-    graph.add_nodes_from(range(len(best.ids)))
-    graph.add_edges_from(zip(best.low.tolist(), best.high.tolist(), strict=True))
+    graph.add_nodes_from(range(len(nodes)))
+    graph.add_edges_from(zip(*ends.reshape(2, -1).tolist(), strict=True))
     return graph
 
 
@@ -55,20 +57,26 @@ def _degree_sequence(counts: Floats) -> Integers:
     return np.minimum(sequence, max(0, len(sequence) - 1))
 
 
-def _draw(wanted: Integers, density: float, random: np.random.Generator) -> EdgeSet:
+def _draw(wanted: Integers, density: float, random: np.random.Generator) -> Integers:
+    """The lower and the higher end of each edge, as two rows."""
     nodes = np.arange(len(wanted))
-    first, second = _blocks(wanted, density, random)
-    edges = EdgeSet.from_ranks(nodes, first, second)
+    edges = _simple(_blocks(wanted, density, random))
     # Random pairs include loops and repeats, which are dropped. Later rounds pair the ends that this frees.
     for _ in range(PAIRING_ROUNDS):
-        first, second = edges.ids[edges.low], edges.ids[edges.high]
-        ends = random.permutation(nodes.repeat(np.maximum(wanted - count_degrees(first, second, len(nodes)), 0)))
-        half = len(ends) // 2
-        edges = EdgeSet.from_ranks(nodes, np.append(first, ends[:half]), np.append(second, ends[half : 2 * half]))
+        missing = wanted - np.bincount(edges.ravel(), minlength=len(nodes))
+        ends = random.permutation(nodes.repeat(np.maximum(missing, 0)))
+        edges = _simple(np.hstack([edges, ends[: len(ends) // 2 * 2].reshape(2, -1)]))
     return edges
 
 
-def _blocks(wanted: Integers, density: float, random: np.random.Generator) -> tuple[Integers, Integers]:
+def _simple(pairs: Integers) -> Integers:
+    """Sorted, without loops and repeats."""
+    keys = np.sort((pairs.min(axis=0) << 32 | pairs.max(axis=0))[pairs[0] != pairs[1]])
+    keys = keys[np.diff(keys, prepend=0) > 0]
+    return np.stack([keys >> 32, keys & 0xFFFFFFFF])
+
+
+def _blocks(wanted: Integers, density: float, random: np.random.Generator) -> Integers:
     """Edges within runs of d + 1 nodes, where d is the least degree in the run."""
     pairs = [np.empty((2, 0), np.int64)]
     start = int(np.searchsorted(wanted, 2))
@@ -79,9 +87,13 @@ def _blocks(wanted: Integers, density: float, random: np.random.Generator) -> tu
         run, pair = np.nonzero(random.random((runs, within.shape[1])) < density)
         pairs.append(start + run * size + within[:, pair])
         start += runs * size
-    first, second = np.concatenate(pairs, axis=1)
-    return first, second
+    return np.concatenate(pairs, axis=1)
 
 
-def _triangles_in(edges: EdgeSet) -> int:
-    return count_triangles(Oriented.of(edges))
+def _triangles_in(edges: Integers) -> int:
+    """Paths of two edges that a third closes. Edges lead toward higher degrees, which keeps such paths few."""
+    size = int(edges.max(initial=0)) + 1
+    ones = np.ones(edges.shape[1], np.int32)
+    upward = importlib.import_module("scipy.sparse").csr_array((ones, tuple(edges.astype(np.int32))), (size, size))
+    parts = (upward[start : start + ROWS_AT_ONCE] for start in range(0, size, ROWS_AT_ONCE))
+    return sum(int((part @ upward).multiply(part).data.sum()) for part in parts)

@@ -3,25 +3,54 @@
 from math import comb
 from typing import Any, Literal, TypeAlias
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
-from typedp.contracts.units import Edge, Node
-from typedp.core.analysis import analysis
-from typedp.graphs.degrees import degree_distribution
-from typedp.graphs.estimates import after_passed_test, ratio
+from typedp import Amount, Edge, Estimate, Graph, Node, Outline, analysis, plan_margin, whole
+from typedp.graphs import choose_bound, ladder_count, smooth_count, stable_count
+from typedp.graphs.degrees import check_degrees, degree_distribution
 from typedp.graphs.generator import MAX_EDGES, generate
-from typedp.graphs.sizes import estimate
-from typedp.primitives.graphs.graph import Graph, U
-from typedp.primitives.graphs.mechanisms import choose_bound, ladder_count, smooth_count, stable_count
+from typedp.graphs.sizes import U, check_limit
+from typedp.stats.intervals import ratio, with_margin
+from typedp.stats.releases import estimate
 
 Method: TypeAlias = Literal["ladder", "smooth"]
 
 # Noise alone adds about 100 / epsilon edges to a synthetic graph. Under this epsilon, building them takes too long.
 _TINY_EPSILON = 0.001
 _EDGES_AT_TINY_EPSILON = 100_000
+MAX_STAR = 10
 
 
-@analysis(epsilon="epsilon")
+def _check_method(graph: Outline, method: object, max_degree: int | None) -> None:
+    if method not in ("ladder", "smooth"):
+        raise ValueError(f"method must be 'ladder' or 'smooth', not {method!r}")
+    if method == "smooth" and ("edge" not in graph.units or max_degree is not None):
+        raise ValueError('method="smooth" needs edge privacy, and takes no max_degree')
+
+
+def _check_triangles(graph: Outline, epsilon: Amount, method: object, max_degree: Any, max_triangles: Any) -> None:
+    check_limit(epsilon, max_degree)
+    _check_method(graph, method, max_degree)
+    if max_triangles is not None:
+        whole(max_triangles, "max_triangles")
+        if "node" not in graph.units:
+            raise ValueError("max_triangles is for node privacy. Under edge privacy, give max_degree or no bound")
+    if max_degree is not None and "node" in graph.units:
+        raise ValueError("Under node privacy, triangles are limited by max_triangles, not by max_degree")
+
+
+def _check_stars(graph: Outline, k: int, epsilon: Amount, method: object, max_degree: int | None) -> None:
+    check_limit(epsilon, max_degree, whole(k, "k", least=2, most=MAX_STAR))
+    _check_method(graph, method, max_degree)
+
+
+def _check_test(epsilon: Amount, delta: Amount, bound: int, k: int = 2) -> None:
+    whole(k, "k", least=2, most=MAX_STAR)
+    check_limit(epsilon)
+    if not delta:
+        raise ValueError("delta must be above 0")
+    whole(bound, "bound")
+
+
+@analysis(epsilon="epsilon", validate=_check_triangles)
 def triangles(
     graph: Graph[U],
     *,
@@ -48,7 +77,7 @@ def triangles(
     return estimate(by_node.triangle_count(max_triangles=chosen), epsilon=epsilon * 3 / 5, bound=chosen)
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=_check_stars)
 def k_stars(
     graph: Graph[U], k: int, *, epsilon: Amount, method: Method = "ladder", max_degree: int | None = None
 ) -> Estimate:
@@ -80,22 +109,29 @@ def _stars_within(graph: Graph[Node], k: int, max_degree: int, *, epsilon: Amoun
     return estimate(stars, epsilon=epsilon, bound=max_degree)
 
 
-@analysis(epsilon="epsilon", delta="delta")
+@analysis(epsilon="epsilon", delta="delta", validate=_check_test)
 def triangles_if_stable(graph: Graph[Edge], *, epsilon: Amount, delta: Amount, bound: int) -> Estimate | None:
     """Propose-test-release: the triangles with noise for `bound`, or None if that bound is not safely enough.
 
     The test passes at least half of the time if `bound` exceeds every pair's common neighbours by 2 ln(1/δ) / ε.
     """
-    return after_passed_test(stable_count(graph, None, epsilon=epsilon, delta=delta, bound=bound), bound, epsilon)
+    return _after_test(stable_count(graph, None, epsilon=epsilon, delta=delta, bound=bound), bound, epsilon)
 
 
-@analysis(epsilon="epsilon", delta="delta")
+@analysis(epsilon="epsilon", delta="delta", validate=_check_test)
 def k_stars_if_stable(graph: Graph[Edge], k: int, *, epsilon: Amount, delta: Amount, bound: int) -> Estimate | None:
     """The same for k-stars. `bound` must cover 2 C(d + 2 ln(1/δ) / ε, k − 1), where d is the largest degree."""
-    return after_passed_test(stable_count(graph, k, epsilon=epsilon, delta=delta, bound=bound), bound, epsilon)
+    return _after_test(stable_count(graph, k, epsilon=epsilon, delta=delta, bound=bound), bound, epsilon)
 
 
-@analysis(epsilon="epsilon")
+def _after_test(value: int | None, bound: int, epsilon: Amount) -> Estimate | None:
+    def margin(confidence: float) -> float:
+        return plan_margin(2 * int(bound), epsilon=epsilon, confidence=confidence)  # the test took half of epsilon
+
+    return None if value is None else with_margin(value, margin, bound)
+
+
+@analysis(epsilon="epsilon", validate=check_limit)
 def clustering(graph: Graph[U], *, epsilon: Amount) -> Estimate:
     """The global clustering coefficient: three times `triangles` over the 2-stars, at 3/5 and 2/5 of epsilon.
 
@@ -106,7 +142,7 @@ def clustering(graph: Graph[U], *, epsilon: Amount) -> Estimate:
     return ratio(closed, k_stars(graph, 2, epsilon=epsilon * 2 / 5), factor=3, most=1)
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=check_degrees)
 def synthetic(graph: Graph[U], *, epsilon: Amount, max_degree: int = 2048) -> Any:
     """A random `networkx.Graph` from `generate`. The degree distribution and triangles each get half of epsilon.
 

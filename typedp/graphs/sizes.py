@@ -6,26 +6,31 @@ interval covers the noise, not that bias.
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
-from typedp.contracts.units import Edge, Node
-from typedp.core.analysis import analysis
-from typedp.core.sensitive import Sensitive
-from typedp.graphs.estimates import ratio, with_margin
-from typedp.primitives.graphs.graph import Graph, U
-from typedp.primitives.graphs.mechanisms import choose_bound, choose_mixing_bound
-from typedp.primitives.mechanisms.additive import laplace
-from typedp.primitives.mechanisms.margin import error_bar
+from typedp import Amount, Edge, Estimate, Graph, Node, Outline, analysis, whole
+from typedp.graphs import check_mixing, choose_bound, choose_mixing_bound
+from typedp.stats.intervals import ratio
+from typedp.stats.releases import estimate, estimate_cells
+
+U = TypeVar("U", Edge, Node)
+
+MAX_DEGREE = 1 << 24
 
 
-@analysis(epsilon="epsilon")
-def estimate(value: Sensitive[float], *, epsilon: Amount, bound: int | None = None) -> Estimate:
-    return with_margin(laplace(value, epsilon=epsilon), error_bar(value, epsilon=epsilon), bound)
+def check_limit(epsilon: Amount, max_degree: int | None = None, least_degree: int = 1) -> None:
+    if not epsilon:
+        raise ValueError("epsilon must be above 0")
+    if max_degree is not None:
+        whole(max_degree, "max_degree", least=least_degree, most=MAX_DEGREE)
 
 
-@analysis(epsilon="epsilon")
+def _check_mixing(graph: Outline, labels: Sequence[object], epsilon: Amount, max_degree: int | None) -> None:
+    check_limit(epsilon, max_degree)
+    check_mixing(graph, labels)
+
+
+@analysis(epsilon="epsilon", validate=check_limit)
 def edges(graph: Graph[U], *, epsilon: Amount, max_degree: int | None = None) -> Estimate:
     """The number of edges. Node privacy limits degrees to `max_degree`, or spends 2/5 of epsilon to choose it."""
     by_edge, by_node = graph.as_unit(Edge), graph.as_unit(Node)
@@ -38,7 +43,7 @@ def edges(graph: Graph[U], *, epsilon: Amount, max_degree: int | None = None) ->
     return estimate(by_node.edge_count(max_degree=chosen), epsilon=epsilon * 3 / 5, bound=chosen)
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=check_limit)
 def nodes(graph: Graph[U], *, epsilon: Amount, max_degree: int | None = None) -> Estimate:
     """The number of nodes that have an edge. The bound is given or chosen as for `edges`."""
     by_edge, by_node = graph.as_unit(Edge), graph.as_unit(Node)
@@ -51,14 +56,14 @@ def nodes(graph: Graph[U], *, epsilon: Amount, max_degree: int | None = None) ->
     return estimate(by_node.node_count(max_degree=chosen), epsilon=epsilon / 2, bound=chosen)
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=check_limit)
 def average_degree(graph: Graph[U], *, epsilon: Amount, max_degree: int | None = None) -> Estimate:
     """Twice `edges` over `nodes`, each at half of epsilon. `bound` is that of the edges."""
     edge_count = edges(graph, epsilon=epsilon / 2, max_degree=max_degree)
     return ratio(edge_count, nodes(graph, epsilon=epsilon / 2, max_degree=max_degree), factor=2, most=math.inf)
 
 
-@analysis(epsilon="epsilon")
+@analysis(epsilon="epsilon", validate=_check_mixing)
 def mixing_matrix(
     graph: Graph[U], labels: Sequence[object], *, epsilon: Amount, max_degree: int | None = None
 ) -> dict[tuple[Any, Any], Estimate]:
@@ -69,19 +74,10 @@ def mixing_matrix(
     """
     by_edge, by_node = graph.as_unit(Edge), graph.as_unit(Node)
     if by_edge is not None:
-        return _estimate_cells(by_edge.mixing_matrix(labels), epsilon=epsilon, bound=None)
+        return estimate_cells(by_edge.mixing_matrix(labels), epsilon=epsilon)
     assert by_node is not None
     if max_degree is not None:
-        return _estimate_cells(by_node.mixing_matrix(labels, max_degree=max_degree), epsilon=epsilon, bound=max_degree)
+        return estimate_cells(by_node.mixing_matrix(labels, max_degree=max_degree), epsilon=epsilon, bound=max_degree)
     # The choice weighs the bias against the noise of one cell, and there are many.
     chosen = choose_mixing_bound(by_node, labels, epsilon=epsilon / 4) // 2
-    return _estimate_cells(by_node.mixing_matrix(labels, max_degree=chosen), epsilon=epsilon * 3 / 4, bound=chosen)
-
-
-@analysis(epsilon="epsilon")
-def _estimate_cells(
-    cells: Sensitive[dict[tuple[object, object], int]], *, epsilon: Amount, bound: int | None
-) -> dict[tuple[Any, Any], Estimate]:
-    margin = error_bar(cells, epsilon=epsilon)
-    noisy = laplace(cells, epsilon=epsilon)
-    return {pair: with_margin(count, margin, bound) for pair, count in noisy.items()}
+    return estimate_cells(by_node.mixing_matrix(labels, max_degree=chosen), epsilon=epsilon * 3 / 4, bound=chosen)

@@ -2,22 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final, TypeVar
+from typing import Final, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from typedp.algebra.amounts import Amount
-from typedp.core.analysis import analysis, validated_by
+from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, argmin, dot, error_bar, release, whole
 from typedp.learn.features import Box, Floats, check_features, is_complete, positions
 from typedp.noise import uniform
-from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.tables.columns import Clipped, Col
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.primitives.tables.vectors import argmin, dot
-from typedp.stats.arguments import check_whole
-from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 
@@ -44,14 +36,13 @@ class Clusters:
         return nearest
 
 
-def _check(table: Table[Any, str], features: object, k: int, epsilon: Amount, rho: Amount, rounds: int) -> None:
+def _check(table: Outline, features: object, k: int, rounds: int) -> None:
     check_features(table, features, most=MAX_FEATURES)
-    check_whole(k, "k", most=MAX_CLUSTERS)
-    check_whole(rounds, "rounds", most=MAX_ROUNDS)
+    whole(k, "k", most=MAX_CLUSTERS)
+    whole(rounds, "rounds", most=MAX_ROUNDS)
 
 
-@validated_by(_check)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check)
 def k_means(
     table: Table[R, str],
     features: Sequence[Col[float, R]],

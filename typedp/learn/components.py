@@ -9,16 +9,9 @@ from typing import Any, Final, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from typedp.algebra.amounts import Amount
-from typedp.core.analysis import analysis, validated_by
-from typedp.learn.features import Box, Floats, added, check_features, is_complete, positions
-from typedp.learn.vector_sums import noisy_sum
-from typedp.primitives.tables.columns import Col
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.stats.arguments import check_whole
+from typedp import Amount, Col, Outline, Schema, Table, analysis, release, whole
+from typedp.learn.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.ranks import quantile
-from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 
@@ -42,13 +35,12 @@ class Components:
         return (self._box.clip(rows) - self.mean) @ self.axes.T
 
 
-def _check(table: Table[Any, str], features: Any, k: int, epsilon: Amount, rho: Amount) -> None:
+def _check(table: Outline, features: Any, k: int) -> None:
     check_features(table, features, most=MAX_FEATURES)
-    check_whole(k, "k", most=len(features))
+    whole(k, "k", most=len(features))
 
 
-@validated_by(_check)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check)
 def principal_components(
     table: Table[R, str], features: Sequence[Col[float, R]], k: int, *, epsilon: Amount = 0, rho: Amount = 0
 ) -> Components:

@@ -1,32 +1,28 @@
-"""Features: clipped columns and conditions, whose public ranges make a box."""
+"""Features: clipped columns and conditions, whose public ranges make a box, and noisy sums of them."""
 
-import operator
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from typedp.primitives.tables.columns import Clipped, Col
-from typedp.primitives.tables.operations import fold
-from typedp.primitives.tables.rows import node_of
-from typedp.primitives.tables.table import Table
-from typedp.stats.arguments import check_clipped
-from typedp.stats.spans import Span
+from typedp import L1, Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, error_bar, gaussian, laplace
+from typedp.stats.arguments import Span, check_clipped, kind_in
 
-R = TypeVar("R")
+R = TypeVar("R", bound=Schema)
 
 Floats: TypeAlias = NDArray[np.float64]
 
 
-def check_features(table: Table[Any, str], features: object, *, most: int) -> None:
+def check_features(table: Outline, features: object, *, most: int) -> None:
     if not isinstance(features, Sequence):
         raise TypeError(f"features must be a list of columns, not {type(features).__name__}")
     if not 1 <= len(features) <= most:
         raise ValueError(f"This takes from 1 to {most:,} features, not {len(features)}")
     for feature in features:
-        if node_of(feature, table._schema).kind != "bool":
+        if kind_in(table, feature) != "bool":
             check_clipped(table, feature)
             if not 1e-100 <= Span(feature).width <= 1e100:
                 raise ValueError(
@@ -45,12 +41,16 @@ def positions(features: Sequence[Col[float, R]]) -> list[Col[float, R]]:
 def is_complete(features: Sequence[Col[float, R]]) -> Col[bool, R]:
     """Whether a row has a value for each number among the features."""
     needed = [feature for feature in features if isinstance(feature, Clipped)] or positions(features[:1])
-    return fold(operator.and_, [feature.is_not_null() for feature in needed])
+    return all_present(needed)
+
+
+def all_present(columns: Sequence[Col[object, R]]) -> Col[bool, R]:
+    return added([column.is_null() for column in columns]) == 0
 
 
 def added(columns: Sequence[Col[float, R]]) -> Col[float, R]:
     """The sum of columns, as a shallow expression."""
-    return fold(operator.add, columns)
+    return dot(columns, [1] * len(columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,3 +75,23 @@ class Box:
             raise ValueError(f"Each row needs {len(self.low)} features, but the rows have shape {values.shape}")
         clipped: Floats = np.clip(values, self.low, self.low + self.width)
         return clipped
+
+
+class NoisySum(NamedTuple):
+    cells: Floats
+    deviation: float
+    """The standard deviation of one cell's noise."""
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def noisy_sum(
+    table: Table[R, str], columns: Sequence[Col[float, R]], max_norm: float, *, epsilon: Amount, rho: Amount
+) -> NoisySum:
+    """The sum of the rows' vectors. `max_norm` limits each in L2 for a rho, and in L1 for an epsilon."""
+    if rho:
+        in_l2 = table.sum_vectors(columns, max_norm=max_norm)
+        return NoisySum(gaussian(in_l2, rho=rho), error_bar(in_l2, rho=rho)(math.erf(math.sqrt(0.5))))
+    else:
+        in_l1 = table.sum_vectors(columns, max_norm=max_norm, norm=L1)
+        within_a_deviation = -math.expm1(-math.sqrt(2))
+        return NoisySum(laplace(in_l1, epsilon=epsilon), error_bar(in_l1, epsilon=epsilon)(within_a_deviation))

@@ -8,19 +8,10 @@ from typing import Any, Final, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from typedp.algebra.amounts import Amount
-from typedp.core.analysis import analysis, validated_by
-from typedp.learn.descent import Descent
-from typedp.learn.features import Box, Floats, added, check_features, is_complete, positions
-from typedp.learn.vector_sums import noisy_sum
-from typedp.primitives.tables.columns import Clipped, Col
-from typedp.primitives.tables.rows import node_of
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.primitives.tables.vectors import dot
-from typedp.stats.arguments import check_whole
+from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, release, whole
+from typedp.learn.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
+from typedp.stats.arguments import kind_in
 from typedp.stats.moments import mean
-from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 
@@ -30,6 +21,9 @@ MAX_STEPS: Final = 10_000
 # Limits on one row's part in a sum, as multiples of a typical row's norm.
 _LOOSE: Final = 1.6
 _TIGHT: Final = 0.6
+
+_RATE: Final = 3.0
+_MOMENTUM: Final = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +44,60 @@ class LogisticModel:
         return self.probability(rows) > 0.5
 
 
-def _check(table: Table[Any, str], features: object, label: object, epsilon: Amount, rho: Amount, steps: Any) -> None:
+class _Descent:
+    """Nesterov's method, as if the features were standardised. The first weight is the intercept.
+
+    Each step costs privacy, so there are few, and they must be long.
+    """
+
+    def __init__(self, means: Floats, variances: Floats) -> None:
+        self._means = means
+        self._variances = variances
+        self._rate = _RATE
+        self._path = [np.zeros(1 + len(means))]
+        self.probe = self._path[0]
+        """Where the next gradient is wanted."""
+        self._last: tuple[Floats, Floats] | None = None
+
+    def step(self, gradient: Floats, deviation: float) -> None:
+        if self._retreats(gradient, deviation):
+            return
+        # Adding the noise's deviation to each variance keeps rare features from chasing noise.
+        slopes = (gradient[1:] - self._means * gradient[0]) / (self._variances + deviation + 1e-9)
+        weights = self.probe - self._rate * np.concatenate([[gradient[0] - self._means @ slopes], slopes])
+        self._last = self.probe, gradient
+        self.probe = weights + _MOMENTUM * (weights - self._path[-1])
+        self._path.append(weights)
+
+    def _retreats(self, gradient: Floats, deviation: float) -> bool:
+        """Correlated features make a step overshoot. If the last one ends steeply uphill, shorten it and all later."""
+        if self._last is None:
+            return False
+        start, first_gradient = self._last
+        move = self.probe - start
+        fall, rise = -float(first_gradient @ move), float(gradient @ move)
+        if fall <= 0 or rise <= fall / 2 + 4 * deviation * float(np.linalg.norm(move)):
+            return False
+        kept = fall / (fall + rise)
+        self._rate *= kept
+        self._path[-1] = self.probe = start + kept * move
+        return True
+
+    def result(self) -> Floats:
+        """The average of the second half of the path, in which much of the noise cancels."""
+        average: Floats = np.mean(self._path[(len(self._path) + 1) // 2 :], axis=0)
+        return average
+
+
+def _check(table: Outline, features: object, label: object, steps: Any) -> None:
     check_features(table, features, most=MAX_FEATURES)
-    if node_of(label, table._schema).kind != "bool":
+    if kind_in(table, label) != "bool":
         raise TypeError(f"The label must be a condition, such as {label} == ...")
     if steps is not None:
-        check_whole(steps, "steps", most=MAX_STEPS)
+        whole(steps, "steps", most=MAX_STEPS)
 
 
-@validated_by(_check)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check)
 def logistic_regression(
     table: Table[R, str],
     features: Sequence[Col[float, R]],
@@ -85,7 +123,7 @@ def logistic_regression(
     wanted = [*columns, *(columns[place] * (1 - columns[place]) for place in numeric)]
     moments = noisy_sum(rows, wanted, _LOOSE * typical_norm, epsilon=epsilon * 0.09, rho=rho * 0.09)
     doubt = moments.deviation / size
-    descent = Descent(*_means_and_variances(moments.cells / size, numeric, doubt))
+    descent = _Descent(*_means_and_variances(moments.cells / size, numeric, doubt))
 
     # More steps and a looser limit come closer to the optimum, but add noise. So both grow with the data's clarity.
     clarity = 1 / (doubt * math.sqrt(len(columns)) + 1e-9)
@@ -102,7 +140,7 @@ def _descend(
     rows: Table[R, str],
     columns: Sequence[Col[float, R]],
     label: Col[bool, R],
-    descent: Descent,
+    descent: _Descent,
     limit: float,
     size: int,
     steps: int,

@@ -1,7 +1,6 @@
 """MWEM: multiplicative weights, with the exponential mechanism choosing what to measure."""
 
 import math
-import operator
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -9,21 +8,22 @@ from typing import Any, Final, TypeAlias, TypeVar
 
 import numpy as np
 
-from typedp.algebra.amounts import Amount
-from typedp.core.analysis import analysis, validated_by
-from typedp.learn.features import Floats
+from typedp import (
+    Amount,
+    Col,
+    Outline,
+    Schema,
+    Table,
+    analysis,
+    check_columns,
+    error_bar,
+    exponential,
+    release,
+    stack,
+    whole,
+)
+from typedp.learn.features import Floats, all_present
 from typedp.learn.synthetic_table import SyntheticTable
-from typedp.primitives.mechanisms.exponential import exponential
-from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.mechanisms.stack import stack
-from typedp.primitives.mechanisms.sum_cells import sum_cells
-from typedp.primitives.tables.columns import Col
-from typedp.primitives.tables.keys import PublicKeys
-from typedp.primitives.tables.operations import fold
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.stats.arguments import check_whole
-from typedp.stats.releases import release
 
 R = TypeVar("R", bound=Schema)
 
@@ -62,7 +62,7 @@ class _Fit:
             self.weights *= self._size / self.weights.sum()
 
 
-def _check(table: Table[Any, str], domain: Any, epsilon: Amount, rho: Amount, rounds: Any, ways: int) -> None:
+def _check(table: Outline, domain: Any, rounds: Any, ways: int) -> None:
     entries = list(domain.values()) if isinstance(domain, Mapping) else []
     if not entries or not all(isinstance(entry, tuple) and len(entry) == 2 for entry in entries):
         raise TypeError('domain must name each column and list its values: {"sex": (Person.sex, ["F", "M"])}')
@@ -75,16 +75,15 @@ def _check(table: Table[Any, str], domain: Any, epsilon: Amount, rho: Amount, ro
             f"but has {len(entries)} and {cells:,}. Use fewer columns or coarser bins"
         )
     for column, values in entries:
-        PublicKeys(column, values, table._schema)
-    check_whole(ways, "ways", most=MAX_COLUMNS)
+        check_columns(table.schema, column, values)
+    whole(ways, "ways", most=MAX_COLUMNS)
     if (marginals := math.comb(len(entries), ways)) > MAX_MARGINALS:
         raise ValueError(f"ways={ways} gives {marginals:,} marginals, but at most {MAX_MARGINALS:,} are allowed")
     if rounds is not None:
-        check_whole(rounds, "rounds", most=MAX_ROUNDS)
+        whole(rounds, "rounds", most=MAX_ROUNDS)
 
 
-@validated_by(_check)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check)
 def mwem(
     table: Table[R, str],
     domain: Domain[R],
@@ -101,7 +100,7 @@ def mwem(
     """
     codes = [_code(column, values) for column, values in domain.values()]
     shape = [len(values) for _, values in domain.values()]
-    rows = table.where(fold(operator.and_, [code.is_not_null() for code in codes]))
+    rows = table.where(all_present(codes))
     fit = _Fit(shape, release(rows.count(), epsilon=epsilon / 20, rho=rho / 20))
     workload = list(combinations(range(len(shape)), min(ways, len(shape))))
     chosen = min(2 * len(shape), len(workload)) if rounds is None else rounds
@@ -131,7 +130,7 @@ def _improve(
         # A marginal is worth measuring as far as its error exceeds the noise that a measurement brings.
         gains = stack(
             [
-                sum_cells(abs(marginals[place] - np.rint(fit.marginal(axes)).astype(np.int64))) - noise * sizes[place]
+                abs(marginals[place] - np.rint(fit.marginal(axes)).astype(np.int64)).total() - noise * sizes[place]
                 for place, axes in enumerate(workload)
             ]
         )

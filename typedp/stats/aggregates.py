@@ -1,13 +1,43 @@
-"""The released table that `aggregate` returns."""
+"""What `aggregate` can compute for each group, and the released table that it returns."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, Generic, final
 
-from typedp.accuracy.estimate import Estimate, check_confidence
-from typedp.stats.layout import aligned
+from typing_extensions import TypeVar
+
+from typedp import Clipped, Estimate
+from typedp.report.formatting import estimates_table
 
 K = TypeVar("K")
+Of = TypeVar("Of", contravariant=True, default=Any)
+
+
+class Measure(Generic[Of]):
+    """`Count`, `Sum` or `Mean`, for the table whose schema is `Of`."""
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Count(Measure[Any]):
+    """The number of rows."""
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Sum(Measure[Of]):
+    """The sum of a clipped column."""
+
+    values: Clipped[float, str, Of]
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Mean(Measure[Of]):
+    """The mean of a clipped column's values that are not null."""
+
+    values: Clipped[float, str, Of]
 
 
 def frame_columns(name: str) -> tuple[str, str, str]:
@@ -33,11 +63,11 @@ class Aggregates(Mapping[K, Mapping[str, Estimate]]):
 
     def __repr__(self) -> str:
         rows = [(*_parts(key), *row.values()) for key, row in self._rows.items()]
-        return aligned([*self._key_names, *self._names], rows)
+        return estimates_table([*self._key_names, *self._names], rows)
 
     def to_dict(self, confidence: float = 0.95) -> dict[str, list[Any]]:
         """Plain columns: those of the key, then `name`, `name_low` and `name_high` for each measure."""
-        check_confidence(confidence)
+        Estimate(0).interval(confidence)  # refuses a bad confidence even if there are no groups
         columns = {name: [_parts(key)[index] for key in self._rows] for index, name in enumerate(self._key_names)}
         for name in self._names:
             cells = [(float(row[name]), *(row[name].interval(confidence) or (None, None))) for row in self.values()]

@@ -1,36 +1,34 @@
-"""Checks of public arguments, which run before anything is charged. They read a table's schema, never its rows."""
+"""Public arguments: the checks that run before anything is charged, and the range of a clipped column."""
 
-import numbers
+import sys
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import Any, Final, Generic, TypeVar
 
-from typedp.algebra.amounts import exact
-from typedp.primitives.tables.columns import Clipped
-from typedp.primitives.tables.rows import node_of
-from typedp.primitives.tables.table import Table
+from typedp import Clipped, Col, Outline, check_columns, exact
 
+R = TypeVar("R")
 
-def check_numeric(table: Table[Any, str], *columns: object) -> None:
-    for column in columns:
-        if (kind := node_of(column, table._schema).kind) not in ("int", "float", "bool"):
-            raise TypeError(f"{column} holds {kind}, but numbers are needed")
+_TINY: Final = Fraction(1, 2**900)
 
 
-def check_clipped(table: Table[Any, str], *columns: object) -> None:
-    check_numeric(table, *columns)
-    for column in columns:
-        if not isinstance(column, Clipped):
-            raise TypeError(
-                f"{column} needs public bounds. Limit it with .clip(low, high), or pay for them with dp.stats.bounds"
-            )
+def kind_in(table: Outline, column: Any) -> str:
+    check_columns(table.schema, (column,))
+    return str(column.kind)
 
 
-def check_whole(value: object, name: str, *, most: int, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, not {type(value).__name__}")
-    if not least <= int(value) <= most:
-        raise ValueError(f"{name} must be from {least} to {most:,}, not {value}")
+def check_numeric(table: Outline, values: object) -> None:
+    if (kind := kind_in(table, values)) not in ("int", "float", "bool"):
+        raise TypeError(f"{values} holds {kind}, but numbers are needed")
+
+
+def check_clipped(table: Outline, values: object) -> None:
+    check_numeric(table, values)
+    if not isinstance(values, Clipped):
+        raise TypeError(
+            f"{values} needs public bounds. Limit it with .clip(low, high), or pay for them with dp.stats.bounds"
+        )
 
 
 def check_rising(values: Iterable[float], name: str, *, least: int, most: int) -> None:
@@ -39,3 +37,29 @@ def check_rising(values: Iterable[float], name: str, *, least: int, most: int) -
         raise ValueError(f"{name} needs from {least} to {most:,} numbers, not {len(points)}")
     if any(first >= second for first, second in pairwise(points)):
         raise ValueError(f"{name} must rise strictly")
+
+
+class Span(Generic[R]):
+    """A clipped column's range, as a scale from 0 to 1. Precision then follows its width, not its distance from 0."""
+
+    def __init__(self, values: Clipped[float, str, R]) -> None:
+        self._values = values
+        self.is_whole = isinstance(values.low, int)
+        self.low = Fraction(values.low)
+        self.width = Fraction(values.high) - self.low
+
+    def position(self) -> Col[float, R]:
+        """0 at the low end, 1 at the high end, and null for null."""
+        values = self._values
+        if self.width > (2**63 - 1 if self.is_whole else sys.float_info.max):
+            return (values * 0.5 - values.low * 0.5) / float(self.width / 2)
+        return (values - values.low) / float(self.width or 1)
+
+    def for_weighing(self) -> Clipped[float, str, R]:
+        """The column itself where that is precise, since that is fastest; otherwise its position."""
+        is_precise = self.is_whole or self.width >= max(abs(self.low) / 2**8, _TINY)
+        return self._values if is_precise else self.position().clip(0.0, 1.0)
+
+    def at(self, position: float | Fraction) -> float:
+        """The value at a position, kept within the range."""
+        return float(self.low + self.width * Fraction(min(max(position, 0), 1)))

@@ -10,18 +10,11 @@ from typing import Any, Final, TypeVar
 
 import numpy as np
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
-from typedp.core.analysis import analysis, validated_by
-from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.tables.columns import Clipped, Col
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.stats.arguments import check_clipped, check_numeric, check_rising, check_whole
-from typedp.stats.intervals import Margin, linearised, ratio, with_margin
-from typedp.stats.layout import aligned
-from typedp.stats.releases import release
-from typedp.stats.spans import Span
+from typedp import Amount, Clipped, Col, Estimate, Outline, Schema, Table, analysis, error_bar, release, whole
+from typedp.report.formatting import estimates_table
+from typedp.stats.arguments import Span, check_clipped, check_numeric, check_rising
+from typedp.stats.intervals import Margin, linearised, over_count
+from typedp.stats.releases import estimate_cells
 
 R = TypeVar("R", bound=Schema)
 
@@ -41,7 +34,7 @@ class Histogram:
 
     def __repr__(self) -> str:
         rows = [(*ends, count) for ends, count in zip(pairwise(self.edges), self.counts, strict=True)]
-        return aligned(("from", "to", "count"), rows)
+        return estimates_table(("from", "to", "count"), rows)
 
 
 def _edges(values: Col[float, Any], bins: int | Sequence[float]) -> list[float]:
@@ -52,27 +45,20 @@ def _edges(values: Col[float, Any], bins: int | Sequence[float]) -> list[float]:
     return [float(edge) for edge in bins]
 
 
-def _check_histogram(
-    table: Table[Any, str], values: Any, bins: Any = 10, *, epsilon: Amount = 0, rho: Amount = 0
-) -> None:
+def _check_histogram(table: Outline, values: Any, bins: Any) -> None:
     check_numeric(table, values)
     if isinstance(bins, numbers.Number):
-        check_whole(bins, "bins", most=MAX_BINS)
+        whole(bins, "bins", most=MAX_BINS)
         check_clipped(table, values)
     check_rising(_edges(values, bins), "The bins' edges", least=2, most=MAX_BINS + 1)
 
 
-def _check_cdf(table: Table[Any, str], values: object, cuts: Any, *, epsilon: Amount = 0, rho: Amount = 0) -> None:
+def _check_cdf(table: Outline, values: object, cuts: Any) -> None:
     check_numeric(table, values)
     check_rising(cuts, "cuts", least=1, most=MAX_BINS)
 
 
-def _check_bounds(table: Table[Any, str], values: object, *, epsilon: Amount = 0, rho: Amount = 0) -> None:
-    check_numeric(table, values)
-
-
-@validated_by(_check_histogram)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_histogram)
 def histogram(
     table: Table[R, str],
     values: Col[float, R],
@@ -88,13 +74,10 @@ def histogram(
     edges, real = _edges(values, bins), values.to_float()
     ends = [*edges[:-1], math.nextafter(edges[-1], math.inf)]
     cells = table.count_by(real.bins(ends), range(1, len(edges)))
-    margin = error_bar(cells, epsilon=epsilon, rho=rho)
-    noisy = release(cells, epsilon=epsilon, rho=rho)
-    return Histogram(tuple(edges), tuple(with_margin(count, margin) for count in noisy.values()))
+    return Histogram(tuple(edges), tuple(estimate_cells(cells, epsilon=epsilon, rho=rho).values()))
 
 
-@validated_by(_check_cdf)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_cdf)
 def cdf(
     table: Table[R, str], values: Col[float, R], cuts: Sequence[float], *, epsilon: Amount = 0, rho: Amount = 0
 ) -> list[Estimate]:
@@ -108,8 +91,7 @@ def cdf(
     return _shares_so_far(list(noisy.values()), error_bar(cells, epsilon=epsilon, rho=rho))
 
 
-@validated_by(_check_bounds)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=check_numeric)
 def bounds(
     table: Table[R, str], values: Col[float, R], *, epsilon: Amount = 0, rho: Amount = 0
 ) -> tuple[float, float] | None:
@@ -144,5 +126,5 @@ def _shares_so_far(counts: list[int], margin: Margin) -> list[Estimate]:
         slope = math.sqrt(below * (1 - share) ** 2 + (cells - below) * share**2)
         # Whole-number noise with a margin of 0 is still not always 0, and many cells add it up.
         spread = linearised(lambda confidence: margin(confidence) + 0.5, slope=slope, count=size, cells=cells)
-        estimates.append(ratio(share, size, spread, lambda share: min(max(share, 0.0), 1.0)))
+        estimates.append(over_count(share, size, spread, lambda share: min(max(share, 0.0), 1.0)))
     return estimates

@@ -3,46 +3,45 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from typing_extensions import TypeVar
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
-from typedp.core.analysis import analysis, validated_by
-from typedp.core.sensitive import Sensitive
-from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.tables.columns import Clipped
-from typedp.primitives.tables.groups import Groups
-from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.stats.aggregates import Aggregates, frame_columns
-from typedp.stats.arguments import check_clipped
-from typedp.stats.intervals import with_margin
-from typedp.stats.measures import Count, Mean, Measure, Sum
+from typedp import (
+    Amount,
+    Clipped,
+    Col,
+    Estimate,
+    Groups,
+    Outline,
+    Schema,
+    Table,
+    analysis,
+    check_columns,
+    error_bar,
+    release,
+)
+from typedp.stats.aggregates import Aggregates, Count, Mean, Measure, Sum, frame_columns
+from typedp.stats.arguments import Span, check_clipped
 from typedp.stats.moments import mean_of_weights
-from typedp.stats.releases import release
-from typedp.stats.spans import Span
+from typedp.stats.releases import estimate_cells
 
 K = TypeVar("K")
 R = TypeVar("R", bound=Schema)
 Found = TypeVar("Found", default=tuple[Any, ...])
+Key: TypeAlias = Col[K, R] | tuple[Col[object, R], ...]
 
 
 def _key_names(key: Key[object, Any]) -> list[str]:
     """A column's own name, or "key", "key_2" and so on for an expression."""
-    nodes = [column._node for column in (key if isinstance(key, tuple) else (key,))]
-    unnamed = ["key", *(f"key_{place + 1}" for place in range(1, len(nodes)))]
-    return [node.settings[0] if node.op == "column" else name for node, name in zip(nodes, unnamed, strict=True)]
+    columns = key if isinstance(key, tuple) else (key,)
+    return [column.name or (f"key_{place + 1}" if place else "key") for place, column in enumerate(columns)]
 
 
-def _check_aggregate(
-    table: Table[Any, str], key: Any, keys: Any, measures: Any, *, epsilon: Amount = 0, rho: Amount = 0
-) -> None:
+def _check_aggregate(table: Outline, key: Any, keys: Any, measures: Any) -> None:
     if not isinstance(keys, Collection):
         raise TypeError(f"keys must be a list or another collection, not a {type(keys).__name__}")
-    PublicKeys(key, keys, table._schema)
+    check_columns(table.schema, key, keys)
     if not isinstance(measures, Mapping) or not measures or not all(isinstance(name, str) for name in measures):
         raise TypeError('measures must give each result a name, as in {"people": dp.stats.Count()}')
     for name, measure in measures.items():
@@ -55,14 +54,13 @@ def _check_aggregate(
         raise ValueError(f"The result would have two columns named {repeated[0]!r}")
 
 
-def _check_keys(table: Table[Any, str], key: object, *, epsilon: Amount = 0, rho: Amount = 0, delta: Amount) -> None:
-    KeyColumns(key, table._schema)
+def _check_keys(table: Outline, key: Any, delta: Amount) -> None:
+    check_columns(table.schema, key)
     if not delta:
         raise ValueError("delta must be above 0, since a key that one person brings could show")
 
 
-@validated_by(_check_aggregate)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_aggregate)
 def aggregate(
     table: Table[R, str],
     key: Key[K, R],
@@ -100,18 +98,11 @@ def _release(groups: Groups[K, R, str], measure: Measure[R], *, epsilon: Amount,
         pairs = release(weights, epsilon=epsilon, rho=rho).reshape(-1, 2).tolist()
         return [mean_of_weights(at_low, at_high, margin, span) for at_low, at_high in pairs]
     if isinstance(measure, Sum):
-        return _release_totals(groups.sum(measure.values), epsilon=epsilon, rho=rho)
-    return _release_totals(groups.count(), epsilon=epsilon, rho=rho)
+        return list(estimate_cells(groups.sum(measure.values), epsilon=epsilon, rho=rho).values())
+    return list(estimate_cells(groups.count(), epsilon=epsilon, rho=rho).values())
 
 
-@analysis(epsilon="epsilon", rho="rho")
-def _release_totals(totals: Sensitive[Mapping[K, float]], *, epsilon: Amount, rho: Amount) -> list[Estimate]:
-    margin = cache(error_bar(totals, epsilon=epsilon, rho=rho))
-    return [with_margin(total, margin) for total in release(totals, epsilon=epsilon, rho=rho).values()]
-
-
-@validated_by(_check_keys)
-@analysis(epsilon="epsilon", rho="rho", delta="delta")
+@analysis(epsilon="epsilon", rho="rho", delta="delta", validate=_check_keys)
 def select_keys(
     table: Table[R, str], key: Key[Found, R], *, epsilon: Amount = 0, rho: Amount = 0, delta: Amount
 ) -> list[Found]:

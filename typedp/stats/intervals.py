@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Final, TypeAlias
 
-from typedp.accuracy.estimate import Estimate
-from typedp.accuracy.tails import normal_reach
+from typedp import Estimate
 
 Margin: TypeAlias = Callable[[float], float]
 """From a confidence to half the width of one cell's noise."""
@@ -14,11 +14,24 @@ Margin: TypeAlias = Callable[[float], float]
 _STEADY: Final = 3
 
 
-def with_margin(value: float, margin: Margin) -> Estimate:
-    return Estimate(value, interval=lambda confidence: (value - margin(confidence), value + margin(confidence)))
+def with_margin(value: float, margin: Margin, bound: int | None = None) -> Estimate:
+    return Estimate(value, bound=bound, interval=lambda level: (value - margin(level), value + margin(level)))
 
 
-def ratio(value: float, count: float, margin: Margin, convert: Callable[[float], float]) -> Estimate:
+def ratio(top: Estimate, bottom: Estimate, *, factor: int, most: float) -> Estimate:
+    """factor · top / bottom, kept between 0 and `most`. Each part's interval gets half of the risk."""
+
+    def quotient(numerator: float, denominator: float) -> float:
+        return min(most, factor * max(0.0, numerator) / max(1.0, denominator))
+
+    def interval(confidence: float) -> tuple[float, float] | None:
+        above, below = top.interval((1 + confidence) / 2), bottom.interval((1 + confidence) / 2)
+        return above and below and (quotient(above[0], below[1]), quotient(above[1], below[0]))
+
+    return Estimate(quotient(top, bottom), bound=top.bound, interval=interval)
+
+
+def over_count(value: float, count: float, margin: Margin, convert: Callable[[float], float]) -> Estimate:
     """A ratio whose error is noise within `margin`, over the released `count`. `convert` rises, and clamps."""
 
     def interval(confidence: float) -> tuple[float, float]:
@@ -36,8 +49,10 @@ def linearised(margin: Margin, *, slope: float, count: float, cells: int) -> Mar
     takes the wider of the two.
     """
 
+    normal = NormalDist().inv_cdf
+
     def spread(confidence: float) -> float:
-        one = max(margin(confidence), margin(0.95) * normal_reach(confidence) / normal_reach(0.95))
+        one = max(margin(confidence), margin(0.95) * normal((1 - confidence) / 2) / normal((1 - 0.95) / 2))
         blur = one * math.sqrt(cells)
         return one * (slope + blur / count) if count > _STEADY * blur else math.inf
 

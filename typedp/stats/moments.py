@@ -12,53 +12,38 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount
-from typedp.contracts.norms import L1
-from typedp.core.analysis import analysis, validated_by
-from typedp.primitives.mechanisms.margin import error_bar
-from typedp.primitives.tables.columns import Clipped
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.stats.arguments import check_clipped
-from typedp.stats.intervals import Margin, linearised, ratio, with_margin
-from typedp.stats.releases import release
-from typedp.stats.spans import Span
+from typedp import L1, Amount, Clipped, Estimate, Outline, Schema, Table, analysis, error_bar, release
+from typedp.stats.arguments import Span, check_clipped
+from typedp.stats.intervals import Margin, linearised, over_count
+from typedp.stats.releases import estimate
 
 R = TypeVar("R", bound=Schema)
 
 
-def _check_one(table: Table[Any, str], values: object, *, epsilon: Amount = 0, rho: Amount = 0) -> None:
-    check_clipped(table, values)
-
-
-def _check_two(table: Table[Any, str], first: Any, second: Any, *, epsilon: Amount = 0, rho: Amount = 0) -> None:
-    check_clipped(table, first, second)
+def _check_two(table: Outline, first: Any, second: Any) -> None:
+    check_clipped(table, first)
+    check_clipped(table, second)
     if Span(first).width * Span(second).width > 1e300:
         raise ValueError("These bounds are so wide that a second moment does not fit in a float")
 
 
-def _check_square(table: Table[Any, str], values: object, *, epsilon: Amount = 0, rho: Amount = 0) -> None:
+def _check_square(table: Outline, values: object) -> None:
     _check_two(table, values, values)
 
 
 @analysis(epsilon="epsilon", rho="rho")
 def count(table: Table[R, str], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The number of rows."""
-    rows = table.count()
-    return with_margin(release(rows, epsilon=epsilon, rho=rho), error_bar(rows, epsilon=epsilon, rho=rho))
+    return estimate(table.count(), epsilon=epsilon, rho=rho)
 
 
-@validated_by(_check_one)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=check_clipped)
 def sum(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The sum of the clipped values."""
-    total = table.sum(values)
-    return with_margin(release(total, epsilon=epsilon, rho=rho), error_bar(total, epsilon=epsilon, rho=rho))
+    return estimate(table.sum(values), epsilon=epsilon, rho=rho)
 
 
-@validated_by(_check_one)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=check_clipped)
 def mean(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The mean of the clipped values, within their range."""
     weights = table.weigh_ends(Span(values).for_weighing())
@@ -66,8 +51,7 @@ def mean(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amoun
     return mean_of_weights(at_low, at_high, error_bar(weights, epsilon=epsilon, rho=rho), Span(values))
 
 
-@validated_by(_check_square)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_square)
 def variance(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The mean squared distance of the clipped values from their mean. Its interval is approximate."""
     span = Span(values)
@@ -78,8 +62,7 @@ def variance(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: A
     return _second_moment(noisy, margin, np.array([means, means, [0, 0, 1]]), span.width**2, least=0)
 
 
-@validated_by(_check_two)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_two)
 def covariance(
     table: Table[R, str],
     first: Clipped[float, str, R],
@@ -100,7 +83,7 @@ def covariance(
 def mean_of_weights(at_low: float, at_high: float, margin: Margin, span: Span[Any]) -> Estimate:
     """The error, times the noisy count, is a weighted average of two noises, so one cell's margin holds it."""
     size = at_low + at_high
-    return ratio(at_high / size if 0 < size < math.inf else 0.5, size, margin, span.at)
+    return over_count(at_high / size if 0 < size < math.inf else 0.5, size, margin, span.at)
 
 
 def _second_moment(
@@ -112,4 +95,4 @@ def _second_moment(
     x, y, xy = (readings @ shares).tolist()
     gradient = readings[2] - y * readings[0] - x * readings[1] - (xy - 2 * x * y)
     spread = linearised(margin, slope=float(np.linalg.norm(gradient)), count=size, cells=len(weights))
-    return ratio(xy - x * y, size, spread, lambda moment: float(scale) * min(max(moment, least), 0.25))
+    return over_count(xy - x * y, size, spread, lambda moment: float(scale) * min(max(moment, least), 0.25))

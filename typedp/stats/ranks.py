@@ -3,18 +3,22 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, Final, Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
-from typedp.accuracy.estimate import Estimate
-from typedp.algebra.amounts import Amount, exact
-from typedp.core.analysis import analysis, validated_by
-from typedp.primitives.mechanisms.exponential import exponential
-from typedp.primitives.mechanisms.quantile_scores import quantile_scores
-from typedp.primitives.tables.columns import Clipped
-from typedp.primitives.tables.schema import Schema
-from typedp.primitives.tables.table import Table
-from typedp.stats.arguments import check_clipped, check_whole
-from typedp.stats.spans import Span
+from typedp import (
+    Amount,
+    Clipped,
+    Estimate,
+    Outline,
+    Schema,
+    Table,
+    analysis,
+    exact,
+    exponential,
+    quantile_scores,
+    whole,
+)
+from typedp.stats.arguments import Span, check_clipped
 
 R = TypeVar("R", bound=Schema)
 
@@ -36,17 +40,9 @@ class _Candidates(Generic[R]):
         return self._span.at(index / self._steps)
 
 
-def _check_many(
-    table: Table[Any, str],
-    values: object,
-    qs: Sequence[float],
-    *,
-    epsilon: Amount = 0,
-    rho: Amount = 0,
-    steps: int = STEPS,
-) -> None:
+def _check_many(table: Outline, values: object, qs: Sequence[float], steps: int) -> None:
     check_clipped(table, values)
-    check_whole(steps, "steps", most=MAX_STEPS)
+    whole(steps, "steps", most=MAX_STEPS)
     if not len(qs):
         raise ValueError("qs needs at least one share, such as [0.25, 0.5, 0.75]")
     for q in qs:
@@ -54,14 +50,11 @@ def _check_many(
             raise ValueError(f"q must be from 0 to 1, not {q}. The median is 0.5")
 
 
-def _check_one(
-    table: Table[Any, str], values: object, q: float = 0.5, *, epsilon: Amount = 0, rho: Amount = 0, steps: int = STEPS
-) -> None:
-    _check_many(table, values, [q], steps=steps)
+def _check_one(table: Outline, values: object, steps: int, q: float = 0.5) -> None:
+    _check_many(table, values, [q], steps)
 
 
-@validated_by(_check_many)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_many)
 def quantiles(
     table: Table[R, str],
     values: Clipped[float, str, R],
@@ -82,8 +75,7 @@ def quantiles(
     return [Estimate(candidates.value(in_order[q])) for q in qs]
 
 
-@validated_by(_check_one)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_one)
 def quantile(
     table: Table[R, str],
     values: Clipped[float, str, R],
@@ -100,8 +92,7 @@ def quantile(
     return quantiles(table, values, (q,), epsilon=epsilon, rho=rho, steps=steps)[0]
 
 
-@validated_by(_check_one)
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=_check_one)
 def median(
     table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount = 0, rho: Amount = 0, steps: int = STEPS
 ) -> Estimate:

@@ -1,14 +1,11 @@
-"""A release and a choice for analyses whose caller gives either an epsilon or a rho."""
+"""Releases and a choice for analyses whose caller gives either an epsilon or a rho."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import TypeVar
 
-from typedp.algebra.amounts import Amount
-from typedp.contracts.norms import L1, LInf
-from typedp.core.analysis import analysis
-from typedp.core.sensitive import Sensitive
-from typedp.primitives.mechanisms.additive import gaussian, laplace
-from typedp.primitives.mechanisms.exponential import exponential
+from typedp import L1, Amount, Estimate, LInf, Sensitive, analysis, error_bar, exponential, gaussian, laplace
+from typedp.stats.intervals import with_margin
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -30,3 +27,17 @@ def select(scores: Sensitive[Mapping[K, float], str, LInf], *, epsilon: Amount =
         return exponential(scores, rho=rho)
     else:
         return exponential(scores, epsilon=epsilon)
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def estimate(value: Sensitive[float], *, epsilon: Amount, rho: Amount = 0, bound: int | None = None) -> Estimate:
+    """`release`, with its error bar."""
+    return with_margin(release(value, epsilon=epsilon, rho=rho), error_bar(value, epsilon=epsilon, rho=rho), bound)
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def estimate_cells(
+    cells: Sensitive[Mapping[K, float]], *, epsilon: Amount, rho: Amount = 0, bound: int | None = None
+) -> dict[K, Estimate]:
+    margin = cache(error_bar(cells, epsilon=epsilon, rho=rho))
+    return {key: with_margin(cell, margin, bound) for key, cell in release(cells, epsilon=epsilon, rho=rho).items()}

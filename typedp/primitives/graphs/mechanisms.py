@@ -32,7 +32,7 @@ def _check_pattern(stars: int | None, bound: int = 1) -> None:
 
 
 @primitive(validate=_check_pattern)
-def ladder_count(graph: Graph[Edge], stars: int | None, *, epsilon: Amount) -> Costs[int, Literal["epsilon"]]:
+def ladder_count(graph: Graph[Edge], stars: int | None = None, *, epsilon: Amount) -> Costs[int, Literal["epsilon"]]:
     """The number of k-stars with k = `stars`, or else of triangles. Why: a `LocalCount` is what `ladder` asks for."""
     count = _count(graph, stars)
     describe_noise("ladder")
@@ -40,7 +40,7 @@ def ladder_count(graph: Graph[Edge], stars: int | None, *, epsilon: Amount) -> C
 
 
 @primitive(validate=_check_pattern)
-def smooth_count(graph: Graph[Edge], stars: int | None, *, epsilon: Amount) -> Costs[int, Literal["epsilon"]]:
+def smooth_count(graph: Graph[Edge], stars: int | None = None, *, epsilon: Amount) -> Costs[int, Literal["epsilon"]]:
     """The same count with Cauchy noise. Why: a `LocalCount` is what `smooth_release` asks for."""
     count = _count(graph, stars)
     describe_noise("Cauchy")
@@ -50,7 +50,7 @@ def smooth_count(graph: Graph[Edge], stars: int | None, *, epsilon: Amount) -> C
 
 @primitive(validate=_check_pattern)
 def stable_count(
-    graph: Graph[Edge], stars: int | None, *, epsilon: Amount, delta: Amount, bound: int
+    graph: Graph[Edge], stars: int | None = None, *, epsilon: Amount, delta: Amount, bound: int
 ) -> Costs[int | None, Literal["epsilon; delta = delta"]]:
     """The same count by propose-test-release, or None.
 
@@ -91,17 +91,18 @@ def choose_bound(
         return bound_choice.draw_bound(_TRUNCATED[statistic](graph._raw), exact(epsilon))
 
 
-def _check_mixing(graph: Outline, labels: Sequence[object]) -> None:
+def check_mixing(graph: Outline, labels: Sequence[object]) -> None:
+    """For `validate=`: refuse what `mixing_matrix` and `choose_mixing_bound` would."""
     check_labels(labels, most=MAX_MIXED_LABELS)
     if not graph.has_labels:
         raise ValueError(UNLABELLED)
 
 
-@primitive(validate=_check_mixing)
+@primitive(validate=check_mixing)
 def choose_mixing_bound(
     graph: Graph[Node], labels: Sequence[object], *, epsilon: Amount
 ) -> Costs[int, Literal["epsilon"]]:
-    """The same for the sum of the mixing matrix. Why: as for `choose_bound`."""
+    """`choose_bound` for the sum of the mixing matrix. Why: the same, with `bound_choice.truncated_mixing`."""
     describe_noise("generalized exponential")
     with announced("Choosing a bound"):
         return bound_choice.draw_bound(bound_choice.truncated_mixing(graph._raw, labels), exact(epsilon))

@@ -59,6 +59,16 @@ class Col(Generic[T, Of]):
         return cast("Col[T, R]", self)
 
     @property
+    def kind(self) -> Kind:
+        """The name of the values' type, such as "int" or "date"."""
+        return self._node.kind
+
+    @property
+    def name(self) -> str | None:
+        """The attribute's name for a schema's own column; None for an expression."""
+        return self._node.settings[0] if self._node.op == "column" else None
+
+    @property
     def _identity(self) -> str:
         return self._node.digest
 

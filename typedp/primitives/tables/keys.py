@@ -83,6 +83,11 @@ class PublicKeys:
         return position
 
 
+def check_columns(schema: type, key: Key[object, Any], keys: Iterable[object] = ()) -> None:
+    """For `validate=`: refuse a column, or a tuple of them, that `schema` lacks, and `keys` that `count_by` would."""
+    PublicKeys(key, keys, schema)
+
+
 def _code(node: Expression, codes: dict[Any, int]) -> Expression:
     known = {value: code for value, code in codes.items() if value is not None}
     # No part is numbered -1.
