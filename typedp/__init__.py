@@ -52,9 +52,9 @@ if TYPE_CHECKING:
     from typedp.primitives.mechanisms.additive import gaussian as gaussian
     from typedp.primitives.mechanisms.generalized_exponential import generalized_exponential as generalized_exponential
     from typedp.primitives.mechanisms.additive import laplace as laplace
-    from typedp.primitives.mechanisms.margin import error_bar as error_bar, margin as margin
+    from typedp.primitives.mechanisms.additive import error_bar as error_bar, margin as margin
     from typedp.primitives.mechanisms.median import ptr_median as ptr_median, smooth_median as smooth_median
-    from typedp.primitives.mechanisms.quantile_scores import quantile_scores as quantile_scores
+    from typedp.primitives.mechanisms.exponential import quantile_scores as quantile_scores
     from typedp.primitives.mechanisms.randomized_response import (
         estimate_shares as estimate_shares,
         randomized_response as randomized_response,

@@ -13,7 +13,7 @@ from typedp.loading.tables.options import DecimalMark, OnBadCell, Options
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.engines.frame import Frame
-from typedp.primitives.tables.rows import USER, RawRows, node_of
+from typedp.primitives.tables.rows import USER, RawRows, expression_of
 from typedp.primitives.tables.schema import Schema, fields
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
@@ -168,7 +168,7 @@ def wrap(
     Rows whose user is null are dropped: they could be anyone's, so no limit per user would hold for them.
     """
     columns = fields(schema)
-    person = None if user is None else node_of(user, schema)
+    person = None if user is None else expression_of(user, schema)
     on_spark = any(base.__module__.startswith("pyspark.") for base in type(frame).__mro__)
     adopted: Frame
     if on_spark:

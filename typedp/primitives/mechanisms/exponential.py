@@ -1,4 +1,4 @@
-"""The exponential mechanism, for one choice and for the best k."""
+"""The exponential mechanism, for one choice and for the best k, and the scores with which it finds a quantile."""
 
 import operator
 from collections.abc import Mapping
@@ -8,15 +8,17 @@ from typing import Any, Literal, TypeAlias, TypeVar, overload
 import numpy as np
 
 from typedp.algebra.amounts import Amount, exact, root_bounds
-from typedp.contracts.aliases import Costs
-from typedp.contracts.norms import LInf
+from typedp.contracts.aliases import Bounded, Costs
+from typedp.contracts.norms import L1, LInf
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
-from typedp.core.sensitive import Integers, Reals, Sensitive
+from typedp.core.sensitive import Integers, Reals, Sensitive, vector
 from typedp.core.spending import describe_noise
 from typedp.noise.choice import weighted_index
 
 K = TypeVar("K")
+
+_FINEST_SHARE = 10**6
 
 _OneChoice: TypeAlias = Literal["epsilon; rho = epsilon**2 / 8"]
 _KChoices: TypeAlias = Literal["epsilon; rho = epsilon**2 / (8 * k)"]
@@ -85,3 +87,24 @@ def _choose(scores: Sensitive[Any, str, LInf], k: int, epsilon: Amount | None, r
         if len(chosen) < k:
             penalties, remaining = np.delete(penalties, place), np.delete(remaining, place)
     return chosen if scores._keys is None else [scores._keys[index] for index in chosen]
+
+
+@primitive
+def quantile_scores(
+    counts: Sensitive[Integers, str, L1], q: Amount
+) -> Sensitive[Reals, Bounded[Literal["counts"]], LInf]:
+    """For each cell, minus how far it is from holding the `q` quantile. A cell that holds it scores at least 0.
+
+    Why: the balance at a boundary is (1 - q) times the counts before it, less q times those after it. A cell is too
+    far right by the balance at its start, and too far left by minus the balance at its end. Each balance, and so the
+    larger of two, moves by at most max(q, 1 - q) times the counts' L1 bound, and the scores are divided by that factor.
+    """
+    share = exact(q, "q").limit_denominator(_FINEST_SHARE)
+    if not 0 <= share <= 1:
+        raise ValueError(f"q must be from 0 to 1, not {q}")
+    cells = np.asarray(counts._cells)
+    fits = max(int(cells.max()), -int(cells.min())) * len(cells) * share.denominator < 2**61
+    before = np.cumsum(np.concatenate([[0], cells if fits else cells.astype(object)]))
+    balances = before * share.denominator - before[-1] * share.numerator
+    factor = max(share.numerator, share.denominator - share.numerator)
+    return vector(np.minimum(-balances[:-1], balances[1:]), Fraction(counts._grid or 1) / factor)

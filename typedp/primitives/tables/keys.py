@@ -9,7 +9,7 @@ from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.engines.frame import Row
 from typedp.primitives.tables.expressions import Expression, constant, named
 from typedp.primitives.tables.kinds import restore, store
-from typedp.primitives.tables.rows import node_of
+from typedp.primitives.tables.rows import expression_of
 
 K = TypeVar("K")
 R = TypeVar("R")
@@ -24,7 +24,7 @@ class KeyColumns:
 
     def __init__(self, key: object, schema: type, prefix: str = "_key") -> None:
         self.is_tuple = isinstance(key, tuple)
-        self.nodes = [node_of(column, schema) for column in (key if isinstance(key, tuple) else (key,))]
+        self.nodes = [expression_of(column, schema) for column in (key if isinstance(key, tuple) else (key,))]
         if not self.nodes:
             raise ValueError("A key needs at least one column")
         self.columns = {f"{prefix}{position}": node for position, node in enumerate(self.nodes)}

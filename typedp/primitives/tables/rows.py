@@ -41,11 +41,11 @@ class RawRows:
     def having(self, frame: Frame, schema: type[Schema] | None = None) -> RawRows:
         return replace(self, frame=frame, schema=schema or self.schema)
 
-    def node(self, column: object) -> Expression:
-        return node_of(column, self.schema)
+    def expression(self, column: object) -> Expression:
+        return expression_of(column, self.schema)
 
     def clipped(self, values: object) -> Clipped[Any, str, Any]:
-        self.node(values)
+        self.expression(values)
         if not isinstance(values, Clipped):
             raise TypeError(f"{values} needs bounds. Limit it with .clip(low, high)")
         return values
@@ -91,7 +91,7 @@ class RawRows:
         return {field.name: restore(cell, field.kind) for field, cell in zip(self.schema._fields, row, strict=True)}
 
 
-def node_of(column: object, schema: type) -> Expression:
+def expression_of(column: object, schema: type) -> Expression:
     """The expression behind `column`, which must read only columns of `schema`."""
     if not isinstance(column, Col):
         raise TypeError(f"Expected a column of {schema.__name__}, not {type(column).__name__}")
@@ -100,7 +100,7 @@ def node_of(column: object, schema: type) -> Expression:
 
 
 def condition_of(column: object, schema: type) -> Expression:
-    if (node := node_of(column, schema)).kind != "bool":
+    if (node := expression_of(column, schema)).kind != "bool":
         raise TypeError(f"A condition is a column of bool, such as a comparison, not a column of {node.kind}")
     return node
 

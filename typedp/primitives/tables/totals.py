@@ -45,7 +45,7 @@ def weigh_ends(rows: RawRows, values: object) -> Total:
 
 def add_vectors(rows: RawRows, values: Sequence[object], max_norm: Fraction, norm: int) -> Total:
     ball = Ball(len(values), max_norm, norm)
-    reals = [operations.widen(operations.number(rows.node(value)), "float") for value in values]
+    reals = [operations.widen(operations.number(rows.expression(value)), "float") for value in values]
     return vector(rows.frame.sum_vectors(reals, ball), ball.grid)
 
 
@@ -81,7 +81,7 @@ class KeyedTotals:
         return mapping(self._keys.values, self._counts, monotone=self._rows.monotone)
 
     def count_present(self, values: object) -> Total:
-        return mapping(self._keys.values, self._present(self._rows.node(values)), monotone=self._rows.monotone)
+        return mapping(self._keys.values, self._present(self._rows.expression(values)), monotone=self._rows.monotone)
 
     def add_up(self, values: object) -> Total:
         clipped: Clipped[Any, str, Any] = self._rows.clipped(values)
