@@ -5,14 +5,7 @@ import ast
 import pytest
 
 import typedp as dp
-from tests.boundary import (
-    LIBRARY,
-    is_trusted,
-    private_attributes,
-    private_validators,
-    raw_access,
-    unproved_statements,
-)
+from tests.boundary import LIBRARY, is_trusted, private_attributes, private_validators, raw_access, unproved_statements
 from typedp.core.primitive import primitive
 from typedp.core.private import Private
 

@@ -8,16 +8,7 @@ from functools import cached_property
 from typing import Literal, cast
 
 from mypy.nodes import CallExpr, Context, Decorator, Expression, RefExpr, StrExpr, Var
-from mypy.types import (
-    AnyType,
-    CallableType,
-    Instance,
-    LiteralType,
-    Parameters,
-    Type,
-    TypeOfAny,
-    get_proper_type,
-)
+from mypy.types import AnyType, CallableType, Instance, LiteralType, Parameters, Type, TypeOfAny, get_proper_type
 
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.parsing import parse, split_symbol

@@ -7,16 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from mypy.nodes import ARG_POS, ARG_STAR2, ArgKind, Decorator, FuncDef, OverloadedFuncDef, SymbolNode, TypeInfo, Var
-from mypy.types import (
-    AnyType,
-    CallableType,
-    FunctionLike,
-    Instance,
-    Parameters,
-    Type,
-    TypeOfAny,
-    get_proper_type,
-)
+from mypy.types import AnyType, CallableType, FunctionLike, Instance, Parameters, Type, TypeOfAny, get_proper_type
 
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.measures import Step

@@ -7,13 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from typedp.accuracy.estimate import check_confidence
-from typedp.accuracy.tails import (
-    gaussian_margin,
-    gaussian_reach,
-    laplace_margin,
-    laplace_reach,
-    normal_reach,
-)
+from typedp.accuracy.tails import gaussian_margin, gaussian_reach, laplace_margin, laplace_reach, normal_reach
 from typedp.algebra.amounts import Amount, exact, show
 
 _REAL_CELLS = 2**40  # a real statistic's bound spans about this many cells of its grid

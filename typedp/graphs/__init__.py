@@ -17,14 +17,7 @@ from typedp.primitives.graphs.mechanisms import (
 from typedp.graphs.degree_fit import DegreeDistribution
 from typedp.graphs.degrees import degeneracy, degree_distribution, max_degree
 from typedp.graphs.generator import generate
-from typedp.graphs.patterns import (
-    clustering,
-    k_stars,
-    k_stars_if_stable,
-    synthetic,
-    triangles,
-    triangles_if_stable,
-)
+from typedp.graphs.patterns import clustering, k_stars, k_stars_if_stable, synthetic, triangles, triangles_if_stable
 from typedp.graphs.sizes import average_degree, edges, mixing_matrix, nodes
 
 __all__ = [

@@ -6,15 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, ArgKind, Context
-from mypy.types import (
-    FunctionLike,
-    Instance,
-    LiteralType,
-    NoneType,
-    ProperType,
-    Type,
-    get_proper_type,
-)
+from mypy.types import FunctionLike, Instance, LiteralType, NoneType, ProperType, Type, get_proper_type
 
 from typedp.contracts import matching
 from typedp.contracts.matching import Fit, Matcher

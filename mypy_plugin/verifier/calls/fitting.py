@@ -16,14 +16,7 @@ from typedp.contracts.statement import Statement
 from ... import names
 from ...findings import Finding, amount, quote
 from ..rules.leaks import escape
-from ..values.kinds import (
-    NONE,
-    Bounded,
-    Column,
-    Limit,
-    Value,
-    is_guarded,
-)
+from ..values.kinds import NONE, Bounded, Column, Limit, Value, is_guarded
 from ..values.sharing import refreshed
 from ..walk import Walk
 from .binding import bounded_parts, fits

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mypy.nodes import (
-    DictionaryComprehension,
-    GeneratorExpr,
-    ListComprehension,
-    SetComprehension,
-)
+from mypy.nodes import DictionaryComprehension, GeneratorExpr, ListComprehension, SetComprehension
 
 from ...mypy_api.syntax import target_names
 from ..values.arithmetic import binary, count

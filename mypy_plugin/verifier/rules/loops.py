@@ -5,14 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mypy.nodes import (
-    Block,
-    Expression,
-    ForStmt,
-    IntExpr,
-    NameExpr,
-    WhileStmt,
-)
+from mypy.nodes import Block, Expression, ForStmt, IntExpr, NameExpr, WhileStmt
 
 from typedp.algebra.formula import ONE, ZERO, Formula
 from typedp.algebra.order import maximum, non_negative

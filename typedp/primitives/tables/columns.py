@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, cast, overload
 
 from typing_extensions import TypeVar
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", covariant=True)
 V = TypeVar("V")
+Method = TypeVar("Method")
 R = TypeVar("R", bound="Schema")
 Num = TypeVar("Num", int, float)
 # Constraints stop mypy from joining two different types to `object`.
@@ -38,6 +40,11 @@ class ThisTablesSchema(Protocol[R]):
     """The class R itself. Given `type[R]`, mypy widens R to `Schema` until any column fits any table."""
 
     def _exactly(self, row: R, /) -> R: ...
+
+
+def _typed_as(model: Method, body: Callable[[Any, object], object]) -> Method:
+    """An operator with the overloads of another."""
+    return cast(Method, body)
 
 
 class Col(Generic[T, Of]):
@@ -93,7 +100,10 @@ class Col(Generic[T, Of]):
         return Col(node, common_schema((first, second)))
 
     def _arithmetic(self, op: str, first: object, second: object) -> Any:
-        return self._derive(operations.arithmetic(op, self._operand(first), self._operand(second)), first, second)
+        return self._binary(partial(operations.arithmetic, op), first, second)
+
+    def _binary(self, build: Callable[[Expression, Expression], Expression], first: object, second: object) -> Any:
+        return self._derive(build(self._operand(first), self._operand(second)), first, second)
 
     # Bounds
 
@@ -129,50 +139,11 @@ class Col(Generic[T, Of]):
     def __lt__(self, other: object) -> Col[bool, Of]:
         return self._compare("less", self, other)
 
-    @overload
-    def __le__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __le__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __le__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
-    def __le__(self, other: object) -> Col[bool, Of]:
-        return self._compare("less_or_equal", self, other)
-
-    @overload
-    def __gt__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __gt__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __gt__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
-    def __gt__(self, other: object) -> Col[bool, Of]:
-        return self._compare("less", other, self)
-
-    @overload
-    def __ge__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __ge__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __ge__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
-    def __ge__(self, other: object) -> Col[bool, Of]:
-        return self._compare("less_or_equal", other, self)
-
-    @overload  # type: ignore[override]
-    def __eq__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __eq__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __eq__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
-    def __eq__(self, other: object) -> Col[bool, Of]:
-        return self._compare("equal", self, other)
-
-    @overload  # type: ignore[override]
-    def __ne__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __ne__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
-    @overload
-    def __ne__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
-    def __ne__(self, other: object) -> Col[bool, Of]:
-        return ~self._compare("equal", self, other)
+    __le__ = _typed_as(__lt__, lambda self, other: self._compare("less_or_equal", self, other))
+    __gt__ = _typed_as(__lt__, lambda self, other: self._compare("less", other, self))
+    __ge__ = _typed_as(__lt__, lambda self, other: self._compare("less_or_equal", other, self))
+    __eq__ = _typed_as(__lt__, lambda self, other: self._compare("equal", self, other))  # type: ignore[assignment]
+    __ne__ = _typed_as(__lt__, lambda self, other: ~self._compare("equal", self, other))  # type: ignore[assignment]
 
     @overload
     def between(self: Col[float, Of], low: Amount, high: Amount) -> Col[bool, Of]: ...
@@ -275,47 +246,12 @@ class Col(Generic[T, Of]):
     def __rsub__(self, other: object) -> Any:
         return self._arithmetic("subtract", other, self)
 
-    @overload
-    def __mul__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
-    @overload
-    def __mul__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
-    def __mul__(self, other: object) -> Any:
-        return self._arithmetic("multiply", self, other)
-
-    @overload
-    def __rmul__(self: Col[int, Of], other: int) -> Col[int, Of]: ...
-    @overload
-    def __rmul__(self: Col[float, Of], other: Amount) -> Col[float, Of]: ...
-    def __rmul__(self, other: object) -> Any:
-        return self._arithmetic("multiply", other, self)
-
-    @overload
-    def __floordiv__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
-    @overload
-    def __floordiv__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
-    def __floordiv__(self, other: object) -> Any:
-        return self._derive(operations.floor_divide(self._node, self._operand(other)), other)
-
-    @overload
-    def __rfloordiv__(self: Col[int, Of], other: int) -> Col[int, Of]: ...
-    @overload
-    def __rfloordiv__(self: Col[float, Of], other: Amount) -> Col[float, Of]: ...
-    def __rfloordiv__(self, other: object) -> Any:
-        return self._derive(operations.floor_divide(self._operand(other), self._node))
-
-    @overload
-    def __mod__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
-    @overload
-    def __mod__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
-    def __mod__(self, other: object) -> Any:
-        return self._derive(operations.modulo(self._node, self._operand(other)), other)
-
-    @overload
-    def __rmod__(self: Col[int, Of], other: int) -> Col[int, Of]: ...
-    @overload
-    def __rmod__(self: Col[float, Of], other: Amount) -> Col[float, Of]: ...
-    def __rmod__(self, other: object) -> Any:
-        return self._derive(operations.modulo(self._operand(other), self._node))
+    __mul__ = _typed_as(__sub__, lambda self, other: self._arithmetic("multiply", self, other))
+    __rmul__ = _typed_as(__rsub__, lambda self, other: self._arithmetic("multiply", other, self))
+    __floordiv__ = _typed_as(__sub__, lambda self, other: self._binary(operations.floor_divide, self, other))
+    __rfloordiv__ = _typed_as(__rsub__, lambda self, other: self._binary(operations.floor_divide, other, self))
+    __mod__ = _typed_as(__sub__, lambda self, other: self._binary(operations.modulo, self, other))
+    __rmod__ = _typed_as(__rsub__, lambda self, other: self._binary(operations.modulo, other, self))
 
     def __truediv__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]:
         return Col(operations.real("divide", self._node, self._operand(other)), common_schema((self, other)))
