@@ -4,20 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mypy.nodes import (
-    CallExpr,
-    Context,
-    Expression,
-    FloatExpr,
-    IndexExpr,
-    IntExpr,
-    MemberExpr,
-    NameExpr,
-    OpExpr,
-    SliceExpr,
-    StrExpr,
-    UnaryExpr,
-)
+from mypy import nodes
+from mypy.nodes import CallExpr, Context, Expression, NameExpr
 
 from typedp.algebra.amounts import show
 from typedp.algebra.formula import Formula
@@ -49,27 +37,29 @@ def quote(expression: Context | None) -> str:
 def _render(node: Expression, depth: int) -> str:
     if isinstance(node, NameExpr):
         return node.name.rstrip("'")
-    if isinstance(node, IntExpr | FloatExpr | StrExpr):
+    if isinstance(node, nodes.IntExpr | nodes.FloatExpr | nodes.StrExpr):
         small = not isinstance(node.value, int) or node.value.bit_length() < 64
         return repr(node.value)[:30] if small else "..."
     if not depth:
         return "..."
     match node:
-        case MemberExpr():
+        case nodes.MemberExpr():
             return f"{_render(node.expr, depth - 1)}.{node.name}"
         case CallExpr():
-            simple = len(node.args) == 1 and node.arg_names[0] is None and isinstance(node.args[0], NameExpr | IntExpr)
+            simple = (
+                len(node.args) == 1 and node.arg_names[0] is None and isinstance(node.args[0], NameExpr | nodes.IntExpr)
+            )
             return f"{_render(node.callee, depth)}({_render(node.args[0], 0) if simple else '...' * bool(node.args)})"
-        case IndexExpr():
+        case nodes.IndexExpr():
             return f"{_render(node.base, depth - 1)}[{_render(node.index, 1)}]"
-        case OpExpr():
+        case nodes.OpExpr():
             left, right = (
-                _render(side, 0 if isinstance(side, OpExpr) else depth - 1) for side in (node.left, node.right)
+                _render(side, 0 if isinstance(side, nodes.OpExpr) else depth - 1) for side in (node.left, node.right)
             )
             return f"{left} {node.op} {right}"
-        case SliceExpr():
+        case nodes.SliceExpr():
             return ":".join("" if end is None else _render(end, 1) for end in (node.begin_index, node.end_index))
-        case UnaryExpr() if node.op != "not":
+        case nodes.UnaryExpr() if node.op != "not":
             return f"{node.op}{_render(node.expr, depth - 1)}"
     return "..."
 

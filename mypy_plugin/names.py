@@ -24,9 +24,9 @@ TABLE: Final = "typedp.primitives.tables.table.Table"
 USER_TABLE: Final = "typedp.primitives.tables.user_table.UserTable"
 COLUMN: Final = "typedp.primitives.tables.columns.Col"
 
-BOUNDED_ALIAS: Final = "typedp.contracts.aliases.Bounded"
-COSTS_ALIAS: Final = "typedp.contracts.aliases.Costs"
-UNBOUNDED_ALIAS: Final = "typedp.contracts.aliases.Unbounded"
+BOUNDED_ALIAS: Final = "typedp.contracts.statement.Bounded"
+COSTS_ALIAS: Final = "typedp.contracts.statement.Costs"
+UNBOUNDED_ALIAS: Final = "typedp.contracts.statement.Unbounded"
 
 
 def in_library(fullname: str) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typedp.algebra.conversion import to_epsilon as to_epsilon, to_rho as to_rho
     from typedp.core.allowance import Allowance as Allowance, at_most as at_most
     from typedp.core.analysis import Analysis as Analysis, analysis as analysis
-    from typedp.contracts.aliases import Costs as Costs
+    from typedp.contracts.statement import Costs as Costs
     from typedp.core.budget import Budget as Budget
     from typedp.core.costs import ZCDP as ZCDP, Approx as Approx, Cost as Cost, Pure as Pure, PureOrZCDP as PureOrZCDP
     from typedp.core.errors import (

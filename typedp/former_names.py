@@ -10,76 +10,39 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# A released module, and where its classes and functions are now, each as a path below `typedp`. A public one is listed
-# under its public name, and may move freely. A private one is added when it moves, and as `Old=path.New` if renamed.
-_NOW = {
-    "algebra.conversion": "to_epsilon to_rho",
-    "core.allowance": "Allowance at_most",
-    "core.analysis": "Analysis analysis",
-    "core.budget": "Budget",
-    "core.costs": "Approx Cost Pure PureOrZCDP ZCDP",
-    "core.errors": "BudgetExceeded InputError LedgerError PrivacyError",
-    "core.mechanism": "Mechanism bound_of mechanism raw",
-    "core.norms": "L1 L2 LInf",
-    "core.private": "contracts.bounds.Bound",
-    "core.receipt": "Receipt Release Run",
-    "core.sensitive": "Sensitive",
-    "core.stack": "stack",
-    "core.transform": "Transform transform",
-    "core.units": "Edge Node",
-    "graphs.degree_fit": "DegreeDistribution",
-    "graphs.generator": "graphs.generate",
-    "graphs.graph": "Graph",
-    "graphs.mechanisms": "graphs.choose_bound",
-    "graphs.readers.load": "graph read_graph",
-    "learn.clustering": "learn.Clusters",
-    "learn.components": "learn.Components",
-    "learn.regression": "learn.LogisticModel",
-    "learn.synthetic_table": "learn.SyntheticTable",
-    "mechanisms.above_threshold": "above_threshold sparse_vector",
-    "mechanisms.estimate": "Estimate accuracy.estimate._KeptIntervals",
-    "mechanisms.exponential": "exponential top_k",
-    "mechanisms.gaussian": "gaussian",
-    "mechanisms.generalized_exponential": "generalized_exponential",
-    "mechanisms.laplace": "laplace",
-    "mechanisms.margin": "margin",
-    "mechanisms.median": "ptr_median smooth_median",
-    "mechanisms.planning": "Plan plan_cost plan_margin",
-    "mechanisms.randomized_response": "estimate_shares randomized_response",
-    "mechanisms.tails": "accuracy.tails.gaussian_margin accuracy.tails.laplace_margin",
-    "noise.choice": "noise.weighted_index",
-    "noise.coins": "noise.bernoulli noise.bernoulli_exp noise.uniform",
-    "noise.gaussian": "noise.discrete_gaussian",
-    "noise.laplace": "noise.discrete_laplace noise.geometric",
-    "noise.student": "noise.rounded_student_t",
-    "report.writing": "write_report",
-    "stats.aggregates": "stats.Aggregates",
-    "stats.distributions": "stats.Histogram",
-    "stats.measures": "stats.Count stats.Mean stats.Measure stats.Sum",
-    "streams.batch": "running_count",
-    "streams.online": "RunningCounter running_counter",
-    "streams.tree": "primitives.streams.tree.NodeNoise",
-    "tables.columns": "Clipped Col",
-    "tables.engines.polars_frame": "primitives.tables.engines.polars_frame.PolarsFrame",
-    "tables.groups": "Groups",
-    "tables.public_table": "PublicTable",
-    "tables.readers.load": "read_table table",
-    "tables.schema": "Schema column primitives.tables.schema.Field",
-    "tables.table": "Partition Sample Table",
-    "tables.tree": "Node=primitives.tables.expressions.Expression",
-    "tables.user_table": "UserTable",
-    "tables.vectors": "argmax argmin dot",
-    "testing.auditing": "testing.Audit testing.audit",
-    "testing.marking": "testing.graph testing.sensitive testing.table",
-    "testing.peeking": "testing.peek",
-    "testing.replaying": "testing.Replay testing.replay",
-    "testing.running": "testing.run_noiseless testing.run_seeded",
-    "untrusted.blocks": "untrusted.sample_and_aggregate",
-    "untrusted.confinement": "untrusted.ConfinementError",
-    "untrusted.mapping": "untrusted.map_reduce",
-    "untrusted.program": "untrusted.Program",
+# The released modules, by package. Each answers for every public name, so those may move freely.
+_RELEASED = {
+    "algebra": "conversion",
+    "core": "allowance analysis budget costs errors mechanism norms private receipt sensitive stack transform units",
+    "graphs": "degree_fit generator graph mechanisms readers.load",
+    "learn": "clustering components regression synthetic_table",
+    "mechanisms": "above_threshold estimate exponential gaussian generalized_exponential laplace "
+    "margin median planning randomized_response tails",
+    "noise": "choice coins gaussian laplace student",
+    "report": "writing",
+    "stats": "aggregates distributions measures",
+    "streams": "batch online tree",
+    "tables": "columns engines.polars_frame groups public_table readers.load schema table tree user_table vectors",
+    "testing": "auditing marking peeking replaying running",
+    "untrusted": "blocks confinement mapping program",
 }
-_MODULES = {f"typedp.{module.rsplit('.', up)[0]}" for module in _NOW for up in range(module.count(".") + 1)}
+_MODULES = {
+    f"typedp.{package}.{module}".rsplit(".", up)[0]
+    for package, modules in _RELEASED.items()
+    for module in modules.split()
+    for up in range(module.count(".") + 2)
+}
+# A private class or function that pickles hold is added here when it moves.
+_MOVED = {
+    "core.private.Bound": "contracts.bounds.Bound",
+    "mechanisms.estimate._KeptIntervals": "accuracy.estimate._KeptIntervals",
+    "mechanisms.tails.gaussian_margin": "accuracy.tails.gaussian_margin",
+    "mechanisms.tails.laplace_margin": "accuracy.tails.laplace_margin",
+    "streams.tree.NodeNoise": "primitives.streams.tree.NodeNoise",
+    "tables.engines.polars_frame.PolarsFrame": "primitives.tables.engines.polars_frame.PolarsFrame",
+    "tables.schema.Field": "primitives.tables.schema.Field",
+    "tables.tree.Node": "primitives.tables.expressions.Expression",
+}
 
 
 class _Hook:
@@ -107,11 +70,13 @@ class _Hook:
 
 
 def _moved(module: str, name: str) -> object:
-    for entry in _NOW.get(module.removeprefix("typedp."), "").split():
-        former, _, path = entry.rpartition("=")
+    if (path := _MOVED.get(f"{module}.{name}".removeprefix("typedp."))) is not None:
         home, _, current = f"typedp.{path}".rpartition(".")
-        if name == (former or current):
-            return getattr(import_module(home), current)
+        return getattr(import_module(home), current)
+    if module.count(".") > 1 and not name.startswith("_"):
+        for package in map(import_module, (".".join(module.split(".")[:2]), "typedp")):
+            if name in getattr(package, "__all__", ()):
+                return getattr(package, name)
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
 

@@ -10,28 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable
 from typing import cast
 
-from mypy import errorcodes
+from mypy import errorcodes, nodes
 from mypy.checker import TypeChecker
 from mypy.errors import ErrorInfo
-from mypy.nodes import (
-    ARG_POS,
-    Block,
-    CallExpr,
-    Context,
-    Decorator,
-    Expression,
-    ExpressionStmt,
-    FuncDef,
-    MemberExpr,
-    MypyFile,
-    Node,
-    OverloadedFuncDef,
-    Statement,
-    SymbolNode,
-    TempNode,
-    TryStmt,
-    TypeInfo,
-)
+from mypy.nodes import Context, Decorator, Expression, FuncDef, Statement
 from mypy.plugin import CheckerPluginInterface, MethodContext
 from mypy.server.subexpr import get_subexpressions
 from mypy.typeanal import TypeAnalyser
@@ -58,7 +40,7 @@ class Session:
         self.indirect: dict[str, set[str]] = {}
         self.memo: dict[object, object] = {}
         """Results about the current module, which hold until its tree changes."""
-        self._definitions: dict[Node, Decorator] = {}
+        self._definitions: dict[nodes.Node, Decorator] = {}
         self._indexed: list[Statement] | None = None
         self._binder: object = None
         self._recent: dict[object, object] = {}
@@ -66,7 +48,7 @@ class Session:
     def checker(self, api: CheckerPluginInterface) -> Checker:
         return Checker(cast(TypeChecker, api), self)
 
-    def definition(self, tree: MypyFile, part: Node) -> Decorator | None:
+    def definition(self, tree: nodes.MypyFile, part: nodes.Node) -> Decorator | None:
         """The top-level function or method that has this FuncDef or this decorator expression."""
         if tree.defs is not self._indexed:
             self._indexed, self.memo = tree.defs, {}
@@ -105,7 +87,7 @@ class Checker:
     def expected_type(self) -> Type | None:
         return self._checker.expr_checker.type_context[-1]
 
-    def definition(self, part: Node) -> Decorator | None:
+    def definition(self, part: nodes.Node) -> Decorator | None:
         return self.session.definition(self._checker.tree, part)
 
     def enclosing_definition(self) -> Decorator | None:
@@ -114,9 +96,11 @@ class Checker:
 
     def is_overload_implementation(self, definition: Decorator) -> bool:
         symbol = self._checker.tree.names.get(definition.name)
-        return symbol is not None and isinstance(symbol.node, OverloadedFuncDef) and symbol.node.impl is definition
+        return (
+            symbol is not None and isinstance(symbol.node, nodes.OverloadedFuncDef) and symbol.node.impl is definition
+        )
 
-    def scope_body(self) -> tuple[Node, list[Statement]]:
+    def scope_body(self) -> tuple[nodes.Node, list[Statement]]:
         """The innermost function, or else the module, and its statements."""
         function = self._checker.scope.current_function()
         return (self._checker.tree, self._checker.tree.defs) if function is None else (function, function.body.body)
@@ -124,7 +108,7 @@ class Checker:
     def instance(self, fullname: str, *arguments: Type) -> Instance:
         module, _, name = fullname.rpartition(".")
         info = self._checker.modules[module].names[name].node
-        assert isinstance(info, TypeInfo)
+        assert isinstance(info, nodes.TypeInfo)
         return Instance(info, arguments)
 
     def infer(self, expression: Expression, expected: Type | None = None) -> Type:
@@ -137,15 +121,15 @@ class Checker:
     def type_so_far(self, expression: Expression) -> Type | None:
         return self._checker.lookup_type(expression) if self._checker.has_type(expression) else None
 
-    def global_symbol(self, dotted: str, user: Decorator | None) -> SymbolNode | None:
+    def global_symbol(self, dotted: str, user: Decorator | None) -> nodes.SymbolNode | None:
         """Look up a name that only a string mentions, and make the cache and the daemon track it."""
         tree = self._checker.tree
-        node: SymbolNode | None = tree
+        node: nodes.SymbolNode | None = tree
         for part in dotted.split("."):
-            if not isinstance(node, MypyFile | TypeInfo):
+            if not isinstance(node, nodes.MypyFile | nodes.TypeInfo):
                 return None
             triggers = [f"{node.fullname}.{part}"]
-            symbol = node.get(part) if isinstance(node, TypeInfo) else node.names.get(part)
+            symbol = node.get(part) if isinstance(node, nodes.TypeInfo) else node.names.get(part)
             node = None if symbol is None else symbol.node
             if node is not None:
                 triggers.append(node.fullname)
@@ -165,17 +149,20 @@ class Checker:
             return
         marker = self.instance(names.MARKER)
 
-        def call(method: str, arguments: list[Expression], where: Context) -> CallExpr:
-            made = CallExpr(
-                MemberExpr(TempNode(marker), method), arguments, [ARG_POS] * len(arguments), [None] * len(arguments)
+        def call(method: str, arguments: list[Expression], where: Context) -> nodes.CallExpr:
+            made = nodes.CallExpr(
+                nodes.MemberExpr(nodes.TempNode(marker), method),
+                arguments,
+                [nodes.ARG_POS] * len(arguments),
+                [None] * len(arguments),
             )
             for node in (made, made.callee):
                 node.set_line(where)
             return made
 
         loosen(lambda expression: call("fit", [expression], expression))
-        finish = ExpressionStmt(call("finish", [], function))
-        wrapper = TryStmt(Block(function.body.body), [], [], [], None, Block([finish]))
+        finish = nodes.ExpressionStmt(call("finish", [], function))
+        wrapper = nodes.TryStmt(nodes.Block(function.body.body), [], [], [], None, nodes.Block([finish]))
         for node in (finish, wrapper, wrapper.body, wrapper.finally_body):
             assert node is not None
             node.set_line(function.body)
@@ -253,14 +240,14 @@ def _place(node: Expression) -> tuple[object, ...]:
 
 
 def _is_marker_call(node: Expression, method: str) -> bool:
-    if type(node) is not CallExpr or type(callee := node.callee) is not MemberExpr:
+    if type(node) is not nodes.CallExpr or type(callee := node.callee) is not nodes.MemberExpr:
         return False
-    return callee.name == method and type(callee.expr) is TempNode
+    return callee.name == method and type(callee.expr) is nodes.TempNode
 
 
 def is_planted(function: FuncDef) -> bool:
     match function.body.body:
-        case [TryStmt(finally_body=Block(body=[ExpressionStmt(expr=call)]))]:
+        case [nodes.TryStmt(finally_body=nodes.Block(body=[nodes.ExpressionStmt(expr=call)]))]:
             return _is_marker_call(call, "finish")
     return False
 
@@ -268,19 +255,19 @@ def is_planted(function: FuncDef) -> bool:
 def written_body(function: FuncDef) -> list[Statement]:
     """The statements that the author wrote."""
     wrapper = function.body.body[0]
-    return wrapper.body.body if isinstance(wrapper, TryStmt) and is_planted(function) else function.body.body
+    return wrapper.body.body if isinstance(wrapper, nodes.TryStmt) and is_planted(function) else function.body.body
 
 
 def fitted(node: Expression) -> Expression | None:
     """The expression inside a planted `fit` call."""
-    return cast(CallExpr, node).args[0] if _is_marker_call(node, "fit") else None
+    return cast(nodes.CallExpr, node).args[0] if _is_marker_call(node, "fit") else None
 
 
-def subexpressions(node: Node) -> list[Expression]:
+def subexpressions(node: nodes.Node) -> list[Expression]:
     return get_subexpressions(node)
 
 
-def analyze_instance(api: object, info: TypeInfo, written: UnboundType) -> Type:
+def analyze_instance(api: object, info: nodes.TypeInfo, written: UnboundType) -> Type:
     """What mypy would make of an annotation if no hook claimed it."""
     return cast(TypeAnalyser, api).analyze_type_with_type_info(info, written.args, written, written.empty_tuple_index)
 

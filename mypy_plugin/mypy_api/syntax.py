@@ -4,50 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from mypy.nodes import (
-    AssignmentExpr,
-    AssignmentStmt,
-    Block,
-    ClassDef,
-    Decorator,
-    Expression,
-    ForStmt,
-    FuncDef,
-    GlobalDecl,
-    IfStmt,
-    ListExpr,
-    MatchStmt,
-    NameExpr,
-    NonlocalDecl,
-    OperatorAssignmentStmt,
-    OverloadedFuncDef,
-    StarExpr,
-    Statement,
-    TempNode,
-    TryStmt,
-    TupleExpr,
-    WhileStmt,
-    WithStmt,
-)
+from mypy import nodes
+from mypy.nodes import Decorator, Expression, FuncDef, NameExpr, Statement
 from mypy.patterns import AsPattern, ClassPattern, MappingPattern, OrPattern, Pattern, SequencePattern, StarredPattern
 
 
-def blocks_of(statement: Statement) -> list[Block]:
+def blocks_of(statement: Statement) -> list[nodes.Block]:
     """The blocks of a compound statement that run in the same scope."""
-    blocks: list[Block | None]
+    blocks: list[nodes.Block | None]
     match statement:
-        case IfStmt():
+        case nodes.IfStmt():
             blocks = [*statement.body, statement.else_body]
-        case ForStmt() | WhileStmt():
+        case nodes.ForStmt() | nodes.WhileStmt():
             blocks = [statement.body, statement.else_body]
-        case TryStmt():
+        case nodes.TryStmt():
             blocks = [statement.body, *statement.handlers, statement.else_body, statement.finally_body]
-        case WithStmt():
+        case nodes.WithStmt():
             blocks = [statement.body]
-        case MatchStmt():
+        case nodes.MatchStmt():
             blocks = list(statement.bodies)
         case _:
-            blocks = [statement] if isinstance(statement, Block) else []
+            blocks = [statement] if isinstance(statement, nodes.Block) else []
     return [block for block in blocks if block is not None]
 
 
@@ -66,9 +43,9 @@ def _definition_body(statement: Statement) -> list[Statement]:
             return statement.body.body
         case Decorator():
             return [statement.func]
-        case OverloadedFuncDef():
+        case nodes.OverloadedFuncDef():
             return [*statement.items, *([statement.impl] if statement.impl else [])]
-        case ClassDef():
+        case nodes.ClassDef():
             return statement.defs.body
     return []
 
@@ -78,14 +55,14 @@ def definitions_in(statements: Iterable[Statement]) -> Iterator[Decorator]:
     for statement in statements_in(statements):
         if isinstance(statement, Decorator):
             yield statement
-        elif isinstance(statement, ClassDef | OverloadedFuncDef):
+        elif isinstance(statement, nodes.ClassDef | nodes.OverloadedFuncDef):
             yield from definitions_in(_definition_body(statement))
 
 
 def target_names(target: Expression | None) -> list[str]:
-    if isinstance(target, TupleExpr | ListExpr):
+    if isinstance(target, nodes.TupleExpr | nodes.ListExpr):
         return [name for item in target.items for name in target_names(item)]
-    if isinstance(target, StarExpr):
+    if isinstance(target, nodes.StarExpr):
         return target_names(target.expr)
     return [target.name] if isinstance(target, NameExpr) else []
 
@@ -116,27 +93,27 @@ def bindings_in(statements: list[Statement], expressions: Iterable[Expression]) 
     for statement in statements_in(statements, nested=True):
         others: list[Expression | None] = []
         match statement:
-            case AssignmentStmt() if not isinstance(statement.rvalue, TempNode):
+            case nodes.AssignmentStmt() if not isinstance(statement.rvalue, nodes.TempNode):
                 for target in statement.lvalues:
                     if isinstance(target, NameExpr):
                         found.setdefault(target.name, []).append(statement.rvalue)
                     else:
                         others.append(target)
-            case OperatorAssignmentStmt():
+            case nodes.OperatorAssignmentStmt():
                 others = [statement.lvalue]
-            case ForStmt():
+            case nodes.ForStmt():
                 others = [statement.index]
-            case WithStmt():
+            case nodes.WithStmt():
                 others = list(statement.target)
-            case TryStmt():
+            case nodes.TryStmt():
                 others = list(statement.vars)
-            case MatchStmt():
+            case nodes.MatchStmt():
                 others = [part for p in statement.patterns for part in pattern_parts(p) if isinstance(part, NameExpr)]
-            case GlobalDecl() | NonlocalDecl():
+            case nodes.GlobalDecl() | nodes.NonlocalDecl():
                 others = [NameExpr(name) for name in statement.names]
         for name in (name for target in others for name in target_names(target)):
             found.setdefault(name, []).append(None)
     for expression in expressions:
-        if isinstance(expression, AssignmentExpr):
+        if isinstance(expression, nodes.AssignmentExpr):
             found.setdefault(expression.target.name, []).append(None)
     return found

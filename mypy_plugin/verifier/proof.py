@@ -23,10 +23,7 @@ from ..signatures.declarations import Declared
 from ..signatures.parameters import entry_value
 from ..signatures.types import shape_of
 from .calls import call_expressions  # noqa: F401  (they register their rules)
-from .rules import (
-    handlers,  # noqa: F401  (they register their rules)
-    statements,  # noqa: F401  (they register their rules)
-)
+from .rules import handlers, statements  # noqa: F401
 from .rules.assignment import set_variable
 from .rules.closures import check_captures
 from .spent import Spend, Spent

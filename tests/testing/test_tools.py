@@ -5,7 +5,7 @@ import pytest
 
 import typedp as dp
 from typedp import noise, testing
-from typedp.contracts.aliases import Bounded
+from typedp.contracts.statement import Bounded
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import scalar, vector
 

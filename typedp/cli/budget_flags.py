@@ -13,10 +13,8 @@ from typedp.cli import Misuse
 from typedp.cli.value_parsing import parse_number
 from typedp.core.account import Account, Amounts, read_limit
 from typedp.core.analysis import Prepared
-from typedp.core.budget import Budget
+from typedp.core.budget import LONGEST_PADDING, Budget
 from typedp.core.ledger import Ledger, read_ledger
-
-_LONGEST_PADDING = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,8 @@ class BudgetFlags:
     def of(options: argparse.Namespace) -> BudgetFlags:
         """Makes no ledger. Raises ValueError for a bad limit or ledger."""
         epsilon, delta, rho, pad_to = (_number(options, name) for name in ("epsilon", "delta", "rho", "pad_to"))
-        if pad_to is not None and not 0 < pad_to <= _LONGEST_PADDING:
-            raise Misuse(f"--pad-to must be above 0 and at most {_LONGEST_PADDING} seconds, not {options.pad_to}")
+        if pad_to is not None and not 0 < pad_to <= LONGEST_PADDING:
+            raise Misuse(f"--pad-to must be above 0 and at most {LONGEST_PADDING} seconds, not {options.pad_to}")
         limit = None
         if (epsilon, delta, rho) != (None, None, None):
             if (epsilon is None) == (rho is None):

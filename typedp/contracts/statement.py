@@ -1,4 +1,4 @@
-"""The text in a `Literal`: a formula, then clauses after semicolons.
+"""The text in a `Literal`, and the aliases that carry it. It is a formula, then clauses after semicolons.
 
 4; l2 = 8**(1/2)                 a fact: here, a tighter bound in another norm
 6; by = key; parts = 2           facts that hold for one key column only
@@ -12,6 +12,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+from typing_extensions import TypeAliasType
 
 from typedp.algebra.formula import Formula, FormulaError, FormulaTooLarge
 from typedp.algebra.order import unsigned_symbols
@@ -79,3 +82,16 @@ def read_statement(text: str) -> Statement:
             case _:
                 raise FormulaError(f'"{clause.strip()}" is not of the form name = formula')
     return Statement(main, facts, by, defaults, positions, unverified)
+
+
+_Result = TypeVar("_Result")
+_Text = TypeVar("_Text", bound=str)
+
+Bounded = TypeAliasType("Bounded", Any, type_params=(_Text,))
+"""In the place of a bound: `Sensitive[int, Bounded[Literal["self + other"]]]`."""
+
+Costs = TypeAliasType("Costs", _Result, type_params=(_Result, _Text))
+"""A released result and its cost: `Costs[int, Literal["value / scale"]]`."""
+
+Unbounded = TypeAliasType("Unbounded", _Result, type_params=(_Result, _Text))
+"""An overload that is always refused, and the message that says why."""

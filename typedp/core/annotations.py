@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
-from typedp.contracts.aliases import Bounded
 from typedp.contracts.shapes import ClassInfo, Layer, Named, fullname
+from typedp.contracts.statement import Bounded
 from typedp.core.private import HasBound
 
 

@@ -25,7 +25,7 @@ C = TypeVar("C", bound=Cost, covariant=True)
 
 Path: TypeAlias = str | PathLike[str]
 
-_LONGEST_PADDING = 7 * 24 * 3600
+LONGEST_PADDING = 7 * 24 * 3600
 
 
 class Budget(Generic[C]):
@@ -69,8 +69,8 @@ class Budget(Generic[C]):
         refuse_inside_analysis("Making a budget")
         self._measure, self._limit = read_limit("Budget", 0 if delta is None else delta, epsilon=epsilon, rho=rho)
         self._pad_to = None if pad_to is None else float(exact(pad_to, "pad_to"))
-        if self._pad_to is not None and not 0 < self._pad_to <= _LONGEST_PADDING:
-            raise ValueError(f"pad_to must be above 0 and at most {_LONGEST_PADDING} seconds, not {pad_to}")
+        if self._pad_to is not None and not 0 < self._pad_to <= LONGEST_PADDING:
+            raise ValueError(f"pad_to must be above 0 and at most {LONGEST_PADDING} seconds, not {pad_to}")
         self._with_delta = delta is not None
         self._runs: list[Run] = []
         self._store: Store

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.contracts.aliases import Bounded, Unbounded
 from typedp.contracts.norms import L1, LInf
+from typedp.contracts.statement import Bounded, Unbounded
 from typedp.core.cells import Cells, Gridded, add, as_array, magnitude, multiply, public
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private

@@ -12,10 +12,9 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, get_args, get_origin
 
-from typedp.contracts.aliases import Costs, Unbounded
 from typedp.contracts.costs import stated_step
 from typedp.contracts.shapes import Input, Shape, Slot, input_of, shape_of, slots_of
-from typedp.contracts.statement import Statement, read_statement
+from typedp.contracts.statement import Costs, Statement, Unbounded, read_statement
 from typedp.core.annotations import layer_of, unaliased
 from typedp.core.private import HasBound
 

@@ -16,10 +16,7 @@ _LOG2_E_DOWN = Fraction(1_442_695_040_888_963, 10**15)
 
 
 def weighted_index(
-    penalties: Sequence[Amount] | Integers,
-    *,
-    rate: Amount = 1,
-    multiplicities: Sequence[int] | Integers | None = None,
+    penalties: Sequence[Amount] | Integers, *, rate: Amount = 1, multiplicities: Sequence[int] | Integers | None = None
 ) -> int:
     """An index i with weight multiplicities[i] * exp(-rate * penalties[i]). Arrays of integers are the fast case.
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar, overload
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount, whole
-from typedp.contracts.aliases import Costs
+from typedp.contracts.statement import Costs
 from typedp.core.primitive import primitive
 from typedp.noise.source import randbelow
 from typedp.primitives.tables.table import Table

@@ -2,18 +2,8 @@
 
 from __future__ import annotations
 
-from mypy.nodes import (
-    Context,
-    Expression,
-    IndexExpr,
-    ListExpr,
-    MemberExpr,
-    NameExpr,
-    SliceExpr,
-    StarExpr,
-    TupleExpr,
-    Var,
-)
+from mypy import nodes
+from mypy.nodes import Context, Expression, ListExpr, NameExpr, StarExpr, TupleExpr
 
 from ...findings import quote
 from ...signatures.types import is_integer, mentions_cost, mentions_private
@@ -33,23 +23,23 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
             _assign_name(walk, target, value, source)
         case TupleExpr() | ListExpr():
             _unpack(walk, target.items, value, source)
-        case IndexExpr():
+        case nodes.IndexExpr():
             base = walk.evaluate(target.base)
             evaluate_public(walk, target.index, "is used as an index")
             if type(base) is not Collection:
                 escape(walk, base, target.base, "is changed in place", "Compute a new value instead")
                 escape(walk, value, source, f"is stored in {quote(target.base)}, which this function did not make")
                 return
-            if isinstance(target.index, SliceExpr):
+            if isinstance(target.index, nodes.SliceExpr):
                 value = view(walk, value, source).item
             if value.private and not base.foreign:
                 value = keeping_type(walk, value, target.base)
             # An index of unknown type may be a slice, and a key may be new.
             fixed = base.kind == "sequence" and is_integer(walk.type_of(target.index))
-            if base.kind == "sequence" and not fixed and not isinstance(target.index, SliceExpr):
+            if base.kind == "sequence" and not fixed and not isinstance(target.index, nodes.SliceExpr):
                 value = join(escape(walk, value, source, "is stored at what may be a slice"), PUBLIC, walk.known)
             change(walk, base, value, source, "replace" if fixed else "resize")
-        case MemberExpr():
+        case nodes.MemberExpr():
             evaluate_public(walk, target.expr, "has an attribute set")
             escape(walk, value, source, f"is stored in the attribute {quote(target)}")
         case _:
@@ -63,7 +53,7 @@ def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) ->
         escape(walk, value, source, f'is stored in {where} "{name}"')
         return
     variable = target.node
-    if is_guarded(value) and isinstance(variable, Var) and not variable.is_inferred and variable.type is not None:
+    if is_guarded(value) and isinstance(variable, nodes.Var) and not variable.is_inferred and variable.type is not None:
         if not (mentions_private(variable.type) if value.private else mentions_cost(variable.type)):
             fate = f'is assigned to "{name}", whose type does not say so'
             value = escape(walk, value, source, fate, "Remove the annotation, or annotate it as private")

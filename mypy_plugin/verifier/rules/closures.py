@@ -2,20 +2,8 @@
 
 from __future__ import annotations
 
-from mypy.nodes import (
-    AssignmentExpr,
-    ClassDef,
-    Decorator,
-    Expression,
-    FuncDef,
-    GeneratorExpr,
-    LambdaExpr,
-    NameExpr,
-    NonlocalDecl,
-    OverloadedFuncDef,
-    RefExpr,
-    Statement,
-)
+from mypy import nodes
+from mypy.nodes import Decorator, Expression, FuncDef, NameExpr, Statement
 
 from ... import names
 from ...findings import quote
@@ -38,17 +26,17 @@ _ADVICE = {
 }
 
 
-@rule(LambdaExpr, GeneratorExpr)
-def _deferred_expression(walk: Walk, node: LambdaExpr | GeneratorExpr) -> Value:
-    if isinstance(node, GeneratorExpr) and walk.used_up is node:
+@rule(nodes.LambdaExpr, nodes.GeneratorExpr)
+def _deferred_expression(walk: Walk, node: nodes.LambdaExpr | nodes.GeneratorExpr) -> Value:
+    if isinstance(node, nodes.GeneratorExpr) and walk.used_up is node:
         return consume(walk, node)
-    return _defer(walk, node, "lambda" if isinstance(node, LambdaExpr) else "generator")
+    return _defer(walk, node, "lambda" if isinstance(node, nodes.LambdaExpr) else "generator")
 
 
-@rule(FuncDef, Decorator, OverloadedFuncDef, ClassDef)
-def _definition(walk: Walk, node: FuncDef | Decorator | OverloadedFuncDef | ClassDef) -> None:
+@rule(FuncDef, Decorator, nodes.OverloadedFuncDef, nodes.ClassDef)
+def _definition(walk: Walk, node: FuncDef | Decorator | nodes.OverloadedFuncDef | nodes.ClassDef) -> None:
     for statement in statements_in([node], nested=True):
-        if isinstance(statement, NonlocalDecl):
+        if isinstance(statement, nodes.NonlocalDecl):
             _make_volatile(walk, statement.names)
     set_variable(walk, node.name, _defer(walk, node, "nested definition"))
 
@@ -63,12 +51,12 @@ def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
         return PUBLIC
     parts = subexpressions(node)
     for part in parts:
-        if isinstance(part, AssignmentExpr):
+        if isinstance(part, nodes.AssignmentExpr):
             _make_volatile(walk, [part.target.name])
-        if isinstance(part, RefExpr) and _spends(walk, part):
+        if isinstance(part, nodes.RefExpr) and _spends(walk, part):
             message = f"{quote(part)} spends privacy inside a {what}, whose runs cannot be counted"
             return walk.report(part, "dp-unknown-cost", message, _ADVICE[what])
-        if isinstance(part, RefExpr) and (part.fullname in REFLECTION or part.fullname == names.BUDGET):
+        if isinstance(part, nodes.RefExpr) and (part.fullname in REFLECTION or part.fullname == names.BUDGET):
             return walk.report(part, "dp-unchecked", f"{quote(part)} cannot be verified inside a {what}")
     for part in parts:
         if mentions_private(walk.type_of(part)):
@@ -82,7 +70,7 @@ def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
     return PUBLIC
 
 
-def _spends(walk: Walk, node: RefExpr) -> bool:
+def _spends(walk: Walk, node: nodes.RefExpr) -> bool:
     targets = checked_function(walk.type_of(node)) or primitive(node.node) or ()
     return any(target.spends for target in targets)
 

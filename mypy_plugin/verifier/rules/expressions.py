@@ -5,37 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from mypy.nodes import (
-    LDEF,
-    AssertTypeExpr,
-    AssignmentExpr,
-    BytesExpr,
-    CastExpr,
-    ComparisonExpr,
-    ComplexExpr,
-    ConditionalExpr,
-    Context,
-    EllipsisExpr,
-    EnumCallExpr,
-    Expression,
-    FloatExpr,
-    IndexExpr,
-    IntExpr,
-    MemberExpr,
-    NamedTupleExpr,
-    NameExpr,
-    NewTypeExpr,
-    OpExpr,
-    ParamSpecExpr,
-    RevealExpr,
-    SliceExpr,
-    StrExpr,
-    SuperExpr,
-    TemplateStrExpr,
-    TypedDictExpr,
-    TypeVarExpr,
-    UnaryExpr,
-)
+from mypy import nodes
+from mypy.nodes import Context, Expression, NameExpr
 from mypy.types import Instance, LiteralType, Type, UnionType, get_proper_type
 
 from ... import names
@@ -70,18 +41,25 @@ from .leaks import escape, evaluate_public, inspect, steer
 _ALWAYS, _NEVER = (Number(arithmetic.count(truth).formula, True, truth=bool(truth)) for truth in (1, 0))
 
 
-@rule(IntExpr, FloatExpr)
-def _number(walk: Walk, node: IntExpr | FloatExpr) -> Value:
+@rule(nodes.IntExpr, nodes.FloatExpr)
+def _number(walk: Walk, node: nodes.IntExpr | nodes.FloatExpr) -> Value:
     return arithmetic.constant(node.value)
 
 
-@rule(StrExpr)
-def _text(walk: Walk, node: StrExpr) -> Value:
+@rule(nodes.StrExpr)
+def _text(walk: Walk, node: nodes.StrExpr) -> Value:
     return text(node.value)
 
 
-@rule(BytesExpr, ComplexExpr, EllipsisExpr)
-@rule(EnumCallExpr, NamedTupleExpr, NewTypeExpr, ParamSpecExpr, TypedDictExpr, TypeVarExpr)
+@rule(nodes.BytesExpr, nodes.ComplexExpr, nodes.EllipsisExpr)
+@rule(
+    nodes.EnumCallExpr,
+    nodes.NamedTupleExpr,
+    nodes.NewTypeExpr,
+    nodes.ParamSpecExpr,
+    nodes.TypedDictExpr,
+    nodes.TypeVarExpr,
+)
 def _other_literal(walk: Walk, node: Expression) -> Value:
     return PUBLIC
 
@@ -98,12 +76,12 @@ def _name(walk: Walk, node: NameExpr) -> Value:
         return value
     if name == "None":
         return NONE
-    if node.kind == LDEF and name not in walk.names.imported and walk.proves:
+    if node.kind == nodes.LDEF and name not in walk.names.imported and walk.proves:
         return NOTHING  # not bound on this path, where reading it fails
     return _reference(walk, node)
 
 
-def _reference(walk: Walk, node: NameExpr | MemberExpr) -> Value:
+def _reference(walk: Walk, node: NameExpr | nodes.MemberExpr) -> Value:
     if node.fullname in REFLECTION:
         return walk.report(node, "dp-unchecked", f"{quote(node)} can reach every variable, so it cannot be verified")
     if node.fullname == names.AT_MOST:
@@ -114,14 +92,14 @@ def _reference(walk: Walk, node: NameExpr | MemberExpr) -> Value:
     return from_reference(walk, node)
 
 
-@rule(MemberExpr)
-def _attribute(walk: Walk, node: MemberExpr) -> Value:
+@rule(nodes.MemberExpr)
+def _attribute(walk: Walk, node: nodes.MemberExpr) -> Value:
     if node.node is not None:  # a name in a module
         return _reference(walk, node)
     return attribute_of(walk, walk.evaluate(node.expr), node)
 
 
-def attribute_of(walk: Walk, owner: Value, node: MemberExpr) -> Value:
+def attribute_of(walk: Walk, owner: Value, node: nodes.MemberExpr) -> Value:
     if owner is REPORTED:
         return REPORTED
     if type(owner) is Callee and node.name in ("__name__", "__qualname__", "__doc__"):
@@ -131,19 +109,19 @@ def attribute_of(walk: Walk, owner: Value, node: MemberExpr) -> Value:
     return from_reference(walk, node)
 
 
-@rule(SuperExpr)
-def _super(walk: Walk, node: SuperExpr) -> Value:
+@rule(nodes.SuperExpr)
+def _super(walk: Walk, node: nodes.SuperExpr) -> Value:
     for argument in node.call.args:
         evaluate_public(walk, argument, 'is passed to "super"')
     return from_type(walk, node, walk.type_of(node))
 
 
-@rule(IndexExpr)
-def _index(walk: Walk, node: IndexExpr) -> Value:
+@rule(nodes.IndexExpr)
+def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if node.analyzed is not None:  # a type, such as list[int]
         return PUBLIC
     base = walk.evaluate(node.base)
-    if isinstance(node.index, SliceExpr):
+    if isinstance(node.index, nodes.SliceExpr):
         if type(base) is Public and _is_builtin_sequence(walk.type_of(node.base)):
             base = Collection("sequence", PUBLIC, foreign=True)
         if type(base) is Collection and base.kind == "sequence":
@@ -177,19 +155,19 @@ def _lost(walk: Walk, container: Collection, node: Expression) -> Value:
     return PUBLIC
 
 
-def _ends(walk: Walk, node: SliceExpr) -> list[Value | None]:
+def _ends(walk: Walk, node: nodes.SliceExpr) -> list[Value | None]:
     ends = (node.begin_index, node.end_index, node.stride)
     return [None if end is None else evaluate_public(walk, end, "is used as an index") for end in ends]
 
 
-@rule(SliceExpr)
-def _slice(walk: Walk, node: SliceExpr) -> Value:
+@rule(nodes.SliceExpr)
+def _slice(walk: Walk, node: nodes.SliceExpr) -> Value:
     _ends(walk, node)
     return PUBLIC
 
 
-@rule(TemplateStrExpr)
-def _template(walk: Walk, node: TemplateStrExpr) -> Value:
+@rule(nodes.TemplateStrExpr)
+def _template(walk: Walk, node: nodes.TemplateStrExpr) -> Value:
     for item in node.items:
         for part in item if isinstance(item, tuple) else (item,):
             if isinstance(part, Expression):
@@ -197,8 +175,8 @@ def _template(walk: Walk, node: TemplateStrExpr) -> Value:
     return PUBLIC
 
 
-@rule(UnaryExpr)
-def _unary(walk: Walk, node: UnaryExpr) -> Value:
+@rule(nodes.UnaryExpr)
+def _unary(walk: Walk, node: nodes.UnaryExpr) -> Value:
     operand = walk.evaluate(node.expr)
     if node.op == "not":
         truth = truth_of(steer(walk, operand, node.expr))
@@ -212,13 +190,13 @@ def _unary(walk: Walk, node: UnaryExpr) -> Value:
     return _result(walk, node, [operand])
 
 
-@rule(OpExpr)
-def _operation(walk: Walk, node: OpExpr) -> Value:
+@rule(nodes.OpExpr)
+def _operation(walk: Walk, node: nodes.OpExpr) -> Value:
     if node.analyzed is not None:  # a union of types
         return PUBLIC
     # A long sum leans left. Walking down it in a loop keeps it clear of the depth limit.
     chain = [node]
-    while type(inner := chain[-1].left) is OpExpr and inner.analyzed is None:
+    while type(inner := chain[-1].left) is nodes.OpExpr and inner.analyzed is None:
         chain.append(inner)
     value = walk.evaluate(chain[-1].left)
     for link in reversed(chain):
@@ -231,7 +209,7 @@ def _operation(walk: Walk, node: OpExpr) -> Value:
     return value
 
 
-def _short_circuit(walk: Walk, node: OpExpr, left: Value) -> Value:
+def _short_circuit(walk: Walk, node: nodes.OpExpr, left: Value) -> Value:
     left = steer(walk, left, node.left)
     truth = truth_of(left)
     go_on = None if truth is None else truth == (node.op == "and")
@@ -288,8 +266,8 @@ def _result(walk: Walk, node: Context, operands: list[Value]) -> Value:
     return arithmetic.unknown(operands) if result is PUBLIC else result
 
 
-@rule(ComparisonExpr)
-def _comparison(walk: Walk, node: ComparisonExpr) -> Value:
+@rule(nodes.ComparisonExpr)
+def _comparison(walk: Walk, node: nodes.ComparisonExpr) -> Value:
     # Later operands may be skipped. Counting them always is an upper bound, as long as their bindings are joined.
     values = [walk.evaluate(operand) for operand in node.operands[:2]]
     for operand in node.operands[2:]:
@@ -333,22 +311,22 @@ def branch(walk: Walk, truth: bool | None, yes: Callable[[], Value], no: Callabl
     return join(first, second, walk.known)
 
 
-@rule(ConditionalExpr)
-def _conditional(walk: Walk, node: ConditionalExpr) -> Value:
+@rule(nodes.ConditionalExpr)
+def _conditional(walk: Walk, node: nodes.ConditionalExpr) -> Value:
     return branch(
         walk, condition(walk, node.cond), lambda: walk.evaluate(node.if_expr), lambda: walk.evaluate(node.else_expr)
     )
 
 
-@rule(AssignmentExpr)
-def _walrus(walk: Walk, node: AssignmentExpr) -> Value:
+@rule(nodes.AssignmentExpr)
+def _walrus(walk: Walk, node: nodes.AssignmentExpr) -> Value:
     value = walk.evaluate(node.value)
     assign(walk, node.target, value, node.value)
     return value
 
 
-@rule(CastExpr)
-def _cast(walk: Walk, node: CastExpr) -> Value:
+@rule(nodes.CastExpr)
+def _cast(walk: Walk, node: nodes.CastExpr) -> Value:
     value = walk.evaluate(node.expr)
     if is_guarded(value):
         return escape(walk, value, node.expr, "is cast, which would hide what it is", "Remove the cast")
@@ -358,6 +336,6 @@ def _cast(walk: Walk, node: CastExpr) -> Value:
     return REPORTED if claimed is REPORTED else value
 
 
-@rule(AssertTypeExpr, RevealExpr)
-def _type_query(walk: Walk, node: AssertTypeExpr | RevealExpr) -> Value:
+@rule(nodes.AssertTypeExpr, nodes.RevealExpr)
+def _type_query(walk: Walk, node: nodes.AssertTypeExpr | nodes.RevealExpr) -> Value:
     return PUBLIC if node.expr is None else walk.evaluate(node.expr)

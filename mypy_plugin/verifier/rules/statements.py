@@ -4,36 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mypy.nodes import (
-    AssertStmt,
-    AssignmentStmt,
-    Block,
-    BreakStmt,
-    CallExpr,
-    ContinueStmt,
-    DelStmt,
-    Expression,
-    ExpressionStmt,
-    FuncDef,
-    GlobalDecl,
-    IfStmt,
-    Import,
-    ImportFrom,
-    IndexExpr,
-    ListExpr,
-    MatchStmt,
-    MemberExpr,
-    NameExpr,
-    OperatorAssignmentStmt,
-    PassStmt,
-    RaiseStmt,
-    RefExpr,
-    ReturnStmt,
-    Statement,
-    TempNode,
-    TupleExpr,
-    TypeAliasStmt,
-)
+from mypy import nodes
+from mypy.nodes import Expression, FuncDef, NameExpr, Statement
 from mypy.patterns import AsPattern, OrPattern, Pattern, ValuePattern
 from mypy.types import CallableType, UninhabitedType, get_proper_type
 
@@ -54,18 +26,18 @@ from .expressions import condition, operate
 from .leaks import escape, evaluate_public, steer
 
 
-@rule(Block)
-def _block(walk: Walk, node: Block) -> None:
+@rule(nodes.Block)
+def _block(walk: Walk, node: nodes.Block) -> None:
     walk.execute(node.body)
 
 
-@rule(PassStmt, TypeAliasStmt)
+@rule(nodes.PassStmt, nodes.TypeAliasStmt)
 def _nothing(walk: Walk, node: Statement) -> None:
     pass
 
 
-@rule(ExpressionStmt)
-def _expression(walk: Walk, node: ExpressionStmt) -> None:
+@rule(nodes.ExpressionStmt)
+def _expression(walk: Walk, node: nodes.ExpressionStmt) -> None:
     walk.evaluate(node.expr)
     if _never_returns(node.expr):
         walk.leave("raise")
@@ -73,41 +45,41 @@ def _expression(walk: Walk, node: ExpressionStmt) -> None:
 
 def _never_returns(node: Expression) -> bool:
     """Such as sys.exit(). Only a declared NoReturn counts, since mypy also infers it where it knows nothing."""
-    function = node.callee.node if isinstance(node, CallExpr) and isinstance(node.callee, RefExpr) else None
+    function = node.callee.node if isinstance(node, nodes.CallExpr) and isinstance(node.callee, nodes.RefExpr) else None
     if not isinstance(function, FuncDef) or not isinstance(function.type, CallableType):
         return False
     return isinstance(get_proper_type(function.type.ret_type), UninhabitedType) and not function.is_coroutine
 
 
-@rule(Import, ImportFrom)
-def _import(walk: Walk, node: Import | ImportFrom) -> None:
-    for name, alias in node.ids if isinstance(node, Import) else node.names:
+@rule(nodes.Import, nodes.ImportFrom)
+def _import(walk: Walk, node: nodes.Import | nodes.ImportFrom) -> None:
+    for name, alias in node.ids if isinstance(node, nodes.Import) else node.names:
         if (bound := alias or name.partition(".")[0]) in walk.variables:
             set_variable(walk, bound, PUBLIC)
         walk.names.imported.add(bound)
 
 
-@rule(GlobalDecl)
-def _global(walk: Walk, node: GlobalDecl) -> None:
+@rule(nodes.GlobalDecl)
+def _global(walk: Walk, node: nodes.GlobalDecl) -> None:
     walk.names.globals.update(node.names)
 
 
-@rule(AssignmentStmt)
-def _assignment(walk: Walk, node: AssignmentStmt) -> None:
+@rule(nodes.AssignmentStmt)
+def _assignment(walk: Walk, node: nodes.AssignmentStmt) -> None:
     first = node.lvalues[0]
     if node.unanalyzed_type is not None and node.type is not None and isinstance(first, NameExpr):
         if type(shape := shape_of(node.type)) is not Plain:
             walk.names.annotated[first.name] = shape
-    if isinstance(node.rvalue, TempNode):
+    if isinstance(node.rvalue, nodes.TempNode):
         return
-    unpacked = len(node.lvalues) == 1 and isinstance(first, TupleExpr | ListExpr)
+    unpacked = len(node.lvalues) == 1 and isinstance(first, nodes.TupleExpr | nodes.ListExpr)
     value = PUBLIC if node.is_alias_def else (walk.use_up if unpacked else walk.evaluate)(node.rvalue)
     for target in node.lvalues:
         assign(walk, target, value, fitted(node.rvalue) or node.rvalue)
 
 
-@rule(OperatorAssignmentStmt)
-def _augmented(walk: Walk, node: OperatorAssignmentStmt) -> None:
+@rule(nodes.OperatorAssignmentStmt)
+def _augmented(walk: Walk, node: nodes.OperatorAssignmentStmt) -> None:
     target = node.lvalue
     old = walk.evaluate(target)
     own_list = type(old) is Collection and bool(old.sites) and not old.foreign
@@ -125,28 +97,28 @@ def _augmented(walk: Walk, node: OperatorAssignmentStmt) -> None:
     walk.spent = spent  # the target's parts run once, and were counted above
 
 
-@rule(DelStmt)
-def _delete(walk: Walk, node: DelStmt) -> None:
+@rule(nodes.DelStmt)
+def _delete(walk: Walk, node: nodes.DelStmt) -> None:
     _delete_target(walk, node.expr)
 
 
 def _delete_target(walk: Walk, target: Expression) -> None:
-    if isinstance(target, TupleExpr | ListExpr):
+    if isinstance(target, nodes.TupleExpr | nodes.ListExpr):
         for item in target.items:
             _delete_target(walk, item)
-    elif isinstance(target, IndexExpr):
+    elif isinstance(target, nodes.IndexExpr):
         base = walk.evaluate(target.base)
         evaluate_public(walk, target.index, "is used as an index")
         if type(base) is Collection:
             change(walk, base, NOTHING, target, "resize")
         else:
             escape(walk, base, target.base, "is changed in place")
-    elif isinstance(target, MemberExpr):
+    elif isinstance(target, nodes.MemberExpr):
         evaluate_public(walk, target.expr, "has an attribute deleted")
 
 
-@rule(ReturnStmt)
-def _return(walk: Walk, node: ReturnStmt) -> None:
+@rule(nodes.ReturnStmt)
+def _return(walk: Walk, node: nodes.ReturnStmt) -> None:
     if node.expr is not None:
         source = fitted(node.expr) or node.expr
         value = walk.evaluate(source)
@@ -158,21 +130,21 @@ def _return(walk: Walk, node: ReturnStmt) -> None:
     walk.leave("return")
 
 
-@rule(RaiseStmt)
-def _raise(walk: Walk, node: RaiseStmt) -> None:
+@rule(nodes.RaiseStmt)
+def _raise(walk: Walk, node: nodes.RaiseStmt) -> None:
     for part in (node.expr, node.from_expr):
         if part is not None:
             evaluate_public(walk, part, "is raised")
     walk.leave("raise")
 
 
-@rule(BreakStmt, ContinueStmt)
-def _jump(walk: Walk, node: BreakStmt | ContinueStmt) -> None:
-    walk.leave("break" if isinstance(node, BreakStmt) else "continue")
+@rule(nodes.BreakStmt, nodes.ContinueStmt)
+def _jump(walk: Walk, node: nodes.BreakStmt | nodes.ContinueStmt) -> None:
+    walk.leave("break" if isinstance(node, nodes.BreakStmt) else "continue")
 
 
-@rule(AssertStmt)
-def _assert(walk: Walk, node: AssertStmt) -> None:
+@rule(nodes.AssertStmt)
+def _assert(walk: Walk, node: nodes.AssertStmt) -> None:
     skipped = walk.snapshot()  # python -O
     condition(walk, node.expr)
     passed = walk.snapshot()
@@ -182,11 +154,13 @@ def _assert(walk: Walk, node: AssertStmt) -> None:
     walk.resume(skipped, passed)
 
 
-@rule(IfStmt)
-def _if(walk: Walk, node: IfStmt) -> None:
+@rule(nodes.IfStmt)
+def _if(walk: Walk, node: nodes.IfStmt) -> None:
     ends = []
     rest: list[Statement] = [node]
-    while len(rest) == 1 and isinstance(link := rest[0], IfStmt) and walk.reachable:  # an elif chain, without nesting
+    while (
+        len(rest) == 1 and isinstance(link := rest[0], nodes.IfStmt) and walk.reachable
+    ):  # an elif chain, without nesting
         for test, body in zip(link.expr, link.body, strict=True):
             truth = condition(walk, test)
             otherwise = None if truth is True else walk.snapshot()
@@ -199,8 +173,8 @@ def _if(walk: Walk, node: IfStmt) -> None:
     walk.resume(*ends, walk.snapshot())
 
 
-@rule(MatchStmt)
-def _match(walk: Walk, node: MatchStmt) -> None:
+@rule(nodes.MatchStmt)
+def _match(walk: Walk, node: nodes.MatchStmt) -> None:
     subject = walk.evaluate(node.subject)
     if subject.private and type(subject) is not Collection:
         subject = steer(walk, subject, node.subject)

@@ -7,18 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from mypy.nodes import (
-    ARG_POS,
-    CallExpr,
-    Context,
-    DictExpr,
-    Expression,
-    ListExpr,
-    MemberExpr,
-    SetExpr,
-    StarExpr,
-    TupleExpr,
-)
+from mypy import nodes
+from mypy.nodes import ARG_POS, CallExpr, Context, Expression, ListExpr, StarExpr, TupleExpr
 
 from ...signatures.types import mentions_private
 from ..calls.binding import Argument
@@ -106,16 +96,16 @@ def _display(walk: Walk, node: TupleExpr | ListExpr) -> Value:
     return made if isinstance(node, TupleExpr) else allocate(walk, node, made)
 
 
-@rule(SetExpr)
-def _set(walk: Walk, node: SetExpr) -> Value:
+@rule(nodes.SetExpr)
+def _set(walk: Walk, node: nodes.SetExpr) -> Value:
     for item in node.items:
         evaluate_public(walk, item.expr if isinstance(item, StarExpr) else item, "is put in a set, which hashes it")
     length = None if any(isinstance(item, StarExpr) for item in node.items) else count(len(node.items))
     return allocate(walk, node, Collection("sequence", PUBLIC, at_most_as_long(walk, length)))
 
 
-@rule(DictExpr)
-def _dict(walk: Walk, node: DictExpr) -> Value:
+@rule(nodes.DictExpr)
+def _dict(walk: Walk, node: nodes.DictExpr) -> Value:
     keys, values = [], []
     for key, item in node.items:
         keys.append(PUBLIC if key is None else evaluate_public(walk, key, "is used as a key, which hashes it"))
@@ -241,7 +231,7 @@ def call_method(
             return _entries(walk, current(walk, container), name)
         case _:
             return None
-    assert isinstance(node.callee, MemberExpr)
+    assert isinstance(node.callee, nodes.MemberExpr)
     if added.private and (container.sites and not container.foreign):
         added = keeping_type(walk, added, node.callee.expr)
     change(walk, container, added, where, "replace" if name == "reverse" else "resize")

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from typedp.loading.files.delimited import is_blank, records
-from typedp.loading.files.quotes import regular_quotes
+from typedp.loading.files.delimited import is_blank, records, regular_quotes
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs.ambiguous_lines import raise_doubts
 from typedp.loading.graphs.edge_layout import BLANKS, Layout, cells_of, find_layout, own_separator

@@ -4,8 +4,7 @@ import html
 import re
 
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.declared import DeclaredGraph
-from typedp.loading.graphs.parsed import ParsedGraph
+from typedp.loading.graphs.parsed import DeclaredGraph, ParsedGraph
 from typedp.primitives.graphs.node_ids import id_from_text
 
 _COMMENTS = rb"(?:\s|#[^\n]*+)*+"

@@ -6,8 +6,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.declared import DeclaredGraph
-from typedp.loading.graphs.parsed import ParsedGraph
+from typedp.loading.graphs.parsed import DeclaredGraph, ParsedGraph
 
 MAX_DEPTH = 100
 

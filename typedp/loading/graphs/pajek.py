@@ -3,8 +3,7 @@
 import re
 
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.declared import DeclaredGraph
-from typedp.loading.graphs.parsed import ParsedGraph
+from typedp.loading.graphs.parsed import DeclaredGraph, ParsedGraph
 
 _CELL = re.compile(r'"([^"]*)"|(\S+)')
 _SECTIONS = ("*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")

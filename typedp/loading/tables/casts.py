@@ -3,7 +3,7 @@
 import polars as pl
 
 from typedp.loading.tables.dates import in_calendar
-from typedp.loading.tables.numbers import integers
+from typedp.loading.tables.readings import integers
 from typedp.primitives.tables.kinds import Kind
 
 DTYPES: dict[Kind, pl.DataType] = {

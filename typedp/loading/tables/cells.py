@@ -10,9 +10,8 @@ import polars as pl
 from typedp.loading.files.text import shown
 from typedp.loading.tables.casts import DTYPES, cast, prepared
 from typedp.loading.tables.dates import date_readings, in_calendar
-from typedp.loading.tables.numbers import integers, number_readings
 from typedp.loading.tables.options import Options, listed
-from typedp.loading.tables.readings import Readings, evidence
+from typedp.loading.tables.readings import Readings, evidence, integers, number_readings
 from typedp.primitives.tables.kinds import Kind
 from typedp.primitives.tables.schema import Field
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from typedp.loading.files.delimited import records
-from typedp.loading.files.quotes import count_separators, regular_quotes
+from typedp.loading.files.delimited import count_separators, records, regular_quotes
 from typedp.loading.files.text import Text
 from typedp.loading.tables.csv_layout import Layout
 from typedp.loading.tables.options import Options

@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, final, overload
 import numpy as np
 
 from typedp.algebra.amounts import whole
-from typedp.contracts.aliases import Bounded, Unbounded
+from typedp.contracts.statement import Bounded, Unbounded
 from typedp.contracts.units import UNIT_OF_MARKER, Edge, Node, Unit
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from typedp.algebra.amounts import Amount, exact, whole
-from typedp.contracts.aliases import Costs
+from typedp.contracts.statement import Costs
 from typedp.contracts.units import Edge, Node
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline

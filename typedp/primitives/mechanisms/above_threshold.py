@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from typedp.algebra.amounts import Amount, exact, whole
-from typedp.contracts.aliases import Costs
+from typedp.contracts.statement import Costs
 from typedp.core.cells import gathered
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline

@@ -11,8 +11,8 @@ from typedp.accuracy.planning import one_amount
 from typedp.accuracy.tails import gaussian_margin, laplace_margin
 from typedp.algebra.amounts import Amount, exact, root_bounds, to_float
 from typedp.algebra.conversion import to_rho
-from typedp.contracts.aliases import Costs
 from typedp.contracts.norms import L1, L2
+from typedp.contracts.statement import Costs
 from typedp.core.cells import Cells, as_array
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Sensitive

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias, TypeVar, overload
 import numpy as np
 
 from typedp.algebra.amounts import Amount, exact, root_bounds
-from typedp.contracts.aliases import Bounded, Costs
 from typedp.contracts.norms import L1, LInf
+from typedp.contracts.statement import Bounded, Costs
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Integers, Reals, Sensitive, vector

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal, TypeVar
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.contracts.aliases import Costs
+from typedp.contracts.statement import Costs
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive

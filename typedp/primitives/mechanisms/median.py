@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 from typedp.accuracy.estimate import Estimate
 from typedp.accuracy.tails import laplace_margin
 from typedp.algebra.amounts import Amount, exact, to_float
-from typedp.contracts.aliases import Costs
+from typedp.contracts.statement import Costs
 from typedp.core.cells import common_grid
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
-from typedp.contracts.aliases import Bounded
 from typedp.contracts.norms import L1, L2, LInf
+from typedp.contracts.statement import Bounded
 from typedp.core.cells import gathered
 from typedp.core.primitive import primitive
 from typedp.core.sensitive import Integers, Reals, Sensitive

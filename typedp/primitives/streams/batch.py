@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount
-from typedp.contracts.aliases import Costs
 from typedp.contracts.norms import L1
+from typedp.contracts.statement import Costs
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive

@@ -11,7 +11,7 @@ from typing import Any, Literal, NoReturn, TypeVar, final, overload
 
 from typedp.accuracy.estimate import Estimate
 from typedp.algebra.amounts import Amount, whole
-from typedp.contracts.aliases import Costs
+from typedp.contracts.statement import Costs
 from typedp.contracts.units import Unit
 from typedp.core.errors import PrivacyError
 from typedp.core.primitive import primitive

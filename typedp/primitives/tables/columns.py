@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, cas
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact, whole
-from typedp.contracts.aliases import Bounded
+from typedp.contracts.statement import Bounded
 from typedp.core.primitive import primitive
 from typedp.core.private import HasBound
 from typedp.primitives.tables import operations
@@ -142,8 +142,24 @@ class Col(Generic[T, Of]):
     __le__ = _typed_as(__lt__, lambda self, other: self._compare("less_or_equal", self, other))
     __gt__ = _typed_as(__lt__, lambda self, other: self._compare("less", other, self))
     __ge__ = _typed_as(__lt__, lambda self, other: self._compare("less_or_equal", other, self))
-    __eq__ = _typed_as(__lt__, lambda self, other: self._compare("equal", self, other))  # type: ignore[assignment]
-    __ne__ = _typed_as(__lt__, lambda self, other: ~self._compare("equal", self, other))  # type: ignore[assignment]
+
+    @overload  # type: ignore[override]
+    def __eq__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
+    @overload
+    def __eq__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
+    @overload
+    def __eq__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
+    def __eq__(self, other: object) -> Col[bool, Of]:
+        return self._compare("equal", self, other)
+
+    @overload  # type: ignore[override]
+    def __ne__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[bool, Of]: ...
+    @overload
+    def __ne__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[bool, Of]: ...
+    @overload
+    def __ne__(self: Col[date, Of], other: date | Col[date, Of]) -> Col[bool, Of]: ...
+    def __ne__(self, other: object) -> Col[bool, Of]:
+        return ~self._compare("equal", self, other)
 
     @overload
     def between(self: Col[float, Of], low: Amount, high: Amount) -> Col[bool, Of]: ...

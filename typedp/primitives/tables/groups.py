@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
-from typedp.contracts.aliases import Bounded, Unbounded
+from typedp.contracts.statement import Bounded, Unbounded
 from typedp.core.primitive import primitive
 from typedp.core.private import Private
 from typedp.core.sensitive import Sensitive

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact
-from typedp.contracts.aliases import Bounded, Costs, Unbounded
 from typedp.contracts.bounds import Bound
 from typedp.contracts.norms import L1, L2
+from typedp.contracts.statement import Bounded, Costs, Unbounded
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private, inherit
 from typedp.core.sensitive import Sensitive

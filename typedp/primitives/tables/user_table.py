@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typedp.algebra.amounts import Amount
-from typedp.contracts.aliases import Bounded, Unbounded
 from typedp.contracts.norms import L2, LInf
+from typedp.contracts.statement import Bounded, Unbounded
 from typedp.core.primitive import primitive
 from typedp.core.private import Private
 from typedp.core.sensitive import Sensitive
