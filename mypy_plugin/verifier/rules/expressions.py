@@ -29,6 +29,7 @@ from ..values.kinds import (
     Collection,
     Number,
     Public,
+    Record,
     Value,
     is_guarded,
 )
@@ -102,6 +103,8 @@ def _attribute(walk: Walk, node: nodes.MemberExpr) -> Value:
 def attribute_of(walk: Walk, owner: Value, node: nodes.MemberExpr) -> Value:
     if owner is REPORTED:
         return REPORTED
+    if type(owner) is Record and node.name in owner.fields:
+        return owner.fields[node.name]
     if type(owner) is Callee and node.name in ("__name__", "__qualname__", "__doc__"):
         return PUBLIC
     if escape(walk, owner, node.expr, f'is opened by reading its attribute "{node.name}"') is REPORTED:
@@ -121,6 +124,8 @@ def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if node.analyzed is not None:  # a type, such as list[int]
         return PUBLIC
     base = walk.evaluate(node.base)
+    if type(base) is Record and base.is_tuple:
+        base = view(walk, base, node.base)
     if isinstance(node.index, nodes.SliceExpr):
         if type(base) is Public and _is_builtin_sequence(walk.type_of(node.base)):
             base = Collection("sequence", PUBLIC, foreign=True)

@@ -15,7 +15,7 @@ from ..calls.binding import Argument
 from ..rules.leaks import escape, evaluate_public, inspect
 from ..walk import Walk, rule
 from .arithmetic import as_length, binary, count, is_non_negative
-from .kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Value, is_guarded
+from .kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Record, Value, is_guarded
 from .lattice import join, join_all, widen
 from .sharing import current
 
@@ -50,6 +50,8 @@ def keeping_type(walk: Walk, value: Value, node: Expression) -> Value:
 
 def view(walk: Walk, value: Value, where: Context) -> Collection:
     """What iterating over a value gives."""
+    if type(value) is Record and value.is_tuple:
+        return frozen(walk, list(value.fields.values()))
     if type(value) is not Collection:
         value = inspect(walk, value, where, "is iterated over")
         item = value if value is REPORTED else PUBLIC

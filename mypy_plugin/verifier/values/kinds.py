@@ -137,6 +137,19 @@ class Collection(Value):
 
 
 @dataclass(slots=True)
+class Record(Value):
+    """A frozen record, or a member of an enum. A field that is not listed is public, and nothing is known of it."""
+
+    fields: Mapping[str, Value]
+    is_tuple: bool = False
+    """Whether it is a named tuple. Then every field is listed, in order."""
+
+    @property
+    def private(self) -> bool:
+        return any(value.private for value in self.fields.values())
+
+
+@dataclass(slots=True)
 class Callee(Value):
     """A checked function or primitive: one of `choices`, each of which is a list of overloads."""
 
@@ -153,10 +166,15 @@ def parts_of(value: Value) -> Iterator[Value]:
     if type(value) is Collection:
         for item in value.items or (value.item,):
             yield from parts_of(item)
+    elif type(value) is Record:
+        for item in value.fields.values():
+            yield from parts_of(item)
 
 
 def is_guarded(value: Value) -> bool:
     """Whether it must not leave the verifier's sight."""
     while type(value) is Collection:
         value = value.item
+    if type(value) is Record:
+        return any(map(is_guarded, value.fields.values()))
     return value.private or (type(value) is Callee and value.spends)

@@ -20,6 +20,7 @@ from .kinds import (
     Limit,
     Number,
     Public,
+    Record,
     Tangle,
     Value,
     is_guarded,
@@ -42,6 +43,8 @@ def join(a: Value, b: Value, known: Known) -> Value:
         return replace(a, limit=limit, maybe_public=a.maybe_public or b.maybe_public)
     if type(a) is Collection and type(b) is Collection:
         return _join_collections(a, b, known)
+    if type(a) is Record and type(b) is Record and list(a.fields) == list(b.fields) and a.is_tuple == b.is_tuple:
+        return Record({name: join(value, b.fields[name], known) for name, value in a.fields.items()}, a.is_tuple)
     if type(a) is Callee and type(b) is Callee:
         return Callee(a.choices + tuple(choice for choice in b.choices if choice not in a.choices))
     for one, other in ((a, b), (b, a)):
@@ -126,6 +129,10 @@ def _forget(old: Value, joined: Value, why: str) -> Value:
             return Public(why)
         case Bounded() if isinstance(old, Bounded) and old.limit != joined.limit:
             return replace(joined, limit=Limit(None, dict.fromkeys(joined.limit.facts), joined.limit.by, why=why))
+        case Record() if isinstance(old, Record):
+            return replace(
+                joined, fields={name: _forget(old.fields[name], v, why) for name, v in joined.fields.items()}
+            )
         case Collection() if isinstance(old, Collection):
             item = joined.item if old.item is NOTHING else _forget(old.item, joined.item, why)
             items = None

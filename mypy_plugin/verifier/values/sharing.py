@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..walk import Walk
-from .kinds import PUBLIC, Collection, Value, is_guarded, parts_of
+from .kinds import PUBLIC, Collection, Record, Value, is_guarded, parts_of
 from .lattice import join
 
 _WHY = "A list or dict that other code has been given can have any length. Use a tuple or a range"
 
 
 def share(walk: Walk, value: Value) -> None:
-    if type(value) is Collection and not is_guarded(value):
+    if type(value) in (Collection, Record) and not is_guarded(value):
         walk.sites.shared.update(
             *(part.sites for part in parts_of(value) if type(part) is Collection and not part.is_view)
         )
