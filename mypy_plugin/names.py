@@ -22,6 +22,8 @@ SENSITIVE: Final = "typedp.core.sensitive.Sensitive"
 SCHEMA: Final = "typedp.primitives.tables.schema.Schema"
 TABLE: Final = "typedp.primitives.tables.table.Table"
 USER_TABLE: Final = "typedp.primitives.tables.user_table.UserTable"
+GRAPH: Final = "typedp.primitives.graphs.graph.Graph"
+ALLOWANCE: Final = "typedp.core.allowance.Allowance"
 COLUMN: Final = "typedp.primitives.tables.columns.Col"
 
 BOUNDED_ALIAS: Final = "typedp.contracts.statement.Bounded"

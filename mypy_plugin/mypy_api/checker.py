@@ -87,6 +87,10 @@ class Checker:
     def expected_type(self) -> Type | None:
         return self._checker.expr_checker.type_context[-1]
 
+    def path_of(self, module: str) -> str:
+        tree = self._checker.modules.get(module)
+        return "" if tree is None else tree.path
+
     def definition(self, part: nodes.Node) -> Decorator | None:
         return self.session.definition(self._checker.tree, part)
 

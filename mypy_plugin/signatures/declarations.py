@@ -25,6 +25,7 @@ from ..verifier.values.references import final_value
 from ..verifier.walk import ExpressionWalk, Signs
 from .parameters import Own, resolve
 from .types import literal, mentions_private, phantom, places, rewrite, shape_of, statement_in, with_argument
+from .wrappers import wrapping
 
 Kind = Literal["analysis", "transform", "mechanism"]
 _FAULTY = AnyType(TypeOfAny.from_error)
@@ -43,6 +44,7 @@ def marking(definition: Decorator | None) -> tuple[Kind, Expression] | None:
 class Declared:
     definition: Decorator
     kind: Kind
+    checker: Checker
     resolve: Callable[[Formula], Formula]
     parameters: dict[str, Own] = field(default_factory=dict)
     result: Type = _FAULTY
@@ -89,7 +91,7 @@ class _Reader:
         assert marked is not None
         self.checker, self.function = checker, definition.func
         self.decorator = marked[1]
-        self.declared = Declared(definition, marked[0], self._resolve)
+        self.declared = Declared(definition, marked[0], checker, self._resolve)
         self.string = checker.instance("builtins.str")
         self.unverified = checker.skips_bodies and not names.in_library(checker.module)
         self.walk = ExpressionWalk(self.function.name, checker.type_so_far)
@@ -190,9 +192,9 @@ class _Reader:
 
         return rewrite(typ, change)
 
-    def _text(self, written: Statement, *, unverified: bool = False) -> str:
+    def _text(self, written: Statement, flags: frozenset[str] = frozenset()) -> str:
         """A statement for callers, with the defaults and positions that they cannot see in a cached signature."""
-        if not written.symbols and not unverified and not written.defaults:
+        if not written.symbols and not flags and not written.defaults:
             return written.text
         main = None if written.main is None else self._resolve(written.main)
         statement = Statement(
@@ -207,13 +209,18 @@ class _Reader:
                 positions[own.name] = unnamed.index(own.name) - len(unnamed)
             if own.default is not None and (default := self._default(symbol, own.default)) is not None:
                 defaults[symbol] = default
-        return str(replace(statement, defaults=defaults, positions=positions, unverified=unverified))
+        return str(replace(statement, defaults=defaults, positions=positions, flags=flags))
 
     def _default(self, symbol: str, source: Expression) -> Formula | None:
         value = self.walk.evaluate(source)
         if split_symbol(symbol).is_length:
             value = value.length if type(value) is Collection and value.length and not value.sites else Public()
         return value.formula if type(value) is Number and value.exact and not value.formula.symbols else None
+
+    def _flags(self) -> frozenset[str]:
+        """What callers must know, and cannot see from where they are."""
+        above = self.declared.definition.original_decorators[:-1]
+        return frozenset(filter(None, ["unverified" * self.unverified, wrapping(self.checker, above)]))
 
     def _analysis_cost(self) -> Type:
         call, name = self.decorator, self.function.name
@@ -228,13 +235,13 @@ class _Reader:
         except FormulaError as error:
             self.declared.fail(call, "dp-unknown-cost", f'Cannot use the cost that "{name}" declares: {error}')
             if self.unverified:  # nobody sees that finding, so callers must be told
-                text = self._text(Statement(ZERO), unverified=True)
+                text = self._text(Statement(ZERO), self._flags())
                 return self.checker.instance(f"{names.COSTS_MODULE}.Pure", literal(text, self.string))
             return self.checker.instance(f"{names.COSTS_MODULE}.Pure", _FAULTY)
         self.declared.cost = cost
         kind, formulas = cost.as_type()
         texts = [
-            self._text(Statement(formula), unverified=self.unverified and not index)
+            self._text(Statement(formula), frozenset() if index else self._flags())
             for index, formula in enumerate(formulas)
         ]
         return self.checker.instance(f"{names.COSTS_MODULE}.{kind}", *(literal(text, self.string) for text in texts))
@@ -264,7 +271,7 @@ class _Reader:
             if costs is None or (statement := statement_in(costs[1])) is None:
                 raise FormulaError('annotate its result as dp.Costs[result, Literal["formula"]]')
             stated_step(statement)
-            text = self._text(statement)
+            text = self._text(statement, self._flags() - {"unverified"})
         except FormulaError as error:
             self.declared.fail(
                 self.function, "dp-unknown-cost", f'Cannot use the cost of "{self.function.name}": {error}'

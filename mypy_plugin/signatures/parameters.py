@@ -16,10 +16,11 @@ from typedp.contracts.statement import Statement
 
 from .. import names
 from ..verifier.values.arithmetic import count
-from ..verifier.values.kinds import NOTHING, PUBLIC, Collection, Column, Number, Public, Value
+from ..verifier.values.kinds import NOTHING, PUBLIC, Collection, Column, Number, Public, Value, made_vague
 from ..verifier.values.lattice import join_all
 from ..verifier.values.references import bounded, described
 from ..verifier.walk import Walk
+from .types import is_vague
 
 _INTEGERS = ("builtins.int", "builtins.bool", "numpy.integer")
 _NUMBERS = (*_INTEGERS, "builtins.float", "fractions.Fraction", "numpy.floating")
@@ -101,12 +102,13 @@ def entry_value(own: Own, named: frozenset[str], walk: Walk) -> Value:
     length = Number(Formula.atom(f"len({own.name})"), True) if own.has_fixed_length else None
     if own.kind.is_star():
         item = _bounded_value(own.shape, None, walk) if own.is_bounded else PUBLIC
+        item = made_vague(item) if is_vague(own.type) else item
         return Collection("mapping" if own.kind.is_named(star=True) else "sequence", item, foreign=True)
     if own.is_bounded:
         value = _bounded_value(own.shape, own.name, walk, own.name in named)
         if type(value) is Collection and value.length is None:
             value.length = length
-        return value
+        return made_vague(value) if is_vague(own.type) else value
     if is_number(own.type):
         return Number(symbol, is_number(own.type, _INTEGERS))
     proper = get_proper_type(own.type)

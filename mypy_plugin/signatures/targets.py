@@ -18,7 +18,7 @@ from typedp.contracts.statement import Statement
 
 from .. import names
 from ..mypy_api import fill_typevars
-from .types import input_of, mentions_cost, phantom, shape_of, statement_in, text_in
+from .types import checked_in, input_of, is_vague, mentions_cost, phantom, shape_of, statement_in, text_in
 
 _CACHE_SIZE = 20_000
 
@@ -31,6 +31,8 @@ class Parameter(Input):
     """Whether it is annotated as an Analysis, whose calls the callee then counts."""
     states_cost: bool = False
     """Whether that annotation has an amount, on which the callee's proof then rests."""
+    expects: Target | None = None
+    """If it takes a transform or an analysis, or a container of them: what the callee assumes of each."""
 
 
 @dataclass(eq=False)
@@ -45,6 +47,8 @@ class Target:
     trouble: Literal["open", "reported"] | None = None
     """Why there is no `step` although it spends."""
     refusal: str | None = None
+    vague: bool = False
+    """Whether the type of its result names no schema or unit."""
     statements: list[Statement] = field(default_factory=list)
     """Every text in its type that can carry defaults and positions."""
 
@@ -57,7 +61,12 @@ class Target:
 
     @cached_property
     def unverified(self) -> bool:
-        return any(statement.unverified for statement in self.statements)
+        return any("unverified" in statement.flags for statement in self.statements)
+
+    @cached_property
+    def wrapped(self) -> str | None:
+        flags = {flag for statement in self.statements for flag in statement.flags}
+        return next((flag for flag in ("repeated", "wrapped") if flag in flags), None)
 
     @cached_property
     def defaults(self) -> dict[str, Formula]:
@@ -118,6 +127,7 @@ def checked_function(typ: Type | None, name: str = "") -> tuple[Target, ...] | N
     signature = get_proper_type(instance.args[0])
     parameters = _parameters(signature) if isinstance(signature, Parameters) and not signature.is_ellipsis_args else []
     target = Target(name or "this function", "transform", parameters, shape_of(instance.args[1]))
+    target.vague = is_vague(instance.args[1])
     if instance.type.fullname != names.TRANSFORM:
         target.kind = "analysis" if instance.type.fullname == names.ANALYSIS else "mechanism"
         target.result = PLAIN
@@ -233,6 +243,7 @@ def _parameters(signature: CallableType | Parameters) -> list[Parameter]:
                 kind=kind,
                 keeps_cost=mentions_cost(typ),
                 states_cost=states_cost,
+                expects=expected[0] if (expected := checked_function(checked_in(typ))) else None,
             )
         )
     return found

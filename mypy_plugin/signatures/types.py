@@ -151,18 +151,23 @@ def mentions_private(typ: Type | None, depth: int = MAX_DEPTH) -> bool:
     return depth > 0 and any(mentions_private(part, depth - 1) for part in parts)
 
 
-def rewrite(typ: Type, change: Callable[[Instance], Instance], depth: int = MAX_DEPTH) -> Type:
-    """Apply `change` to every bounded class in a type. What holds none is returned as it is."""
+def rewrite(typ: Type, change: Callable[[Instance], Instance], depth: int = MAX_DEPTH, *, checked: bool = True) -> Type:
+    """Apply `change` to every bounded class in a type, also in the results of `checked` functions.
+
+    What holds none is returned as it is.
+    """
     proper = get_proper_type(typ)
     if isinstance(proper, Instance) and proper.type.has_base(HAS_BOUND):
         return change(proper)
+    if not checked and isinstance(proper, Instance) and proper.type.fullname in names.CHECKED_CLASSES:
+        return typ
     if isinstance(proper, Instance | TupleType | UnionType | CallableType) and depth:
         old = (
             proper.args
             if isinstance(proper, Instance)
             else (proper.arg_types if isinstance(proper, CallableType) else proper.items)
         )
-        new = [rewrite(part, change, depth - 1) for part in old]
+        new = [rewrite(part, change, depth - 1, checked=checked) for part in old]
         if any(a is not b for a, b in zip(old, new, strict=True)):
             if isinstance(proper, Instance):
                 return proper.copy_modified(args=new)
@@ -187,7 +192,34 @@ def opened(typ: Type) -> Type:
                 instance = with_argument(instance, place, ANY)
         return instance
 
-    return rewrite(typ, open_one)
+    return rewrite(typ, open_one, checked=checked_in(typ) is not None)
+
+
+def checked_in(typ: Type) -> Instance | None:
+    """The one Analysis, Transform or Mechanism that a type is, or is an optional one or a container of."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, UnionType):
+        options = [item for item in proper.items if not isinstance(get_proper_type(item), NoneType)]
+        return checked_in(options[0]) if len(options) == 1 else None
+    if isinstance(proper, Instance) and proper.args and proper.type.has_base("typing.Collection"):
+        proper = get_proper_type(proper.args[-1])
+    return proper if isinstance(proper, Instance) and proper.type.fullname in names.CHECKED_CLASSES else None
+
+
+def is_vague(typ: Type) -> bool:
+    """Whether a table or a graph in it has Any for its schema or unit."""
+    found: list[Instance] = []
+
+    def look(instance: Instance) -> Instance:
+        for variable, limit, written in zip(
+            instance.type.defn.type_vars, _limits(instance.type), instance.args, strict=False
+        ):
+            if limit == names.SCHEMA or getattr(variable, "values", None):
+                found.extend([instance] * isinstance(get_proper_type(written), AnyType))
+        return instance
+
+    rewrite(typ, look, checked=False)
+    return any(instance.type.has_base(PRIVATE) for instance in found)
 
 
 def any_unit(typ: Type) -> Type:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from mypy.nodes import Context, Expression, NameExpr, Node, Statement
 from mypy.types import Type
@@ -21,6 +21,9 @@ from ..findings import Finding, TooComplex
 from .spent import FREE, Spent, costlier
 from .values.kinds import NOTHING, REPORTED, Value
 from .values.lattice import join
+
+if TYPE_CHECKING:
+    from ..mypy_api.checker import Checker
 
 MAX_STEPS = 200_000
 MAX_DEPTH = 120
@@ -137,6 +140,7 @@ class Terms:
     """The declared bounds of the parameters that stand for their true bounds."""
     carried: Mapping[object, Formula] = field(default_factory=dict)
     """For each type variable that is the bound of parameters: the largest of their bounds."""
+    checker: Checker | None = None
 
 
 @dataclass(eq=False)

@@ -52,16 +52,18 @@ def test_pickles_open_in_a_process_that_has_not_imported_typedp(tmp_path):
 
 
 def test_every_former_name_leads_somewhere_and_no_other_does():
-    for module, entries in former_names._NOW.items():
-        for entry in entries.split():
-            assert callable(getattr(import_module(f"typedp.{module}"), entry.partition("=")[0].rpartition(".")[2]))
-    assert not hasattr(import_module("typedp.mechanisms.estimate"), "Budget")
+    for path in former_names._MOVED:
+        module, _, name = f"typedp.{path}".rpartition(".")
+        assert callable(getattr(import_module(module), name))
+    assert import_module("typedp.mechanisms.laplace").laplace is dp.laplace
+    assert import_module("typedp.testing.marking").table is dp.testing.table
+    assert not hasattr(import_module("typedp.mechanisms.estimate"), "Ledger")
     with pytest.raises(ModuleNotFoundError):
         import_module("typedp.mechanisms.nothing")
 
 
 def test_a_name_may_leave_a_module_that_stays_and_be_renamed(monkeypatch):
-    monkeypatch.setitem(former_names._NOW, "core.budget", "Purse=Budget Estimate")
+    monkeypatch.setitem(former_names._MOVED, "core.budget.Purse", "Budget")
     assert pickle.loads(b"ctypedp.core.budget\nPurse\n.") is dp.Budget
     assert pickle.loads(b"ctypedp.core.budget\nEstimate\n.") is dp.Estimate
 

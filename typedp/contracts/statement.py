@@ -5,6 +5,9 @@
 k * eps; default eps = 0.1       a default argument, kept where mypy caches it
 k; position k = -1               a positional-only parameter, counted from the last such
 0.5; unverified                  the checker did not see the function's body
+0.5; wrapped                     another decorator is above ours; `repeated` if it may call the function again
+epsilon; length = k              the result has at most that many items or cells
+people; keeps = people           the result has the very bound and facts of that argument
 """
 
 from __future__ import annotations
@@ -28,7 +31,9 @@ class Statement:
     by: str | None = None
     defaults: Mapping[str, Formula] = field(default_factory=dict)
     positions: Mapping[str, int] = field(default_factory=dict)
-    unverified: bool = False
+    flags: frozenset[str] = frozenset()
+    length: Formula | None = None
+    keeps: str | None = None
 
     def formulas(self) -> Iterator[Formula]:
         if self.main is not None:
@@ -50,17 +55,19 @@ class Statement:
     @cached_property
     def text(self) -> str:
         clauses = [] if self.main is None else [str(self.main)]
-        clauses += [] if self.by is None else [f"by = {self.by}"]
+        named = {"by": self.by, "keeps": self.keeps, "length": self.length}
+        clauses += [f"{name} = {value}" for name, value in named.items() if value is not None]
         for prefix, entries in (("", self.facts), ("default ", self.defaults), ("position ", self.positions)):
             clauses += [f"{prefix}{name} = {entries[name]}" for name in sorted(entries)]
-        return "; ".join(clauses + ["unverified"] * self.unverified)
+        return "; ".join(clauses + sorted(self.flags))
 
 
 @lru_cache(maxsize=4096)
 def read_statement(text: str) -> Statement:
     if len(text) > 4 * MAX_LENGTH:
         raise FormulaTooLarge(f"it is longer than {MAX_LENGTH} characters")
-    main, by, unverified = None, None, False
+    main = by = length = keeps = None
+    flags: set[str] = set()
     facts: dict[str, Formula] = {}
     defaults: dict[str, Formula] = {}
     positions: dict[str, int] = {}
@@ -69,8 +76,12 @@ def read_statement(text: str) -> Statement:
         match name.split() if equals else None:
             case None if index == 0:
                 main = parse(clause)
-            case None if clause.strip() == "unverified":
-                unverified = True
+            case None if clause.strip() in ("unverified", "wrapped", "repeated"):
+                flags.add(clause.strip())
+            case ["length"]:
+                length = parse(value)
+            case ["keeps"]:
+                keeps = value.strip()
             case ["by"]:
                 by = value.strip()
             case ["default", symbol]:
@@ -81,7 +92,7 @@ def read_statement(text: str) -> Statement:
                 facts[fact] = parse(value)
             case _:
                 raise FormulaError(f'"{clause.strip()}" is not of the form name = formula')
-    return Statement(main, facts, by, defaults, positions, unverified)
+    return Statement(main, facts, by, defaults, positions, frozenset(flags), length, keeps)
 
 
 _Result = TypeVar("_Result")

@@ -13,15 +13,19 @@ from ...findings import quote
 from ...mypy_api.checker import fitted
 from ...signatures.targets import method
 from ...signatures.types import ANY
+from ..rules.comprehensions import consume
 from ..rules.expressions import attribute_of
 from ..rules.leaks import escape, inspect
 from ..values.containers import call_method, view
-from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Value, is_guarded
+from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Public, Value, is_guarded
 from ..values.references import from_type
 from ..walk import Walk, rule
 from .binding import Argument
 from .builtin_calls import EAGER, call_builtin, only_reads
 from .checked_calls import call
+from .stand_ins import check_holder, check_opens_block, check_untyped_receiver
+
+_STOP_EARLY = ("builtins.all", "builtins.any")
 
 
 @rule(CallExpr)
@@ -57,7 +61,10 @@ def _arguments(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
         used_up = isinstance(source, GeneratorExpr) and (kind.is_star() or (eager and not index and kind is ARG_POS))
         if used_up and len(node.args) > 1 and isinstance(node.callee, RefExpr) and not kind.is_star():
             used_up = node.callee.fullname not in ("builtins.max", "builtins.min") or node.arg_kinds[1] is not ARG_POS
-        value = walk.use_up(source) if used_up else walk.evaluate(source)
+        if used_up and isinstance(source, GeneratorExpr) and getattr(node.callee, "fullname", "") in _STOP_EARLY:
+            value: Value = consume(walk, source, may_stop=True)
+        else:
+            value = walk.use_up(source) if used_up else walk.evaluate(source)
         if kind is ARG_STAR and type(value) is Collection and (items := view(walk, value, source).placed) is not None:
             found += [Argument(item, source, type=ANY) for item in items]
         else:
@@ -83,6 +90,8 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
     owner = get_proper_type(walk.type_of(source.expr))
     info = receiver.info if type(receiver) is Bounded else owner.type if isinstance(owner, Instance) else None
     if info is not None and info.fullname == names.BUDGET and source.name == "run":
+        if not walk.proves:
+            return PUBLIC
         message = f'A budget cannot be made or used inside "{walk.name}"'
         return walk.report(node, "dp-scope", message, "Call the other analysis directly: its cost then counts here")
     if info is not None and (targets := method(info, source.name)) is not None:
@@ -92,6 +101,8 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
         escape(walk, receiver, source.expr, f'is opened by its method "{source.name}"')
         walk.findings[-1] = replace(walk.findings[-1], echo=missing)
         return REPORTED
+    if (refused := check_untyped_receiver(walk, source, arguments)) is not None:
+        return refused
     callee = attribute_of(walk, receiver, source)
     if type(callee) is Callee:
         return call(walk, callee, arguments, node)
@@ -106,13 +117,15 @@ def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallEx
     fate, advice = _fate(node.callee)
     for argument in arguments:
         value = argument.value
+        if not read_only and type(value) is Public and (refused := check_holder(walk, argument, node)):
+            return refused
         if read_only and type(value) is Collection and not is_guarded(value):
             value = value.item  # the container stays as it is, but its items may be handed on
         if escape(walk, value, argument.where, fate, advice if _is_data(value) else None) is REPORTED:
             if value is not REPORTED and _is_misspelt(walk, node.callee):
                 walk.findings[-1] = replace(walk.findings[-1], echo=True)
             return REPORTED
-    return from_type(walk, node, walk.type_of(node))
+    return check_opens_block(walk, node) or from_type(walk, node, walk.type_of(node))
 
 
 def _is_misspelt(walk: Walk, callee: Expression) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from mypy.nodes import Context, Expression
-from mypy.types import Type
+from mypy.types import AnyType, Type, TypeOfAny
 
 from typedp.algebra.formula import Formula
 from typedp.algebra.measures import Step
@@ -17,18 +17,33 @@ from typedp.contracts.shapes import PLAIN, Plain, Shape, Slot, slots_of
 
 from ...findings import Finding, quote
 from ...signatures.targets import Parameter, Target
-from ...signatures.types import mentions_private, opened, shape_of, unit_of
+from ...signatures.types import ANY, checked_in, mentions_private, opened, shape_of, unit_of
 from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from ..spent import costlier
-from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Public, Value, is_guarded, parts_of
+from ..values.kinds import (
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Callee,
+    Collection,
+    Public,
+    Value,
+    is_guarded,
+    made_vague,
+    parts_of,
+)
 from ..values.lattice import join_all
 from ..values.references import described
-from ..values.sharing import current, share
-from ..walk import Walk
+from ..values.sharing import current, refreshed, share
+from ..walk import Sites, Walk
 from .binding import Argument, Binding, bind, choose, fits
 from .charges import charge
 from .fitting import check_fit
+from .stand_ins import check_vague, refuse_wrapped
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
+
+_AS_DECLARED = AnyType(TypeOfAny.special_form)
+"""The type of a stand-in for an argument, whose unit mypy has compared."""
 
 
 def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
@@ -87,6 +102,11 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
     if target.unverified:
         message = f'mypy skips the body of "{target.name}", so what it declares is not verified'
         return walk.report(where, "dp-unchecked", message, "Check its source file too, as typedp check does")
+    if target.wrapped == "repeated" and walk.proves:
+        message = f'A decorator above "{target.name}" may call it again, or with other arguments'
+        return walk.report(
+            where, "dp-unchecked", message, "Remove that decorator, or put it on the code that starts the run"
+        )
     substitution = Substitution(binding, walk.known)
     found = len(walk.findings)
     check_arguments(walk, substitution, where)
@@ -95,14 +115,18 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
     try:
         if target.spends:
             charge(walk, target.name, where, lambda: steps_of(walk, substitution, where))
-        return substitution.result(target.result)
+        result = substitution.result(target.result)
+        vague = target.vague or any(
+            type(a.value) is Bounded and a.value.vague for given in binding.given for a in given
+        )
+        return made_vague(result) if vague else result
     except Negative as negative:
         return walk.report(where, "dp-unknown-cost" if target.spends else "dp-sensitivity", str(negative))
 
 
 def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> None:
     binding, target = substitution.binding, substitution.target
-    runs_analysis = target.runs_analysis
+    runs_analysis, found = target.runs_analysis, len(walk.findings)
     for argument in binding.unpacked:
         escape(
             walk, argument.value, argument.where, f'is unpacked into "{target.name}"', "Pass each argument by itself"
@@ -121,6 +145,7 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
             )
             if type(parameter.shape) is Plain:
                 _pass_public(walk, argument, parameter, target, subject)
+                _check_function(walk, argument, parameter.expects, substitution, subject)
             else:
                 check_fit(
                     walk,
@@ -132,12 +157,40 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
                 )
                 _check_unit(walk, parameter.shape, argument, subject)
                 _share_public_parts(walk, argument.value)
+    if len(walk.findings) == found:
+        check_vague(walk, binding)
+
+
+def _check_function(walk: Walk, argument: Argument, expected: Target | None, outer: Substitution, subject: str) -> None:
+    """The callee will use the result of a transform as its annotation says, so the result must fit that."""
+    if expected is None or not expected.result_slots:
+        return
+    for part in parts_of(refreshed(walk, argument.value)):
+        if type(part) is Public and _type_getter(walk)(argument) is not None:
+            part = described(checked_in(_type_getter(walk)(argument) or ANY), walk)
+        if type(part) is Callee:
+            inputs = [
+                Argument(
+                    outer.result(p.shape), argument.where, name=p.name if p.kind.is_named() else None, type=_AS_DECLARED
+                )
+                for p in expected.parameters
+            ]
+            trial = replace(walk, findings=[], sites=Sites())
+            result = call(trial, part, inputs, argument.where)
+            limit = partial(outer.limit, required=True)
+            check_fit(trial, expected.result, result, argument.where, f"The result of {subject}", limit)
+            walk.findings += trial.findings
+        elif type(part) is Public:
+            message = (
+                f"{subject} takes a transform with a stated bound, but that of {quote(argument.where)} is not known"
+            )
+            walk.report(argument.where, "dp-sensitivity", message, "Pass the transform by its own name")
 
 
 def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> None:
     if type(shape) is not Slot or shape.unit is None or type(argument.value) is not Bounded:
         return
-    if (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
+    if argument.type is not _AS_DECLARED and (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
         held = f"is under {unit} privacy" if unit else "may be under another unit"
         message = f"{subject} needs {shape.unit} privacy, but {quote(argument.where)} {held}"
         walk.report(argument.where, "dp-sensitivity", message, unit and unit.why_not_others)
@@ -209,6 +262,8 @@ def _runs(walk: Walk, outer: Substitution, place: int, where: Context) -> list[S
         message = f'"{target.name}" takes only an @analysis, since nothing else has a known cost'
         walk.report(where, "dp-unknown-cost", message, "Write it as a top-level function under @dp.analysis")
         raise AlreadyReported
+    if refuse_wrapped(walk, analysis, where, target.name):
+        raise AlreadyReported
     part = target.parameters[place].part
     assert part is not None
     rest = [
@@ -217,7 +272,9 @@ def _runs(walk: Walk, outer: Substitution, place: int, where: Context) -> list[S
         if p.kind.is_star()
         for argument in arguments
     ]
-    arguments = [Argument(outer.result(part), where), *rest, *outer.binding.unpacked]
+    whole = given[0][0].value
+    piece = made_vague(outer.result(part)) if type(whole) is Bounded and whole.vague else outer.result(part)
+    arguments = [Argument(piece, where), *rest, *outer.binding.unpacked]
     steps = []
     for (inner,) in analysis.choices:
         steps += checked_steps(walk, inner, arguments, where)

@@ -6,10 +6,10 @@ from mypy import nodes
 from mypy.nodes import Context, Expression, ListExpr, NameExpr, StarExpr, TupleExpr
 
 from ...findings import quote
-from ...signatures.types import is_integer, mentions_cost, mentions_private
+from ...signatures.types import is_integer, is_vague, mentions_cost, mentions_private
 from ..calls.fitting import check_fit
 from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
-from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Value, is_guarded
+from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Value, is_guarded, made_vague
 from ..values.lattice import join
 from ..values.references import declared_limit
 from ..values.sharing import share
@@ -57,6 +57,7 @@ def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) ->
         if not (mentions_private(variable.type) if value.private else mentions_cost(variable.type)):
             fate = f'is assigned to "{name}", whose type does not say so'
             value = escape(walk, value, source, fate, "Remove the annotation, or annotate it as private")
+        value = made_vague(value) if is_vague(variable.type) else value
     if name in walk.names.annotated and value is not REPORTED:
         found = len(walk.findings)
         check_fit(walk, walk.names.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mypy.nodes import DictionaryComprehension, GeneratorExpr, ListComprehension, SetComprehension
+from mypy.nodes import AssignmentExpr, DictionaryComprehension, GeneratorExpr, ListComprehension, SetComprehension
 
+from ...mypy_api.checker import subexpressions
 from ...mypy_api.syntax import target_names
+from ..spent import FREE
 from ..values.arithmetic import binary, count
 from ..values.containers import allocate, at_most_as_long, frozen, keeping_type, length_of, view, with_entries
-from ..values.kinds import PUBLIC, REPORTED, Collection, Number, Public, Value
+from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Value
 from ..values.lattice import join_all
 from ..walk import Exit, State, Walk, rule
 from .assignment import assign
@@ -64,9 +66,22 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
     return Collection("sequence", join_all(produced, walk.known), length, why=why)
 
 
-def consume(walk: Walk, node: GeneratorExpr) -> Collection:
+def consume(walk: Walk, node: GeneratorExpr, *, may_stop: bool = False) -> Collection:
     """A generator that is used up where it is written."""
-    return _comprehend(walk, node, lambda: walk.evaluate(node.left_expr))
+    stops: list[State | None] = []
+
+    def produce() -> Value:
+        value = walk.evaluate(node.left_expr)
+        stops.append(State(dict(walk.variables), FREE) if may_stop and walk.reachable else None)
+        return value
+
+    made = _comprehend(walk, node, produce)
+    # `any` and `all` stop at a witness, which a walrus may have kept.
+    kept = [part.target.name for part in subexpressions(node) if type(part) is AssignmentExpr] if may_stop else []
+    for name in kept:
+        seen = [state.variables.get(name, NOTHING) for state in stops if state is not None]
+        walk.variables[name] = join_all([walk.variables.get(name, NOTHING), *seen], walk.known)
+    return made
 
 
 @rule(ListComprehension)

@@ -87,7 +87,7 @@ def _reference(walk: Walk, node: NameExpr | nodes.MemberExpr) -> Value:
         return walk.report(node, "dp-unchecked", f"{quote(node)} can reach every variable, so it cannot be verified")
     if node.fullname == names.AT_MOST:
         return walk.report(node, "dp-unchecked", '"at_most" must be called in the head of a with statement')
-    if node.fullname == names.BUDGET:
+    if node.fullname == names.BUDGET and walk.proves:
         message = f'A budget cannot be made or used inside "{walk.name}"'
         return walk.report(node, "dp-scope", message, "Call the other analysis directly: its cost then counts here")
     return from_reference(walk, node)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
 
@@ -91,6 +91,10 @@ class Bounded(Value):
     is_private: bool
     has_norms: bool = False
     maybe_public: bool = False
+    vague: bool = False
+    """Whether it has gone through a type that names no schema or unit, so that mypy compares those with nothing."""
+    length: Number | None = None
+    """For a vector or mapping: the number of its cells."""
 
     @property
     def private(self) -> bool:
@@ -169,6 +173,12 @@ def parts_of(value: Value) -> Iterator[Value]:
     elif type(value) is Record:
         for item in value.fields.values():
             yield from parts_of(item)
+
+
+def made_vague(value: Value) -> Value:
+    if type(value) is Collection:
+        return replace(value, item=made_vague(value.item), items=value.items and tuple(map(made_vague, value.items)))
+    return replace(value, vague=True) if type(value) is Bounded and value.private and not value.has_norms else value
 
 
 def is_guarded(value: Value) -> bool:

@@ -40,7 +40,10 @@ def join(a: Value, b: Value, known: Known) -> Value:
         if a.info is not b.info:
             return Tangle() if a.private or b.private else PUBLIC
         limit = _join_limits(a.limit, b.limit, a.has_norms, known)
-        return replace(a, limit=limit, maybe_public=a.maybe_public or b.maybe_public)
+        length = a.length if a.length == b.length else None
+        return Bounded(
+            a.info, limit, a.private, a.has_norms, a.maybe_public or b.maybe_public, a.vague or b.vague, length
+        )
     if type(a) is Collection and type(b) is Collection:
         return _join_collections(a, b, known)
     if type(a) is Record and type(b) is Record and list(a.fields) == list(b.fields) and a.is_tuple == b.is_tuple:
