@@ -58,6 +58,8 @@ class Verdict:
     """None if the verifier found a fault."""
     amounts: dict[str, Fraction | None] = field(default_factory=dict)
     """The declared epsilon, delta and rho, where there is one; None for a formula."""
+    constants: dict[str, str] = field(default_factory=dict)
+    """Each constant that the proof read, by the dotted name that the function uses, with its value as text."""
 
 
 @dataclass

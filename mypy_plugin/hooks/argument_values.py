@@ -14,12 +14,12 @@ from mypy.types import Type
 
 from ..mypy_api.checker import Checker, subexpressions
 from ..mypy_api.syntax import bindings_in
-from ..signatures.declarations import constants_only, declared, marking
+from ..signatures.declarations import declared, marking, outside_terms
 from ..verifier.calls.binding import Argument
 from ..verifier.proof import entry_value_of
 from ..verifier.values.kinds import PUBLIC, REPORTED, Bounded, Collection, Column, Number, Value
 from ..verifier.values.references import described
-from ..verifier.walk import ExpressionWalk, Signs, Terms, Walk
+from ..verifier.walk import ExpressionWalk, Signs, Walk
 
 
 def is_inside(checker: Checker) -> bool:
@@ -34,7 +34,7 @@ def peek(checker: Checker) -> Walk:
     """A walk that knows the parameters that are never rebound, and the locals that are assigned once."""
     definition = checker.enclosing_definition() if is_inside(checker) else None
     own = None if definition is None else declared(checker, definition)
-    name, terms = ("", Terms(constants_only(checker))) if own is None else (own.definition.name, Terms(own.resolve))
+    name, terms = ("", outside_terms(checker)) if own is None else (own.definition.name, own.terms)
     pending: set[str] = set()
 
     def recall(walk: Walk, node: NameExpr) -> Value | None:

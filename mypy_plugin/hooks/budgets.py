@@ -21,6 +21,7 @@ from .. import names
 from ..findings import Finding, TooComplex, amount, quote
 from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import bindings_in, blocks_of
+from ..signatures.declarations import outside_terms
 from ..signatures.targets import Target, checked_function, read_cost
 from ..signatures.types import ANY, any_unit, literal, opened
 from ..verifier.calls.checked_calls import checked_steps
@@ -130,7 +131,7 @@ def _exceeds(spent: Formula, limit: Formula) -> bool:
 
 
 def _total(checker: Checker, block: list[Statement], runs: dict[Context, Spent]) -> Spent:
-    walk = RunsWalk("", checker.type_so_far, runs=runs)
+    walk = RunsWalk("", checker.type_so_far, outside_terms(checker), runs=runs)
     last = max(run.line for run in runs)
     try:
         walk.execute([statement for statement in block if statement.line <= last])

@@ -115,9 +115,10 @@ def _record(checker: Checker, own: Declared, proof: Proof) -> None:
     units = sorted({str(unit) for parameter in own.parameters.values() for unit in _units(parameter)})
     amounts: dict[str, Fraction | None] = {name: formula.constant for name, formula in given.items()}
     function = own.definition.func
+    used = dict(sorted(own.constants.used.items()))
     proved = None if proof.findings else proof.cost
     outcome.verdicts.append(
-        Verdict(checker.path, function.line, function.fullname, own.kind, tuple(units), text, proved, amounts)
+        Verdict(checker.path, function.line, function.fullname, own.kind, tuple(units), text, proved, amounts, used)
     )
 
 

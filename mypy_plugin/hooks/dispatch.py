@@ -24,6 +24,7 @@ import typedp.algebra
 
 from .. import names
 from ..mypy_api.checker import Checker, Session, analyze_instance, applied_expression
+from ..mypy_api.edits import code_digest, mark_fresh_trees
 from ..signatures.targets import Target, method, primitive
 from . import budgets, definitions
 from . import call_types as refining
@@ -57,7 +58,13 @@ class TypedpPlugin(Plugin):
         self._primitives: dict[str, tuple[Target, ...] | None] = {}
 
     def report_config_data(self, ctx: ReportConfigContext) -> object:
-        return _source_digest()
+        return _source_digest() + code_digest(ctx.path)
+
+    def set_modules(self, modules: dict[str, MypyFile]) -> None:
+        super().set_modules(modules)
+        self.session.tables = None  # the daemon comes here after each edit
+        if self.options.fine_grained_incremental:
+            mark_fresh_trees(modules)
 
     def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
         return self.session.indirect.get(file.fullname, set()) - {file.fullname}

@@ -49,6 +49,7 @@ class _GatePlugin(TypedpPlugin):
     def __init__(self, options: Options, session: Session, sources: Sequence[BuildSource]) -> None:
         super().__init__(options, session)
         self._sources = {source.module for source in sources}
+        session.given = {source.module: source.path for source in sources if source.path}
         self._nonce = uuid.uuid4().hex
 
     def report_config_data(self, ctx: ReportConfigContext) -> object:

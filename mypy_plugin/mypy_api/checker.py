@@ -22,7 +22,9 @@ from mypy.types import Instance, Type, UnboundType
 from typedp.verdicts import MEANINGS, Diagnostic, Note, Outcome, Span
 
 from .. import names
+from ..constants.reading import Constants, Tables
 from ..findings import Finding
+from .edits import recheck_on_edit
 from .syntax import definitions_in
 
 _CODES = {code: errorcodes.ErrorCode(code, meaning, "typedp") for code, meaning in MEANINGS.items()}
@@ -37,6 +39,9 @@ class Session:
     def __init__(self, outcome: Outcome | None = None) -> None:
         self.outcome = outcome
         """For the gate: findings and verdicts go here, where no comment or setting can hide them."""
+        self.given: dict[str, str] = {}
+        """For the gate: the path of each module that it checks. Any of them can rebind a constant."""
+        self.tables: Tables | None = None
         self.indirect: dict[str, set[str]] = {}
         self.memo: dict[object, object] = {}
         """Results about the current module, which hold until its tree changes."""
@@ -125,27 +130,18 @@ class Checker:
     def type_so_far(self, expression: Expression) -> Type | None:
         return self._checker.lookup_type(expression) if self._checker.has_type(expression) else None
 
-    def global_symbol(self, dotted: str, user: Decorator | None) -> nodes.SymbolNode | None:
-        """Look up a name that only a string mentions, and make the cache and the daemon track it."""
-        tree = self._checker.tree
-        node: nodes.SymbolNode | None = tree
-        for part in dotted.split("."):
-            if not isinstance(node, nodes.MypyFile | nodes.TypeInfo):
-                return None
-            triggers = [f"{node.fullname}.{part}"]
-            symbol = node.get(part) if isinstance(node, nodes.TypeInfo) else node.names.get(part)
-            node = None if symbol is None else symbol.node
-            if node is not None:
-                triggers.append(node.fullname)
-                home = node.fullname
-                while home and home not in self._checker.modules:
-                    home = home.rpartition(".")[0]
-                self.session.indirect.setdefault(tree.fullname, set()).update([home] if home else [])
-            for trigger in triggers:
-                tree.plugin_deps.setdefault(f"<{trigger}>", set()).update(
-                    [tree.fullname, *([user.fullname] if user else [])]
-                )
-        return node
+    def constants(self, function: FuncDef | None = None) -> Constants:
+        """For a function, or else for the current code. The cache and the daemon track what is read through it."""
+        session, tree, loaded = self.session, self._checker.tree, self._checker.modules
+        if self.in_daemon:
+            user = function or self._checker.scope.top_level_function()
+            recheck_on_edit(tree, [tree.fullname, *([user.fullname] if user else [])])
+        session.tables = session.tables or Tables(loaded, session.given)
+
+        def depend(modules: Iterable[str]) -> None:
+            session.indirect.setdefault(tree.fullname, set()).update(name for name in modules if name in loaded)
+
+        return Constants(session.tables, tree.fullname, depend)
 
     def plant(self, function: FuncDef, loosen: Callable[[Callable[[Expression], Expression]], None]) -> None:
         """Wrap the body, once. `loosen` is given the means to let mypy accept any bound for an expression."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, cast
 
-from mypy.nodes import CallExpr, Context, Decorator, Expression, RefExpr, StrExpr, Var
-from mypy.types import AnyType, CallableType, Instance, LiteralType, Parameters, Type, TypeOfAny, get_proper_type
+from mypy.nodes import CallExpr, Context, Decorator, Expression, RefExpr, StrExpr
+from mypy.types import AnyType, CallableType, Instance, Parameters, Type, TypeOfAny, get_proper_type
 
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.parsing import parse, split_symbol
@@ -18,11 +18,12 @@ from typedp.contracts.statement import Statement
 from typedp.verdicts import Code
 
 from .. import names
+from ..constants.reading import Constants
 from ..findings import Finding, quote
 from ..mypy_api.checker import Checker
 from ..verifier.values.kinds import Collection, Number, Public
-from ..verifier.values.references import final_value
-from ..verifier.walk import ExpressionWalk, Signs
+from ..verifier.values.references import named_constant
+from ..verifier.walk import ExpressionWalk, Signs, Terms
 from .parameters import Own, resolve
 from .types import literal, mentions_private, phantom, places, rewrite, shape_of, statement_in, with_argument
 from .wrappers import wrapping
@@ -46,6 +47,7 @@ class Declared:
     kind: Kind
     checker: Checker
     resolve: Callable[[Formula], Formula]
+    constants: Constants
     parameters: dict[str, Own] = field(default_factory=dict)
     result: Type = _FAULTY
     cost: Declaration | None = None
@@ -67,6 +69,11 @@ class Declared:
         unsigned = (symbol for statement in self.statements for symbol in statement.unsigned)
         return Signs(unsigned, (own.name for own in self.parameters.values() if own.is_bounded))
 
+    @cached_property
+    def terms(self) -> Terms:
+        """For evaluating single expressions."""
+        return Terms(self.resolve, constants=self.constants)
+
     def fail(self, where: Context, code: Code, message: str, advice: str | None = None) -> None:
         self.findings.append(Finding(where, code, message, advice))
 
@@ -81,8 +88,10 @@ def declared(checker: Checker, definition: Decorator) -> Declared:
     return found
 
 
-def constants_only(checker: Checker) -> Callable[[Formula], Formula]:
-    return lambda formula: resolve(formula, {}, lambda name: final_value(checker.global_symbol(name, None)))
+def outside_terms(checker: Checker) -> Terms:
+    """For code outside any marked function."""
+    constants = checker.constants()
+    return Terms(lambda formula: resolve(formula, {}, partial(named_constant, constants)), constants=constants)
 
 
 class _Reader:
@@ -91,16 +100,13 @@ class _Reader:
         assert marked is not None
         self.checker, self.function = checker, definition.func
         self.decorator = marked[1]
-        self.declared = Declared(definition, marked[0], checker, self._resolve)
+        self.declared = Declared(definition, marked[0], checker, self._resolve, checker.constants(definition.func))
         self.string = checker.instance("builtins.str")
         self.unverified = checker.skips_bodies and not names.in_library(checker.module)
-        self.walk = ExpressionWalk(self.function.name, checker.type_so_far)
+        self.walk = ExpressionWalk(self.function.name, checker.type_so_far, self.declared.terms)
 
     def _resolve(self, formula: Formula) -> Formula:
-        definition = self.declared.definition
-        return resolve(
-            formula, self.declared.parameters, lambda name: final_value(self.checker.global_symbol(name, definition))
-        )
+        return resolve(formula, self.declared.parameters, partial(named_constant, self.declared.constants))
 
     def read(self) -> Declared:
         declared, function = self.declared, self.function
@@ -249,18 +255,12 @@ class _Reader:
     def _amount(self, source: Expression) -> Formula:
         if isinstance(source, StrExpr):
             return parse(source.value)
-        if isinstance(source, RefExpr) and isinstance(source.node, Var) and source.node.is_final:
-            known = getattr(get_proper_type(source.node.type), "last_known_value", None)
-            if isinstance(known, LiteralType) and isinstance(known.value, str):
-                return parse(known.value)
         value = self.walk.evaluate(source)
+        if type(value) is Collection and value.text is not None:
+            return parse(value.text)
         if type(value) is Number and value.exact:
             return value.formula
-        why = (
-            value.why
-            if type(value) is Public and value.why
-            else "Write a number, a formula in quotes, or a bare Final constant"
-        )
+        why = value.why if type(value) is Public and value.why else "Write a number, a formula in quotes, or a constant"
         raise FormulaError(f"the value of {quote(source)} is not known. {why}")
 
     def _mechanism_cost(self, result: Type) -> Type:

@@ -77,7 +77,9 @@ def resolve(formula: Formula, parameters: dict[str, Own], constant: Callable[[st
             value = constant(dotted)
             number = value.length if is_length and type(value) is Collection else None if is_length else value
             if type(number) is not Number or not number.exact or key is not None:
-                raise FormulaError(f'"{dotted}" is neither a parameter nor a constant written as {dotted}: Final = ...')
+                why = value.why if type(value) is Public else None
+                what = "of a known length" if is_length else "number"
+                raise FormulaError(why or f'"{dotted}" is neither a parameter nor a constant {what}')
             if number.formula.constant is not None and number.formula.constant < 0:
                 raise FormulaError(f'"{dotted}" is negative')
             constants[symbol] = number.formula

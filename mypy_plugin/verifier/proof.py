@@ -154,7 +154,7 @@ def _terms(declared: Declared, goal: Goal) -> Terms:
         if len(slots) == 1 and isinstance(variable := slots[0].bound, str) and not own.kind.is_star():
             carried[variable] = maximum([carried.get(variable, ZERO), Formula.atom(name)], declared.known)
     result = shape_of(declared.result) if declared.kind == "transform" else None
-    return Terms(declared.resolve, goal.measure, result, ceilings, carried, declared.checker)
+    return Terms(declared.resolve, goal.measure, result, ceilings, carried, declared.checker, declared.constants)
 
 
 def _judge(walk: Walk, goal: Goal) -> Proof:

@@ -17,6 +17,7 @@ from typedp.algebra.parsing import split_symbol
 from typedp.contracts.shapes import Shape
 from typedp.verdicts import Code
 
+from ..constants.reading import Constants
 from ..findings import Finding, TooComplex
 from .spent import FREE, Spent, costlier
 from .values.kinds import NOTHING, REPORTED, Value
@@ -141,6 +142,7 @@ class Terms:
     carried: Mapping[object, Formula] = field(default_factory=dict)
     """For each type variable that is the bound of parameters: the largest of their bounds."""
     checker: Checker | None = None
+    constants: Constants | None = None
 
 
 @dataclass(eq=False)

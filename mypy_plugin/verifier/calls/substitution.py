@@ -34,7 +34,7 @@ from ..values.kinds import (
 from ..values.lattice import join_all, tighter
 from .binding import Argument, Binding, bounded_parts
 
-HOW_TO_MAKE_KNOWN = "Compute it from literals, bare Final constants and parameters, or spend inside dp.at_most(...)"
+HOW_TO_MAKE_KNOWN = "Compute it from literals, constants and parameters, or spend inside dp.at_most(...)"
 
 
 class NotKnown(Exception):

@@ -54,7 +54,8 @@ def _never_returns(node: Expression) -> bool:
 @rule(nodes.Import, nodes.ImportFrom)
 def _import(walk: Walk, node: nodes.Import | nodes.ImportFrom) -> None:
     for name, alias in node.ids if isinstance(node, nodes.Import) else node.names:
-        if (bound := alias or name.partition(".")[0]) in walk.variables:
+        bound, constants = alias or name.partition(".")[0], walk.terms.constants
+        if bound in walk.variables or constants is None or constants.has_other_bindings(bound, node.line):
             set_variable(walk, bound, PUBLIC)
         walk.names.imported.add(bound)
 

@@ -92,14 +92,14 @@ def binary(op: str, left: Value, right: Value, known: Known) -> Value:
             return result
         if op == "**" and not -1100 < right.actual < 1100:
             return Public("The power is too large to compute with")
-        return _reconciled(result, _OPERATORS[op](left.actual, right.actual))
+        return reconciled(result, _OPERATORS[op](left.actual, right.actual))
     except FormulaError as error:
         return Public(f"The checker cannot compute it: {error}")
     except ArithmeticError:
         return Public("Computing it fails")
 
 
-def _reconciled(result: Value, actual: object) -> Value:
+def reconciled(result: Value, actual: object) -> Value:
     """Keep the exact value where Python's floats agree with it; else what Python computes is what runs."""
     if not isinstance(actual, int | float | Fraction):
         return PUBLIC

@@ -145,8 +145,8 @@ def item_at(walk: Walk, container: Collection, index: Value) -> Value:
     container = current(walk, container)
     place = index.actual if type(index) is Number else None
     if container.kind == "mapping":
-        constants = list(map(_constant_key, container.keys))
-        place = constants.index(_constant_key(index)) if _constant_key(index) in constants else None
+        constants, key = list(map(_constant_key, container.keys)), _constant_key(index)
+        place = constants.index(key) if key is not None and key in constants else None
     if container.items is not None and isinstance(place, int) and -len(container.items) <= place < len(container.items):
         return container.items[place]
     return container.item
@@ -211,7 +211,8 @@ def call_method(
     if any(argument.kind is not ARG_POS for argument in arguments) or container.kind == "iterator":
         return None
     mapping, values = container.kind == "mapping", [argument.value for argument in arguments]
-    if not (container.sites or container.private):
+    is_constant = container.length is not None and container.length.actual is not None
+    if not (container.sites or container.private or is_constant):
         return None  # it may be of any class
     keyed = name in ("get", "pop", "setdefault", "insert")
     if keyed and arguments:

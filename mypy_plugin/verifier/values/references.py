@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 
-from mypy.nodes import Expression, MemberExpr, RefExpr, SymbolNode, TypeInfo, Var
-from mypy.types import Instance, LiteralType, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
+from mypy.nodes import LDEF, Decorator, Expression, FuncBase, MemberExpr, MypyFile, NameExpr, RefExpr, TypeInfo, Var
+from mypy.types import Instance, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
 
 from typedp.algebra.formula import ONE, Formula, FormulaError
 from typedp.contracts.norms import NORMS, fill_norms
@@ -13,38 +17,72 @@ from typedp.contracts.shapes import Each, Slot
 from typedp.contracts.statement import Statement
 
 from ... import names
+from ...constants.modules import Binding, Module
+from ...constants.reading import NOT_READ, Constants
+from ...constants.values import CONTAINERS, Enumeration, External, Frozen, Member, Row, Unknown, number_of
 from ...findings import quote
 from ...signatures.targets import checked_function, primitive
 from ...signatures.types import class_of, mentions_private, shape_of
 from ..walk import Walk
-from .arithmetic import constant, count
-from .kinds import NONE, PUBLIC, Bounded, Callee, Collection, Column, Limit, Number, Public, Value
+from .arithmetic import count
+from .kinds import (
+    NONE,
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Callee,
+    Collection,
+    Column,
+    Limit,
+    Number,
+    Public,
+    Record,
+    Value,
+    parts_of,
+)
 from .lattice import join_all
 
-_LOST_ITEM = Public("mypy keeps only the ints and strings of a Final tuple. Write the tuple inside the function")
+_MAX_ITEMS = 64
+_MAX_JOINED = 1000
+_KEYWORDS = ("builtins.True", "builtins.False")
+_LENGTH_FROM_TYPE = "A tuple can be longer than its type says. Unpack it, or cap it with a slice such as [:2]"
 
 
-def final_value(node: SymbolNode | None) -> Value | None:
-    """The value of a bare `Final` constant. The daemon tracks its type, but not mypy's `final_value`."""
-    if not isinstance(node, Var) or not node.is_final or node.final_unset_in_class:
-        return None
-    if node.info and not node.is_classvar and (node.info.is_enum or "dataclass" in node.info.metadata):
-        return None  # a member, or a field whose default each instance can replace
-    return _literal(node.type)
+def named_constant(constants: Constants, dotted: str) -> Value | None:
+    """A constant that a formula names."""
+    found = constants.named(dotted)
+    return None if found is NOT_READ else _constant(found, lambda _: PUBLIC)
 
 
-def _literal(typ: Type | None) -> Value | None:
-    proper = get_proper_type(typ)
-    if isinstance(proper, TupleType):
-        return _tuple(proper, tuple(_literal(item) or _LOST_ITEM for item in proper.items))
-    if isinstance(proper, Instance):
-        proper = proper.last_known_value
-    if isinstance(proper, LiteralType) and not proper.fallback.type.is_enum:
-        value = proper.value
-        if isinstance(value, str):
-            return text(value) if proper.fallback.type.fullname == "builtins.str" else None
-        return constant(value) if isinstance(value, int | float) else None
-    return None
+def _constant(found: object, other: Callable[[object], Value]) -> Value:
+    """The verifier's view of a constant. `other` gives that of the functions and classes in it."""
+    if isinstance(found, Unknown):
+        return Public(found.why)
+    if isinstance(found, int | float | Fraction):
+        return number_of(found)
+    if isinstance(found, str):
+        return text(found)
+    if isinstance(found, Frozen | Row | Member):
+        fields = {**found.fields, **getattr(found, "derived", {})}
+        return Record({name: _constant(part, other) for name, part in fields.items()}, isinstance(found, Row))
+    if isinstance(found, Enumeration):
+        if found.members is None:
+            return Collection("sequence", PUBLIC, Number(count(len(found.by_name)).formula, True, False, True))
+        found = tuple(found.members)
+    if not isinstance(found, (*CONTAINERS, range)):
+        return NONE if found is None else other(found)
+    if isinstance(found, range) and found[sys.maxsize - 1 :]:
+        return Public("It is too long to count")
+    # A list or dict is foreign, so that a copy of it is followed as one that can change.
+    made = Collection("mapping" if isinstance(found, dict) else "sequence", PUBLIC, count(len(found)))
+    made.foreign = not isinstance(found, tuple | range)
+    if len(found) <= _MAX_JOINED:
+        items = tuple(_constant(part, other) for part in (found.values() if isinstance(found, dict) else found))
+        made.item = join_all(items, ())
+        if len(items) <= _MAX_ITEMS and not isinstance(found, set | frozenset):
+            made.items = items
+            made.keys = tuple(_constant(key, other) for key in found) if isinstance(found, dict) else ()
+    return made
 
 
 def text(value: str) -> Value:
@@ -62,42 +100,95 @@ def _tuple(typ: TupleType, items: tuple[Value, ...]) -> Value | None:
 
 def from_reference(walk: Walk, node: RefExpr) -> Value:
     """A global, or an attribute of a module, class or object."""
-    symbol = node.node
+    symbol, owner = node.node, None
     if symbol is None and isinstance(node, MemberExpr):
         owner = _owner(walk, node.expr)
         member = None if owner is None else owner.get(node.name)
         if owner is not None and owner.has_base(names.SCHEMA) and isinstance(node.expr, RefExpr) and member:
             if isinstance(node.expr.node, TypeInfo) and _is_plain_column(member.type):
                 return Column(f"{owner.name}.{node.name}")
-        if member is not None and (value := final_value(member.node)) is not None:
-            return value
-    elif isinstance(symbol, Var):
-        if (value := final_value(symbol)) is not None:
-            return value
-    elif isinstance(symbol, TypeInfo):
-        return Collection("sequence", PUBLIC, _members(symbol)) if symbol.is_enum else PUBLIC
-    elif (targets := primitive(symbol)) is not None:
+    elif isinstance(symbol, MypyFile) or (isinstance(symbol, TypeInfo) and not symbol.is_enum):
+        return PUBLIC
+    targets = primitive(symbol)
+    if targets is not None and isinstance(node, MemberExpr) and names.in_library(node.fullname):
         return Callee((targets,))
-    value = from_type(walk, node, walk.type_of(node) or getattr(symbol, "type", None))
-    if value is PUBLIC and isinstance(symbol, Var):
-        return Public(
-            f'"{symbol.name}" is not a constant that the checker can read. '
-            f"Write it as one literal number or tuple, with a bare Final: {symbol.name}: Final = ..."
-        )
+    typ = walk.type_of(node) or getattr(symbol, "type", None)
+    value = Callee((targets,)) if targets is not None else from_type(walk, node, typ)
+    is_function = type(value) is Public and isinstance(symbol, FuncBase | Decorator)
+    if (constants := walk.terms.constants) is None or value is REPORTED or value.private or is_function:
+        return value
+    found = constants.referred_to(node) if _is_global(walk, node) else NOT_READ
+    if isinstance(node, MemberExpr) and owner is not None and type(value) is not Callee:
+        if isinstance(found, Unknown) and _is_class_level(owner, node.name) and not _is_class(node.expr):
+            found = constants.of_instance(owner, node.name)
+    return _with_type(walk, node, found, value, typ)
+
+
+def _is_global(walk: Walk, node: Expression) -> bool:
+    while isinstance(node, MemberExpr):
+        node = node.expr
+    if not isinstance(node, NameExpr) or node.name in walk.variables or node.fullname in _KEYWORDS:
+        return False
+    return node.kind != LDEF or node.name in walk.names.imported or "." in node.fullname
+
+
+def _is_class(node: Expression) -> bool:
+    return isinstance(node, RefExpr) and isinstance(node.node, TypeInfo)
+
+
+def _is_class_level(owner: TypeInfo, name: str) -> bool:
+    variable = getattr(owner.get(name), "node", None)
+    if not isinstance(variable, Var) or owner.is_enum or owner.is_named_tuple:
+        return False
+    if any(field["name"] == name for field in owner.metadata.get("dataclass", {}).get("attributes", [])):
+        return False
+    return variable.is_initialized_in_class and variable.has_explicit_value and not variable.is_property
+
+
+def _with_type(walk: Walk, node: RefExpr, found: object, claimed: Value, typ: Type | None) -> Value:
+    """What the source shows of a name, and else what its type claims. That counts only if the name is bound once."""
+    if found is NOT_READ or isinstance(found, Binding | External | Module):
+        return claimed
+    if isinstance(found, Unknown):
+        guarded = any(type(part) is Callee for part in parts_of(claimed))
+        if found.rebound and guarded and walk.proves:
+            return walk.report(
+                node, "dp-unchecked", f"The checker cannot tell which function {quote(node)} is", found.why
+            )
+        if found.rebound and type(claimed) is Bounded:
+            return replace(claimed, limit=Limit(None, dict.fromkeys(claimed.limit.facts), why=found.why))
+        if type(claimed) is Collection:
+            return replace(claimed, why=found.why)
+        return Public(found.why) if type(claimed) is Public else claimed
+    value = _constant(found, partial(_function, walk))
+    proper = get_proper_type(typ)
+    if type(found) is tuple and type(value) is Collection and value.items and isinstance(proper, TupleType):
+        if len(proper.items) == len(found) and not any(isinstance(item, UnpackType) for item in proper.items):
+            parts = zip(found, proper.items, value.items, strict=True)
+            items = tuple(
+                _with_type(walk, node, part, _lengthless(described(own, walk)), own)
+                if isinstance(part, Unknown)
+                else item
+                for part, own, item in parts
+            )
+            return replace(value, item=join_all(items, ()), items=items)
     return value
 
 
-def _members(enumeration: TypeInfo) -> Number:
-    """Aliases are not iterated, so this is an upper bound unless the values are seen to differ."""
-    members = enumeration.enum_members
-    types = [get_proper_type(enumeration.names[name].type) for name in members]
-    values = {typ.last_known_value.value for typ in types if isinstance(typ, Instance) and typ.last_known_value}
-    numbered = {name.lower() for name, typ in zip(members, types, strict=True) if str(typ) == "enum.auto"}
-    own = [base for base in enumeration.mro if base.module_name not in ("enum", "builtins", "typing")]
-    custom = any("__new__" in base.names or "_generate_next_value_" in base.names for base in own)
-    if len(members) in (len(values), len(numbered)) and not custom and not enumeration.has_base("enum.Flag"):
-        return count(len(members))
-    return Number(count(len(members)).formula, True, False, True)
+def _function(walk: Walk, found: object) -> Value:
+    constants = walk.terms.constants
+    symbol = constants.symbol_of(found) if constants and isinstance(found, Binding | External) else None
+    name = getattr(symbol, "name", "")
+    targets = primitive(symbol) or checked_function(getattr(symbol, "type", None), name)
+    return PUBLIC if targets is None else Callee((targets,))
+
+
+def _lengthless(value: Value) -> Value:
+    """Nothing checks that a tuple is as long as its type says."""
+    if type(value) is not Collection or value.items is None:
+        return value
+    item = join_all(map(_lengthless, value.items), ())
+    return Collection("sequence", item, foreign=True, why=_LENGTH_FROM_TYPE)
 
 
 def _is_plain_column(typ: Type | None) -> bool:
@@ -129,7 +220,7 @@ def from_type(walk: Walk, node: Expression, typ: Type | None) -> Value:
             f'The private data in {quote(node)} is no parameter of "{walk.name}"',
             "Load it outside, and pass it as an argument of Budget.run",
         )
-    return described(proper, walk, getattr(node, "name", ""))
+    return _lengthless(described(proper, walk, getattr(node, "name", "")))
 
 
 def described(typ: Type | None, walk: Walk, name: str = "") -> Value:

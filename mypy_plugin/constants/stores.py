@@ -1,0 +1,231 @@
+"""Code that can set a name of a module, a class or a record from outside the statement that binds it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from .modules import Binding, Function, Module, last_name, parameters_of
+from .program import Program
+
+_SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
+_READING_METHODS = ("get", "items", "keys", "values", "copy")
+_READING_CALLS = (
+    *("dict", "dir", "dump", "dumps", "format", "format_map", "get_type_hints", "getattr", "hasattr", "isinstance"),
+    *("issubclass", "len", "list", "pprint", "print", "repr", "set", "sorted", "str", "tuple", "update", "vars"),
+)
+_FINDS_MODULES = ("sys.modules", "import modules", "import_module", "__import__", "getmodule", "globals()")
+
+
+@dataclass(frozen=True)
+class Store:
+    module: Module
+    node: ast.AST
+    target: ast.AST | str
+    """The object that is written to, or the dotted name of one."""
+    name: str | None
+    """None if it is computed."""
+    forced: bool = False
+    """Whether it gets past a frozen class."""
+
+    @property
+    def place(self) -> str:
+        return self.module.place(self.node)
+
+
+class Stores:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._indirect: dict[Module, list[Store]] = {}
+        self._handed_on: dict[Module | Binding, bool] = {}
+
+    def in_module(self, owner: Module, name: str) -> Store | None:
+        for store in self._named(owner, name):
+            if isinstance(store.target, str):
+                if store.target == owner.name or self._dotted(store.target) == [owner]:
+                    return store
+            elif owner in (found := self._program.referents(store.module, store.target)):
+                return store
+            elif any(map(_is_anything, found)) and _own_class(store) is None:
+                if any(word in store.module.text for word in _FINDS_MODULES) or self._is_handed_on(owner):
+                    return store
+        return None
+
+    def in_class(self, cls: Binding, name: str, *, instances: bool = False, frozen: bool = False) -> Store | None:
+        """A store to the class, or also to an instance of it."""
+        for store in self._named(cls.module, name):
+            if isinstance(store.target, str):
+                if store.target.rpartition(".")[2] in self.family(cls):
+                    return store
+                continue
+            reaches_instance = instances and (store.forced or not frozen)
+            if (own := _own_class(store)) is not None:
+                if own[0].name in self.family(cls) and (reaches_instance or not own[1]):
+                    return store
+                continue
+            for target in self._program.referents(store.module, store.target):
+                if isinstance(target, Binding) and isinstance(target.node, ast.ClassDef):
+                    if target.name in self.family(cls):
+                        return store
+                elif _is_anything(target):
+                    takes_class = last_name(store.target) in ("type", "__class__")
+                    if reaches_instance or takes_class or self._is_handed_on(cls):
+                        return store
+        return None
+
+    @cached_property
+    def classes(self) -> list[tuple[Module, ast.ClassDef]]:
+        found = [(module, module.statements(ast.ClassDef)) for module in self._program.project]
+        return [(module, node) for module, nodes in found for node in nodes if isinstance(node, ast.ClassDef)]
+
+    def family(self, cls: Binding) -> set[str]:
+        """The names of the classes that can share an instance with it: its subclasses, and all their bases."""
+        assert isinstance(cls.node, ast.ClassDef)
+        bases = [
+            (node.name, self._base_names(module, node)) for module, node in [(cls.module, cls.node), *self.classes]
+        ]
+        found = {cls.name}
+        while more := {name for name, own in bases if own & found} - found:
+            found |= more
+        while more := {base for name, own in bases if name in found for base in own} - found:
+            found |= more
+        return found
+
+    def _base_names(self, module: Module, node: ast.ClassDef) -> set[str]:
+        written = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
+        origins = [origin for base in written for origin in self._program.referents(module, base)]
+        bound = [origin for origin in origins if isinstance(origin, Binding)]
+        aliased = [last_name(getattr(origin.statement, "value", origin.node)) for origin in bound]
+        return {name for name in [*map(last_name, written), *(origin.name for origin in bound), *aliased] if name}
+
+    def _dotted(self, text: str) -> list[object]:
+        home, _, name = text.rpartition(".")
+        return [*self._program.origins(self._program.module(home), name, [])] if home else []
+
+    def _named(self, home: Module, name: str) -> Iterator[Store]:
+        for module in self._program.with_project(home):
+            for node in module.attributes(name):
+                if type(node.ctx) is not ast.Load:
+                    yield Store(module, node, node.value, name)
+            if module not in self._indirect:
+                self._indirect[module] = [*_by_calls(module), *_by_namespaces(module)]
+            yield from (store for store in self._indirect[module] if store.name in (name, None))
+
+    def _is_handed_on(self, owner: Module | Binding) -> bool:
+        """Whether the module or class is used as a value, so that any variable may hold it."""
+        if owner not in self._handed_on:
+            word = owner.name.rpartition(".")[2]
+            self._handed_on[owner] = any(
+                _is_value(module, node) and owner in self._program.referents(module, node)
+                for module in self._program.project
+                for name in {word, *module.renamed(word)}
+                for node in [*module.names(name), *module.attributes(name)]
+            )
+        return self._handed_on[owner]
+
+
+def _is_anything(target: object) -> bool:
+    return target is None or (isinstance(target, Binding) and not isinstance(target.node, ast.ClassDef | Function))
+
+
+def _is_value(module: Module, node: ast.expr) -> bool:
+    parent = module.parent(node)
+    if isinstance(parent, ast.Call):
+        return node is not parent.func and last_name(parent.func) not in _READING_CALLS
+    return not isinstance(parent, ast.Attribute | ast.ClassDef) and not module.is_in_annotation(node)
+
+
+def _own_class(store: Store) -> tuple[ast.ClassDef, bool] | None:
+    """For a store to `self`, `cls` or `type(self)` in a method: its class, and whether it goes to the instance."""
+    target, module = store.target, store.module
+    match target:
+        case ast.Call(ast.Name("type"), [inner]) | ast.Attribute(inner, "__class__"):
+            target = inner
+    if not isinstance(target, ast.Name) or not isinstance(method := module.home_of(target), Function):
+        return None
+    cls, decorators = module.scope_of(method), set(map(last_name, method.decorator_list))
+    first = [parameter.arg for parameter in parameters_of(method)[:1]]
+    if not isinstance(cls, ast.ClassDef) or first != [target.id] or "staticmethod" in decorators:
+        return None
+    if len(module.bindings(method)[target.id]) > 1:
+        return None
+    of_class = "classmethod" in decorators or method.name in ("__new__", "__init_subclass__")
+    return cls, target is store.target and not of_class
+
+
+def _text(node: ast.AST) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def _calls(module: Module, *words: str) -> Iterator[ast.Call]:
+    for node in [node for word in words for node in [*module.names(word), *module.attributes(word)]]:
+        if isinstance(call := module.parent(node), ast.Call) and call.func is node:
+            yield call
+
+
+def _by_calls(module: Module) -> Iterator[Store]:
+    """`setattr` and its kin, also those of pytest and mock, `exec`, and argparse's `namespace=`."""
+    patches = ("patch", "object", "multiple") if "patch" in module.text else ()
+    for call in _calls(module, *_SETTERS, *patches):
+        arguments, forced = list(call.args), (last_name(call.func) or "").startswith("__")
+        if forced and isinstance(call.func, ast.Attribute) and last_name(call.func.value) not in ("object", "type"):
+            method, owner = module.scope_of(call), call.func.value
+            if last_name(owner) == "super" and isinstance(method, Function) and parameters_of(method):
+                yield from _on_self(module, call, method)
+                continue
+            arguments.insert(0, owner)
+        if arguments and (dotted := _text(arguments[0])) is not None:
+            home, _, name = dotted.rpartition(".")
+            yield Store(module, call, home, name)
+            yield from (Store(module, call, dotted, keyword.arg) for keyword in call.keywords)
+        elif arguments and last_name(call.func) != "patch":
+            yield Store(module, call, arguments[0], _text(arguments[1]) if arguments[1:] else None, forced)
+    for call in _calls(module, "parse_args", "parse_known_args"):
+        given = [*call.args[1:], *(keyword.value for keyword in call.keywords if keyword.arg == "namespace")]
+        yield from (Store(module, call, target, None) for target in given)
+    for node in module.names("exec"):
+        if not isinstance(run := module.parent(node), ast.Call) or len(run.args) < 2:
+            yield Store(module, node, module.name, None)
+
+
+def _on_self(module: Module, call: ast.Call, method: Function) -> Iterator[Store]:
+    """`super().__setattr__(name, value)`"""
+    own = ast.copy_location(ast.Name(parameters_of(method)[0].arg, ast.Load()), call)
+    module.adopt(own, call)
+    yield Store(module, call, own, _text(call.args[0]) if call.args else None, forced=True)
+
+
+def _by_namespaces(module: Module) -> Iterator[Store]:
+    for node, target in namespaces(module):
+        match parent := module.parent(node):
+            case ast.Subscript(value, key, context) if value is node:
+                if type(context) is not ast.Load:
+                    yield Store(module, node, target, _text(key), forced=True)
+            case ast.Attribute(attr=method) if method in _READING_METHODS:
+                pass
+            case ast.Call() if last_name(parent.func) in _READING_CALLS:
+                pass
+            case ast.keyword(arg=None) | ast.Compare() | ast.FormattedValue() | ast.BinOp():
+                pass
+            case ast.For() | ast.comprehension() if parent.iter is node:
+                pass
+            case ast.Dict(keys, values) if node in values and keys[values.index(node)] is None:
+                pass
+            case _:
+                yield Store(module, node, target, None, forced=True)
+
+
+def namespaces(module: Module) -> Iterator[tuple[ast.expr, ast.AST | str]]:
+    """Each expression that gives the dict of an object's names, with that object."""
+    for call in _calls(module, "globals", "vars", "locals"):
+        scope = module.scope_of(call)
+        if call.args:
+            yield call, call.args[0]
+        elif last_name(call) == "globals" or scope is module.tree:
+            yield call, module.name
+        elif isinstance(scope, ast.ClassDef):
+            yield call, f"{module.name}.{scope.name}"
+    yield from ((node, node.value) for node in module.attributes("__dict__"))
+    yield from ((node, module.name) for word in ("__globals__", "f_globals") for node in module.attributes(word))
