@@ -18,7 +18,7 @@ def summary(people: dp.Table[Person], ratings: dp.UserTable[Rating], friends: dp
     dp.graphs.max_degree(friends, epsilon=0.1)
 
 RATE = 0.5
-
+RATE = 5
 @dp.analysis(epsilon=1)
 def unknown(people: dp.Table[Person]) -> int:
     return count_at(people, RATE)
@@ -46,7 +46,7 @@ def test_messages(tmp_path):
     )
     for line, way_out in ((12, ".clip("), (13, "limit_rows"), (14, "max_degree="), (15, "One node")):
         assert at(line).count("error:") == 1 and "[dp-sensitivity]" in at(line) and way_out in at(line)
-    assert '"RATE"' in at(21) and "[dp-unknown-cost]" in at(21) and "RATE: Final" in at(21)
+    assert '"RATE"' in at(21) and "[dp-unknown-cost]" in at(21) and "Bind it once" in at(21)
     assert "Pure[Literal['eps * k; default eps = 0.1']]" in at(23)
     assert "ignore" not in "\n".join(lines)
 

@@ -76,6 +76,8 @@ def _constant(found: object, other: Callable[[object], Value]) -> Value:
     # A list or dict is foreign, so that a copy of it is followed as one that can change.
     made = Collection("mapping" if isinstance(found, dict) else "sequence", PUBLIC, count(len(found)))
     made.foreign = not isinstance(found, tuple | range)
+    if not found and made.foreign:
+        return Public("It starts empty, so other code is taken to fill it. Write its items out")
     if len(found) <= _MAX_JOINED:
         items = tuple(_constant(part, other) for part in (found.values() if isinstance(found, dict) else found))
         made.item = join_all(items, ())

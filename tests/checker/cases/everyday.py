@@ -165,7 +165,7 @@ def ok_enum_len(people: dp.Table[Person]) -> object:
 
 @dp.analysis(epsilon=1)
 def bad_enum_alias(people: dp.Table[Person]) -> object:  # dp-budget dp-unknown-cost
-    return [count_at(people, 1 / len(Aliased)) for c in range(2)]  # E: dp-unknown-cost
+    return [count_at(people, 1 / len(Aliased)) for c in range(2)]  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)

@@ -14,6 +14,7 @@ from common import STATES, Person, count_at, half_count, repeat
 
 SHARES: Final = (1, 2, 3)
 MUTABLE = 0.1
+MUTABLE *= 20
 ANNOTATED: Final[float] = 0.1
 
 
@@ -299,13 +300,13 @@ def bad_lazy_generator(people: dp.Table[Person]) -> int:  # dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
-def bad_variable_that_is_not_final(people: dp.Table[Person]) -> int:  # dp-unknown-cost
+def bad_variable_that_is_rebound(people: dp.Table[Person]) -> int:  # dp-unknown-cost
     return count_at(people, MUTABLE)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
-def bad_final_with_a_type(people: dp.Table[Person]) -> int:  # dp-unknown-cost
-    return count_at(people, ANNOTATED)  # E: dp-unknown-cost
+def ok_final_with_a_type(people: dp.Table[Person]) -> int:
+    return count_at(people, ANNOTATED)
 
 
 @dp.analysis(epsilon="eps")
