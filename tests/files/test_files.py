@@ -1,15 +1,20 @@
 import bz2
 import gzip
+import io
 import lzma
 import os
 import threading
+import zipfile
 
+import polars as pl
 import pytest
 
 from typedp.core.errors import InputError
 from typedp.loading.files import source
+from typedp.loading.files.delimited import normalized_column, parse_block
+from typedp.loading.files.notices import loading
 from typedp.loading.files.source import open_source
-from typedp.loading.files.text import read_text
+from typedp.loading.files.text import normalized, read_text
 
 CLEAN = "name,city\nZoë,Besançon €\n"
 
@@ -21,29 +26,62 @@ def read(tmp_path, content, encoding=None):
         return read_text(opened, encoding).data.decode()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def zipped(content, names=("folder/", "folder/data.csv", "__MACOSX/folder/._data.csv")):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, end):
     assert read(tmp_path, CLEAN.replace("\n", end).encode(encoding)) == CLEAN
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, source.zstd.compress, zipped])
 def test_compression_is_told_by_content(tmp_path, compress):
     assert read(tmp_path, compress((CLEAN * 1000).encode())) == CLEAN * 1000
 
 
-def test_accents_are_composed_and_spaces_made_plain(tmp_path):
-    assert read(tmp_path, "Zoe\u0308\xa0B".encode()) == "Zoë B"
+def test_one_file_of_an_archive_can_be_named(tmp_path):
+    (path := tmp_path / "all.zip").write_bytes(zipped(b"1", ["a/B.csv", "c.csv"]))
+    with pytest.raises(InputError, match="Name one file, as in ") as refusal, open_source(path):
+        pass
+    with open_source(str(refusal.value).rpartition("as in ")[2]) as opened:
+        assert (opened.name, opened.read()) == ("b.csv", b"1")
 
 
-def test_one_windows_line_does_not_garble_the_others(tmp_path):
-    assert read(tmp_path, CLEAN.encode() + "José\n".encode("cp1252")) == CLEAN + "José\n"
+def test_a_dash_is_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(zipped(b"1 2"))))
+    with open_source("-") as opened:
+        assert (opened.path, opened.read()) == ("standard input", b"1 2")
+
+
+def test_accents_are_composed_and_spaces_made_plain():
+    cells, plain = ["\ufeffZoe\u0308\xa0B", "é"], ["Zoë B", "é"]
+    assert list(map(normalized, cells)) == normalized_column(pl.Series(cells)).to_list() == plain
+
+
+def test_polars_takes_no_block_for_compressed():
+    assert parse_block(b"x^2,1\ny,2\n").rows() == [("x^2", 1), ("y", 2)]
+
+
+@pytest.mark.parametrize("copies", [1, 10_000])
+def test_one_windows_line_does_not_garble_the_others(tmp_path, copies):
+    with pytest.warns(UserWarning, match='line 3 is not UTF-8.*encoding="cp1252"') as caught:
+        text = read(tmp_path, CLEAN.encode() + CLEAN[10:].encode("cp1252") * copies + CLEAN.encode())
+    assert text == CLEAN + CLEAN[10:] * copies + CLEAN
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_other_encodings_must_be_named(tmp_path):
+    with pytest.raises(InputError, match=r"line 2.*encoding="), loading():
+        read(tmp_path, "city\nŤ\n".encode("cp1250"))
+    with pytest.raises(InputError, match='encoding=, as in "utf-16-le"'):
+        read(tmp_path, CLEAN.encode("utf-16-le"))
+    assert read(tmp_path, CLEAN.encode("utf-16-le"), "utf-16-le") == CLEAN
     content = "city\nМосква\n".encode("cp1251")
-    with pytest.raises(InputError, match=r"line 2.*encoding="):
-        read(tmp_path, content)
     assert read(tmp_path, content, "cp1251") == "city\nМосква\n"
     with pytest.raises(InputError, match="Unknown text encoding"):
         read(tmp_path, content, "klingon")
@@ -52,7 +90,7 @@ def test_other_encodings_must_be_named(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"PK\x03\x04rest", "Excel"),
+        (zipped(b"", ["[Content_Types].xml"]), "Excel"),
         (gzip.compress(os.urandom(9000))[:-100], "cut short"),
         (b"\x1f\x8bnot gzip at all", "damaged"),
         (bytes(range(256)), "not a text file"),
@@ -70,10 +108,11 @@ def test_paths_that_cannot_be_read(tmp_path):
             pass
 
 
-def test_a_compression_bomb_is_refused(tmp_path, monkeypatch):
+@pytest.mark.parametrize("compress", [gzip.compress, source.zstd.compress, zipped])
+def test_a_compression_bomb_is_refused(tmp_path, monkeypatch, compress):
     monkeypatch.setattr(source, "FREE_EXPANSION_BYTES", 1 << 20)
     with pytest.raises(InputError, match="expands to more than"):
-        read(tmp_path, gzip.compress(b"1 2\n" * 2_000_000))
+        read(tmp_path, compress(b"1 2\n" * 2_000_000))
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -14,6 +15,7 @@ from typedp.contracts.shapes import Shape, slots_of
 from typedp.contracts.units import UNITS
 from typedp.core.annotations import class_of
 from typedp.core.errors import InputError
+from typedp.loading.files.notices import loading
 from typedp.loading.graphs import parsed
 from typedp.loading.graphs.load import read_graph
 from typedp.loading.tables.load import read_table
@@ -23,6 +25,7 @@ from typedp.primitives.tables.joins import PublicTable
 from typedp.primitives.tables.schema import Schema, fields
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
+from typedp.report.formatting import printable
 
 _TABLE_OPTIONS = {**get_type_hints(Options), "missing": Sequence[str]}
 _GRAPH_OPTIONS = {**get_type_hints(parsed.Options), "labels": str}
@@ -66,18 +69,29 @@ class DataFile:
         return _GRAPH_OPTIONS if self.kind is Graph else _TABLE_OPTIONS
 
     def load(self, *, alone: bool) -> object:
+        """Say on standard error how the file was read, and what is in doubt."""
+        prefix = "" if alone else f"{self.parameter}."
         try:
-            if self.schema is None:
-                return read_graph(self.path, cast(Any, UNITS[self.unit or ""].marker), **self.options)
-            if self.kind is PublicTable:
-                columns = fields(self.schema)
-                read_file = import_module("typedp.loading.tables.formats").read_file
-                frame = read_file(self.path, columns, Options(**self.options))
-                return PublicTable(frame.select(**{column.source: column.name for column in columns}), self.schema)
-            user = {} if self.user is None else {"user": getattr(self.schema, self.user)}
-            return read_table(self.path, self.schema, **user, **self.options)
+            with loading(warns=False) as notices:
+                data = self._read()
         except InputError as error:
-            raise Misuse(_with_flags(str(error), "" if alone else f"{self.parameter}.")) from None
+            raise Misuse(_with_flags(str(error), prefix)) from None
+        name = "standard input" if self.path == "-" else self.path
+        lines = [f"read {name} as {', '.join(notices.facts)}"] if notices.facts else []
+        for line in lines + [f"warning: {doubt}" for doubt in notices.doubts]:
+            print(printable(f"typedp: {_with_flags(line, prefix)}"), file=sys.stderr)
+        return data
+
+    def _read(self) -> object:
+        if self.schema is None:
+            return read_graph(self.path, cast(Any, UNITS[self.unit or ""].marker), **self.options)
+        if self.kind is PublicTable:
+            columns = fields(self.schema)
+            read_file = import_module("typedp.loading.tables.formats").read_file
+            frame = read_file(self.path, columns, Options(**self.options))
+            return PublicTable(frame.select(**{column.source: column.name for column in columns}), self.schema)
+        user = {} if self.user is None else {"user": getattr(self.schema, self.user)}
+        return read_table(self.path, self.schema, **user, **self.options)
 
 
 def set_units(files: Sequence[DataFile], unit: str | None) -> None:

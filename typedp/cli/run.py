@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
+from glob import glob
 from typing import Any
 
 from typedp.cli import PASSED, REFUSED, Misuse
@@ -20,6 +21,7 @@ from typedp.cli.policy import Policy, policy_for
 from typedp.core.analysis import Prepared
 from typedp.core.budget import Budget
 from typedp.core.errors import BudgetExceeded, InputError, PrivacyError
+from typedp.loading.files.source import located
 from typedp.report.formatting import counted, printable
 from typedp.report.page import write_page
 from typedp.report.result_text import result_lines
@@ -58,7 +60,7 @@ def command(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> tuple[object, Budget[Any], list[Verdict]]:
     file, name = split_target(options.target)
     for path in options.data:
-        if not os.path.exists(os.path.expanduser(path)):
+        if path != "-" and not os.path.exists(on_disk := located(path)[0]) and not glob(on_disk, recursive=True):
             raise Misuse(f"There is no data file {path}")
     if options.report is not None:
         _require_writable(options.report, [file, *options.data, *filter(None, [options.ledger])])

@@ -4,13 +4,14 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
-from typedp.loading.files.text import Text
+from typedp.loading.files.text import INVISIBLE, Text, normalized
 
 # A space stands for any run of spaces.
 SEPARATORS = ("\t", ",", ";", "|", " ")
@@ -67,12 +68,28 @@ def split(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = line.replace("\t", " ").strip()
     if '"' not in line:
-        return line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
+        return [normalized(cell).strip() for cell in line.split(separator) if cell or separator != " "]
     _allow_long_cells()
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return [line]
+    return [normalized(cell).strip() for cell in cells]
+
+
+def parse_block(block: bytes | memoryview, **options: Any) -> pl.DataFrame:
+    """`polars.read_csv` of rows without a header. Use no other way to hand it a file's bytes.
+
+    polars takes bytes that start with `x^` for zlib, and drops a byte-order mark. So a line of ours goes first.
+    """
+    return pl.read_csv(b"".join([b"-\n", block]), has_header=False, skip_lines=1, **options)
+
+
+def normalized_column(cells: pl.Series) -> pl.Series:
+    """`normalized` for each cell. Only what lies beyond the Latin letters, or is invisible, can change."""
+    if not cells.str.contains(r"[\xa0\u0300-\U0010ffff]").any():
+        return cells
+    return cells.str.replace_many(INVISIBLE).str.normalize("NFC")
 
 
 def records(text: Text, offset: int, separator: str, number: int) -> Iterator[tuple[int, int, list[str]]]:

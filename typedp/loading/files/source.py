@@ -1,18 +1,25 @@
-"""The bytes of a file, decompressed, within the size limits."""
+"""The bytes of a file or of standard input, decompressed, within the size limits."""
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
+import sys
+import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase, BufferedReader
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from os import PathLike
-from typing import TypeAlias
+from typing import IO, Any, TypeAlias
 
 from typedp.core.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Path: TypeAlias = str | PathLike[str]
 
@@ -23,78 +30,130 @@ FREE_EXPANSION_BYTES = 256 << 20
 MAX_EXPANSION_RATIO = 200
 
 _CHUNK_BYTES = 1 << 22
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
+    "xz": (rb"\xfd7zXZ\0", lzma.open),
+    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
+}
+_DAMAGED = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, zstd.ZstdError)
 
 
 class Source:
-    """An open file. It is read once, from the start, so a pipe will do."""
+    """An open file.
 
-    def __init__(self, path: str, file: BufferedReader) -> None:
-        self.path = path
-        self.file = file
-        self._size = os.fstat(file.fileno()).st_size
-        self._stream = _decompressed(file)
-        self.is_compressed = self._stream is not file
+    Attributes:
+        path: what messages call it.
+        name: its own name in lower case, without the suffix of its compression, as in "edges.csv".
+        file: its bytes as they are stored. It can seek.
+        start: the first bytes of its content.
+    """
+
+    def __init__(self, path: str, file: IO[bytes], member: str | None = None) -> None:
+        self.path, self.file, self._stream = path, file, file
+        self.name = re.sub(r"\.(gz|bz2|xz|zstd?)$", "", os.path.basename(path).lower())
+        self.compression: str | None = None
+        self._size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        magic = file.read(10)
+        file.seek(0)
+        for compression, (pattern, decompress) in _COMPRESSIONS.items():
+            if re.match(pattern, magic):
+                self.compression, self._stream = compression, decompress(file)
+        if magic.startswith(b"PK\x03\x04"):
+            self._enter_archive(member)
         self.start = self._stream.read(4096)
 
     def chunks(self) -> Iterator[bytes]:
+        """The content, which can be read once."""
         yield self.start
         total = len(self.start)
         while chunk := self._stream.read(_CHUNK_BYTES):
             total += len(chunk)
-            consumed = self.file.tell() if self.file.seekable() else 0
-            if self.is_compressed and total > max(FREE_EXPANSION_BYTES, MAX_EXPANSION_RATIO * consumed):
-                raise InputError(
-                    f"{self.path} expands to more than {FREE_EXPANSION_BYTES >> 20} MiB, at a ratio above "
-                    f"{MAX_EXPANSION_RATIO} to 1. If you trust it, decompress it first"
-                )
+            self._check_expansion(total, self.file.tell())
             yield chunk
 
-    def read(self) -> bytes:
-        """All of the content, which must fit in memory as text."""
-        self._check_size(self._size)
-        if not self.is_compressed and self.file.seekable():
-            self.file.seek(0)
-            content = self.file.read(min(self._size or _CHUNK_BYTES, MAX_TEXT_BYTES))
-            if not self.file.peek(1):
-                return content
-            self.file.seek(len(self.start))
-        chunks, total = [], 0
-        for chunk in self.chunks():
-            total += len(chunk)
-            self._check_size(total)
-            chunks.append(chunk)
-        return b"".join(chunks)
+    def read(self, limit: int = MAX_TEXT_BYTES, kind: str = "a text file") -> bytes:
+        """All of the content, which must fit in memory."""
+        check_size(self.path, self._size, limit, kind)
+        if self.compression:
+            return _joined(self.path, self.chunks(), limit, kind)
+        self.file.seek(0)
+        return self.file.read()
 
-    def _check_size(self, size: int) -> None:
-        if size > MAX_TEXT_BYTES:
-            raise InputError(f"{self.path} is larger than {MAX_TEXT_BYTES >> 30} GiB, the limit for a text file")
+    def _enter_archive(self, member: str | None) -> None:
+        try:
+            archive = zipfile.ZipFile(self.file)
+            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                # A workbook is an archive too, which its own reader unpacks.
+                self._check_expansion(sum(entry.file_size for entry in archive.infolist()), self._size)
+                self.file.seek(0)
+                return
+            names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", name)]
+            if member not in names and (member or len(names) != 1):
+                example = f"{self.path.removesuffix(f'/{member}')}/{names[0] if names else 'data.csv'}"
+                raise InputError(f"{self.path}: the archive holds {names[:10]}. Name one file, as in {example}")
+            entry = archive.getinfo(member or names[0])
+            self._check_expansion(entry.file_size, entry.compress_size)
+            self.compression, self._stream = "zip", archive.open(entry.filename)
+            self.name, self._size = os.path.basename(entry.filename).lower(), entry.file_size
+        except InputError:
+            raise
+        except (RuntimeError, ValueError) as error:  # a password, a method that Python lacks, or a broken index
+            raise InputError(f"Cannot unpack {self.path}: {error}") from None
+
+    def _check_expansion(self, size: int, stored: int) -> None:
+        if size > max(FREE_EXPANSION_BYTES, MAX_EXPANSION_RATIO * stored):
+            raise InputError(
+                f"{self.path} expands to more than {FREE_EXPANSION_BYTES >> 20} MiB, at a ratio above "
+                f"{MAX_EXPANSION_RATIO} to 1. If you trust it, decompress it first"
+            )
+
+
+def check_size(path: str, size: int, limit: int, kind: str) -> None:
+    if size > limit:
+        amount = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+        raise InputError(f"{path} is larger than {amount}, the limit for {kind}")
+
+
+def path_text(path: Path) -> str:
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"Expected a path, not {type(path).__name__}. Use dp.table or dp.graph for data in memory")
+    if "\0" in (name := os.fsdecode(path)) or "\n" in name:
+        raise InputError("Expected a path, not the content of a file")
+    return name
+
+
+def located(name: str) -> tuple[str, str | None]:
+    """The file on disk, and for a path such as data.zip/people.csv the file in that archive."""
+    name = os.path.expanduser(name)
+    inside = re.fullmatch(r"(.*?\.zip)/(.+)", name, re.IGNORECASE)
+    return (inside[1], inside[2]) if inside and os.path.isfile(inside[1]) else (name, None)
 
 
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
-    """Open a file, and report whatever goes wrong while it is read as an `InputError`."""
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"Expected a path, not {type(path).__name__}. Use dp.table or dp.graph for data in memory")
-    name = os.fsdecode(path)
-    if "\0" in name or "\n" in name:
-        raise InputError("Expected a path, not the content of a file")
+    """Open a file, or standard input for "-". Whatever goes wrong while it is read becomes an `InputError`."""
+    name = "standard input" if path == "-" else path_text(path)
+    on_disk, member = located(name)
     try:
-        with open(os.path.expanduser(name), "rb") as file:
-            yield Source(name, file)
+        with ExitStack() as stack:
+            file: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(open(on_disk, "rb"))
+            if path == "-" or not os.path.isfile(on_disk):
+                pipe = file
+                file = io.BytesIO(_joined(name, iter(lambda: pipe.read(_CHUNK_BYTES), b""), MAX_TEXT_BYTES, "a pipe"))
+            yield Source(name, file, member)
     except FileNotFoundError:
         raise InputError(f"Cannot read {name}: no such file") from None
-    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+    except _DAMAGED as error:
         raise InputError(f"Cannot read {name}: the compressed data is damaged or cut short ({error})") from None
     except OSError as error:
         raise InputError(f"Cannot read {name}: {(error.strerror or str(error)).lower()}") from None
 
 
-def _decompressed(file: BufferedReader) -> BufferedIOBase:
-    magic = file.peek(10)
-    if magic.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=file)
-    if re.match(rb"BZh[1-9]1AY&SY", magic):
-        return bz2.BZ2File(file)
-    if magic.startswith(b"\xfd7zXZ\0"):
-        return lzma.LZMAFile(file)
-    return file
+def _joined(path: str, chunks: Iterable[bytes], limit: int, kind: str) -> bytes:
+    content = io.BytesIO()
+    for chunk in chunks:
+        content.write(chunk)
+        check_size(path, content.tell(), limit, kind)
+    return content.getvalue()

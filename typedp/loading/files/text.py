@@ -1,30 +1,31 @@
-"""Text files in one form: UTF-8, composed accents, plain spaces, and a line feed after each line."""
+"""Text files in one form: UTF-8, with a line feed between lines."""
 
 import codecs
 import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from typedp.core.errors import InputError
+from typedp.loading.files.notices import tell, warn
 from typedp.loading.files.source import Source
 
-_BLOCK_BYTES = 1 << 23
+# No-break spaces, and the byte-order marks that joining files leaves behind.
+INVISIBLE = {"\xa0": " ", "\u202f": " ", "\ufeff": ""}
+
+_BLOCK_BYTES = 1 << 16
 _MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Decompress it first",
-    b"\x1f\x8b": "compressed twice. Decompress it first",
-    b"%PDF-": "a PDF document, not a data file",
-    b"SQLite format 3": "an SQLite database. Export the table as CSV or Parquet",
-    b"ARROW1": "an Arrow file. Read it with polars.read_ipc and pass the frame",
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or another archive. Save the sheet as CSV",
+    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): "compressed twice. Decompress it first",
+    (b"%PDF-",): "a PDF document, not a data file",
+    (b"SQLite format 3",): "an SQLite database. Query it, and pass the result to dp.table or dp.graph",
+    (b"ARROW1",): "an Arrow file. Read it with polars.read_ipc and pass the frame",
 }
 
 
@@ -53,26 +54,32 @@ class Text:
 
 
 def read_text(source: Source, encoding: str | None) -> Text:
+    """The file's text as it stands. Call `normalized` on cells once they are split: it could make a separator."""
     for magic, what in _NOT_TEXT.items():
         if source.start.startswith(magic):
             raise InputError(f"{source.path} is {what}")
     data = source.read()
-    if encoding := encoding or _stated_encoding(source.start):
+    if encoding := encoding or next((name for name, marks in _MARKS.items() if data.startswith(marks)), None):
         try:
             data = data.decode(encoding).encode()
-        except LookupError:
+        except (LookupError, TypeError):
             raise InputError(f"Unknown text encoding {encoding!r}") from None
-        except UnicodeError as error:
+        except ValueError as error:
             raise InputError(f"{source.path} is not {encoding} text ({error}). Set encoding=") from None
-    data = data.removeprefix(codecs.BOM_UTF8)
+        tell(encoding)
+    if data[:4096].count(b"\0") > max(2, len(data[:4096]) // 4) or re.search(rb"\0[\x01-\x08]", data[:4096]):
+        raise InputError(f'{source.path} is not a text file. If it is, set encoding=, as in "utf-16-le"')
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if data[:4096].count(b"\0") > max(8, len(data[:4096]) // 4) or re.search(rb"\0[\x01-\x08]", data[:4096]):
-        raise InputError(f"{source.path} is not a text file. If it is, set encoding=")
-    text = Text(source.path, data.removesuffix(b"\x1a"))
-    return text if data.isascii() else Text(source.path, b"".join(_normalized_blocks(text)))
+    text = Text(source.path, data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a"))
+    return text if text.data.isascii() else Text(source.path, b"".join(_utf8_blocks(text)))
+
+
+def normalized(cell: str) -> str:
+    """A cell with composed accents and plain spaces, so that text which looks the same is the same."""
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(str.maketrans(INVISIBLE)))
 
 
 def shown(cell: object) -> str:
@@ -81,41 +88,33 @@ def shown(cell: object) -> str:
     return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
 
 
-def _stated_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    if re.match(rb"([^\0]\0){3}", start):
-        return "utf-16-le"
-    if re.match(rb"(\0[^\0]){3}", start):
-        return "utf-16-be"
-    declared = re.match(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""", start)
-    return declared[1].decode() if declared else None
-
-
-def _normalized_blocks(text: Text) -> Iterator[bytes]:
-    start = 0
-    while start < len(text.data):
-        end = text.after_line(start + _BLOCK_BYTES)
-        block = text.data[start:end]
+def _utf8_blocks(text: Text) -> Iterator[bytes]:
+    """A line that is not UTF-8 is Windows-1252. Each decides for itself, so that one row cannot garble the others."""
+    start, has_warned = 0, False
+    while block := text.data[start : text.after_line(start + _BLOCK_BYTES)]:
+        offset, start = start, start + len(block)
         try:
-            decoded = block.decode()
-        except UnicodeDecodeError:
-            lines = enumerate(block.split(b"\n"), text.line_at(start))
-            decoded = "\n".join(_decode_line(text, number, line) for number, line in lines)
-        decoded = decoded.replace("\xa0", " ").replace("\u202f", " ").replace("\ufeff", "")
-        yield unicodedata.normalize("NFC", decoded).encode()
-        start = end
+            block.decode()
+        except UnicodeDecodeError as error:
+            if not has_warned:
+                has_warned = True
+                tell("Windows-1252")
+                warn(
+                    f"{text.path}, line {text.line_at(offset + error.start)} is not UTF-8, so such lines were read as "
+                    'Windows-1252. Set encoding="cp1252" if that is right, or else to the encoding that the file has'
+                )
+            try:
+                # Where no character is UTF-8, all lines decide alike.
+                lines = [block] if block.decode(errors="ignore").isascii() else block.splitlines(keepends=True)
+                block = b"".join(map(_utf8_line, lines))
+            except UnicodeDecodeError as unused:
+                line = text.line_at(text.data.index(unused.object, offset) + unused.start)
+                raise text.error(line, "the text is neither UTF-8 nor Windows-1252. Set encoding=") from None
+        yield block
 
 
-def _decode_line(text: Text, number: int, line: bytes) -> str:
-    """UTF-8, else Windows-1252. Each line decides for itself, so that one row cannot garble the others."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        # Western text has no long runs of accents, and leaves five bytes unused.
-        if re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", line):
-            raise text.error(
-                number, 'the text is neither UTF-8 nor Windows-1252. Set encoding=, as in "cp1251"'
-            ) from None
-        return line.decode("cp1252")
+def _utf8_line(line: bytes) -> bytes:
+    with suppress(UnicodeDecodeError):
+        line.decode()
+        return line
+    return line.decode("cp1252").encode()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from typedp.loading.files.delimited import is_blank, records, regular_quotes
+from typedp.loading.files.delimited import is_blank, normalized_column, parse_block, records, regular_quotes
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs.ambiguous_lines import raise_doubts
 from typedp.loading.graphs.edge_layout import BLANKS, Layout, cells_of, find_layout, own_separator
@@ -22,6 +22,7 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     comments = ("#", "%", "//") if options.comments is None else tuple(options.comments)
     layout = find_layout(text, options, comments)
     cells = pl.concat([pl.DataFrame(schema=_SCHEMA), *_blocks(text, layout, comments)])
+    cells = pl.DataFrame([normalized_column(column) for column in cells])
     if layout.header is not None:
         # Files that were joined end to end repeat their header.
         names = cells_of(layout.header.content, layout.separator)
@@ -55,9 +56,8 @@ def _split_plain_block(block: bytes, layout: Layout, comments: tuple[str, ...]) 
     if _has_comment(block, comments) or regular_quotes(block, separator) is None:
         return None
     try:
-        cells = pl.read_csv(
+        cells = parse_block(
             block,
-            has_header=False,
             separator=separator,
             infer_schema=False,
             columns=list(range(max(layout.ends) + 1)),

@@ -7,6 +7,7 @@ from datetime import date
 
 import polars as pl
 
+from typedp.loading.files.delimited import normalized_column
 from typedp.loading.files.text import shown
 from typedp.loading.tables.casts import DTYPES, cast, prepared
 from typedp.loading.tables.dates import date_readings, in_calendar
@@ -86,7 +87,7 @@ def _present(column: Column, options: Options, origin: Origin) -> pl.Series:
         return _without(cells, _is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
         if origin.is_text_file:
-            cells = cells.str.strip_chars()
+            cells = normalized_column(cells).str.strip_chars()
             missing = ["", *(_MISSING_TEXT if options.missing is None else missing)]
         return _without(cells, cells.is_in(missing)) if missing else cells
     if not missing and not options.date_format and (plain := _as_programs_write(cells, kind)) is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from typedp.loading.files.delimited import count_separators, records, regular_quotes
+from typedp.loading.files.delimited import count_separators, parse_block, records, regular_quotes
 from typedp.loading.files.text import Text
 from typedp.loading.tables.csv_layout import Layout
 from typedp.loading.tables.options import Options
@@ -103,7 +103,7 @@ def _split_regular(block: bytes, layout: Layout, schema: dict[str, pl.DataType])
     if layout.separator == " " and (b"\t" in block or b"  " in block or b"\n " in block or block.startswith(b" ")):
         return None
     try:
-        cells = pl.read_csv(block, has_header=False, separator=layout.separator, schema=schema)
+        cells = parse_block(block, separator=layout.separator, schema=schema)
     except pl.exceptions.PolarsError as error:
         if "could not parse" in str(error):
             raise NotPlainError from None

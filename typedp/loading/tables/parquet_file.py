@@ -24,7 +24,7 @@ _ROW = "_row"
 def read_parquet(source: Source, wanted: Sequence[Field], options: Options) -> pl.DataFrame | pl.LazyFrame:
     with ExitStack() as stack:
         file: IO[bytes] = source.file
-        if source.is_compressed or not file.seekable():
+        if source.compression:
             file = stack.enter_context(tempfile.TemporaryFile())
             file.writelines(source.chunks())
         file.seek(0)
