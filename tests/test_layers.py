@@ -19,6 +19,7 @@ UPWARD = {
     # The text of released tables.
     *((name, "typedp.report.formatting.estimates_table") for name in ("aggregates.py", "distributions.py")),
 }
+REHEARSING = {"rehearsal.py", "stand_ins.py"}  # the plugin loads these only to try constant arguments on the library
 SOURCES = {
     path: ast.parse(path.read_text()) for folder in ("typedp", "mypy_plugin") for path in (ROOT / folder).rglob("*.py")
 }
@@ -34,7 +35,7 @@ def test_each_layer_imports_only_from_those_before_it():
         if (own := layer(path)) in ("__init__", "__main__", "mypy_plugin"):
             continue
         allowed = (
-            ["verdicts", "algebra", "contracts"]
+            ["verdicts", "algebra", "contracts", *(["core", "primitives"] * (path.name in REHEARSING))]
             if own == "plugin"
             else LAYERS[: LAYERS.index(own) + 1] + ["mypy_plugin"] * (own == "cli")
         )

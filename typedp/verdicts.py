@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 Code: TypeAlias = Literal[
-    "dp-budget", "dp-unknown-cost", "dp-leak", "dp-sensitivity", "dp-scope", "dp-unchecked", "dp-policy"
+    "dp-budget", "dp-unknown-cost", "dp-leak", "dp-sensitivity", "dp-scope", "dp-unchecked", "dp-policy", "dp-argument"
 ]
 
 MEANINGS: dict[Code, str] = {
@@ -16,6 +16,7 @@ MEANINGS: dict[Code, str] = {
     "dp-scope": "Spending, private data or a budget in the wrong place",
     "dp-unchecked": "Code that the checker cannot see, or was told to ignore",
     "dp-policy": "An analysis or mechanism that the project's policy does not allow",
+    "dp-argument": "A call that is certain to fail, after the run has been charged",
 }
 
 

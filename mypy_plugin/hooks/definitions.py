@@ -13,6 +13,7 @@ from typedp.contracts.units import Unit
 from typedp.verdicts import Verdict
 
 from .. import names
+from ..arguments.checking import check_body
 from ..findings import Finding, amount
 from ..mypy_api import is_subtype, is_trivial_body
 from ..mypy_api.checker import Checker
@@ -99,6 +100,8 @@ def on_finish(checker: Checker) -> None:
 def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Type | None]) -> None:
     proof = verify(own, type_of)
     checker.report(proof.findings)
+    if not proof.findings:
+        check_body(checker, own.definition.func, type_of)
     _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost))
 
 

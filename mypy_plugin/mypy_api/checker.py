@@ -7,7 +7,9 @@ hook then runs the verifier, each time that mypy has just inferred the body's ty
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Container, Iterable
+from pathlib import Path
 from typing import cast
 
 from mypy import errorcodes, nodes
@@ -87,6 +89,11 @@ class Checker:
     @property
     def in_daemon(self) -> bool:
         return self._checker.options.fine_grained_incremental
+
+    @property
+    def cache_folder(self) -> Path | None:
+        options = self._checker.options
+        return Path(options.cache_dir) if options.incremental and options.cache_dir != os.devnull else None
 
     @property
     def expected_type(self) -> Type | None:

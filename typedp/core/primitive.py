@@ -100,6 +100,7 @@ def primitive(function: F | None = None, /, *, validate: Callable[..., object] |
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             return run(args, kwargs)
 
+        vars(wrapper)["_primitive"] = run  # for the checker, which tries constant arguments on it
         return cast(F, wrapper)
 
     return wrap if function is None else wrap(function)

@@ -46,7 +46,7 @@ def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user
         return call.apply(body)
     stretch = spending_stretch(call.name)
     require_scope(call.private, stretch.scope, call.name)
-    _check_amounts(call)
+    check_amounts(call)
     if validate is not None:
         validate(call)
     runner = next((parameter for parameter in call.signature.parameters.values() if parameter.part), None)
@@ -76,7 +76,7 @@ def describe_noise(
         stretch.release.noise, stretch.release.scale, stretch.release._margin = name, scale, margin
 
 
-def _check_amounts(call: Call) -> None:
+def check_amounts(call: Call) -> None:
     assert call.signature.cost is not None
     for name in _POSITIVE:
         if name in call and name in call.signature.cost.symbols:
