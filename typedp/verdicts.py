@@ -63,11 +63,28 @@ class Verdict:
     """Each constant that the proof read, by the dotted name that the function uses, with its value as text."""
 
 
+@dataclass(frozen=True)
+class Use:
+    """A place that refers to an analysis."""
+
+    fullname: str
+    kind: Literal["call", "import", "start"]
+    """Another analysis pays for a call. Any other reference, but an import, may start it."""
+    file: str
+    line: int
+    costs: tuple[dict[str, Fraction], ...] = ()
+    """For a run of a ready-made analysis whose arguments show its cost: the epsilon, delta and rho that it may have."""
+    units: tuple[str, ...] = ()
+    defined_at: tuple[str, int] | None = None
+    """The file and line of its verdict. None for a ready-made analysis."""
+
+
 @dataclass
 class Outcome:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     files: int = 0
+    uses: list[Use] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Diagnostic]:

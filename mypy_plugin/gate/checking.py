@@ -10,31 +10,46 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache as memoized
 from pathlib import Path
 
 from typedp.verdicts import Diagnostic, Note, Outcome, Span, Verdict
 
 from .. import names
-from ..mypy_api.building import Build, BuildSource, run_mypy, source_of
+from ..mypy_api.building import Build, BuildSource, run_mypy
+from ..mypy_api.checker import diagnostic_of
+from ..mypy_api.plugins import is_installed
 from .inventory import Definition, Inventory, take_inventory
+from .layout import InventoryOf, Program, Roots, locate, programs
+from .replacements import replacements
+from .type_errors import TypeErrors
+from .uses import find_uses
 
 _MENTIONS = (b"typedp", b"analysis", b"transform", b"mechanism")
 
 
 def check(files: Sequence[str], *, cache: bool = True) -> Outcome:
     """Verify existing Python files. Paths in the outcome are relative to the working folder, where they are in it."""
-    outcome = Outcome(files=len(files))
-    inventories = {_key(file): take_inventory(_shown(file), Path(file).read_bytes()) for file in files}
-    sound = [inventory.path for inventory in inventories.values() if not inventory.fatal]
-    outcome.diagnostics += [
-        fault for inventory in inventories.values() if inventory.fatal for fault in inventory.faults
-    ]
-    for sources in _batches(sound):
-        _check_batch(sources, set(map(_key, files)), inventories, outcome, cache)
+    outcome, given = Outcome(files=len(files)), set(map(_key, files))
+    inventories: dict[str, Inventory] = {}
+
+    def inventory_of(file: str) -> Inventory:
+        if (key := _key(file)) not in inventories:
+            inventories[key] = take_inventory(_shown(file), Path(file).read_bytes())
+        return inventories[key]
+
+    outcome.diagnostics += [fault for file in files if inventory_of(file).fatal for fault in inventory_of(file).faults]
+    for program in programs([file for file in files if not inventory_of(file).fatal], inventory_of):
+        _judge(_build(program, inventory_of, cache), program, given, inventory_of, outcome)
     outcome.diagnostics = sorted(dict.fromkeys(outcome.diagnostics), key=lambda found: (found.file, found.span[:2]))
     outcome.verdicts = _merged(outcome.verdicts)
     return outcome
+
+
+def module_of(file: str) -> tuple[str, Roots]:
+    """The name and the roots under which a check of this file reads it."""
+    imports = take_inventory(file, Path(file).read_bytes()).imports
+    return locate(file, imports, {item.module.partition(".")[0] for item in imports if not item.level})
 
 
 def _key(path: str) -> str:
@@ -46,82 +61,103 @@ def _shown(path: str) -> str:
     return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
 
 
-def _batches(files: Sequence[str]) -> Iterator[list[BuildSource]]:
-    """Files from different roots are built apart, so that each `import common` finds its own neighbour."""
-    roots: dict[str, list[BuildSource]] = {}
-    for file in files:
-        source = source_of(file)
-        roots.setdefault(_key(source.base_dir or "."), []).append(source)
-    return iter(roots.values())
-
-
-def _check_batch(
-    sources: list[BuildSource], given: set[str], inventories: dict[str, Inventory], outcome: Outcome, cache: bool
-) -> None:
+def _build(program: Program, inventory_of: InventoryOf, cache: bool) -> Build:
+    """Each module is named to mypy, which would otherwise take a stub for it, or miss it."""
+    modules = program.modules
     while True:
+        sources = [
+            BuildSource(
+                _shown(path), name, inventory_of(path).text if os.path.isfile(path) else None, program.roots.first[0]
+            )
+            for name, path in modules.items()
+        ]
         built = run_mypy(sources, cache=cache)
-        own = {source.module for source in sources}
-        more = [source for source in _skipped_sources(built, inventories) if source.module not in own]
-        if not more:
-            break
-        sources = [*sources, *more]
+        if not (more := {name: path for name, path in _skipped_modules(built, inventory_of) if name not in modules}):
+            return built
+        modules = modules | more
+
+
+def _judge(built: Build, program: Program, given: set[str], inventory_of: InventoryOf, outcome: Outcome) -> None:
+    shown = memoized(
+        lambda path: inventory_of(path).path if path.endswith(".py") and os.path.isfile(path) else _shown(path)
+    )
     verdicts = [
-        replace(verdict, file=_shown(verdict.file))
+        replace(verdict, file=shown(verdict.file))
         for verdict in built.found.verdicts
         if not names.in_library(verdict.fullname) or _key(verdict.file) in given
     ]
-    reported = [replace(found, file=_shown(found.file)) for found in built.mypy]
-    found = [replace(found, file=_shown(found.file)) for found in built.found.diagnostics]
+    reported = [replace(found, file=shown(found.file)) for found in built.mypy]
+    found = [replace(found, file=shown(found.file)) for found in built.found.diagnostics]
     if not built.modules:  # mypy stopped early, and says why
-        outcome.diagnostics += reported or [
-            _unchecked(sources[0].path or "", 1, "mypy stopped before it checked this file")
-        ]
+        first = shown(next(iter(program.entries.values())))
+        outcome.diagnostics += reported or [_unchecked(first, 1, "mypy stopped before it checked this file")]
         return
+    replaced = [diagnostic_of(finding, shown(module.tree.path)) for module, finding in replacements(built.code)]
+    type_errors, checked = TypeErrors(built.code), {module.tree.fullname: module for module in built.code.modules}
+    listed = set()
     for name, path in built.modules.items():
-        if (inventory := _inventory(name, path, built, inventories)) is None:
+        inventory = inventory_of(path) if name in checked else _inventory(name, path, built, inventory_of)
+        if inventory is None:
             continue
+        listed.add(inventory.path)
+        is_given = _key(path) in given
         own_verdicts = [verdict for verdict in verdicts if verdict.file == inventory.path]
         verified = {verdict.line for verdict in own_verdicts}
         marked = [item for item in inventory.definitions if item.kind or item.line in verified]
         faults = [item for item in found if item.file == inventory.path]
-        faults += [
-            item
-            for item in reported
-            if item.file == inventory.path and _matters(item, inventory, marked, _key(path) in given)
-        ]
-        faults += _gaps(inventory, marked, verified, faults, is_given=_key(path) in given)
+        for item in (item for item in reported if item.file == inventory.path):
+            if item.code == "import-not-found":
+                counts = _may_hide_an_analysis(item, inventory, program)
+            else:
+                counts = bool(_inside(item.span.line, marked)) or (
+                    name in checked and type_errors.matters(item, checked[name], inventory, is_given=is_given)
+                )
+            faults += [item] * counts
+        taken = {fault.span.line for fault in faults if fault.severity == "error"}
+        faults += [item for item in replaced if item.file == inventory.path and item.span.line not in taken]
+        faults += _gaps(inventory, marked, verified, faults, is_given=is_given)
         outcome.diagnostics += faults
         outcome.verdicts += [_void_if_faulty(verdict, marked, faults) for verdict in own_verdicts]
-    listed = {inventory.path for inventory in inventories.values()}
     outcome.diagnostics += [item for item in found if item.file not in listed]
+    places: dict[str, list[tuple[str, int] | None]] = {}
+    for verdict in verdicts:  # a name can be defined twice
+        places.setdefault(verdict.fullname, []).append((verdict.file, verdict.line))
+    for use in find_uses(built.code, built.runs):
+        outcome.uses += [replace(use, file=shown(use.file), defined_at=at) for at in places.get(use.fullname, [None])]
 
 
-def _inventory(name: str, path: str, built: Build, inventories: dict[str, Inventory]) -> Inventory | None:
-    """For a module that may declare something. For a stub, that is a matter of the code behind it."""
-    if _key(path) not in inventories:
-        code = path.removesuffix("i")
-        if names.in_library(f"{name}.") or "typeshed" in Path(path).parts or not os.path.isfile(code):
-            return None
-        source = Path(code).read_bytes()
-        if not any(word in source for word in (_MENTIONS[:1] if name in built.skipped else _MENTIONS)):
-            return None
-        inventories[_key(path)] = take_inventory(_shown(code), source)
-    return inventories[_key(path)]
+def _may_hide_an_analysis(missing: Diagnostic, inventory: Inventory, program: Program) -> bool:
+    """Not so if Python finds the module, if the import is marked as optional, or if it is a library's own affair."""
+    is_optional = missing.span.line in inventory.ignored_lines or inventory.muted
+    is_found = any(f'"{name}"' in missing.message for name in program.libraries)
+    return not is_optional and not is_found and (inventory.is_marked or not is_installed(inventory.path))
 
 
-def _skipped_sources(built: Build, inventories: dict[str, Inventory]) -> Iterator[BuildSource]:
+def _inventory(name: str, path: str, built: Build, inventory_of: InventoryOf) -> Inventory | None:
+    """For a module that mypy found, if it may declare something. For a stub, that is a matter of the code behind it."""
+    code = path.removesuffix("i")
+    if names.in_library(f"{name}.") or "typeshed" in Path(path).parts or not os.path.isfile(code):
+        return None
+    source = Path(code).read_bytes()
+    return (
+        inventory_of(code)
+        if any(word in source for word in _MENTIONS[: 1 if name in built.skipped else None])
+        else None
+    )
+
+
+def _skipped_modules(built: Build, inventory_of: InventoryOf) -> Iterator[tuple[str, str]]:
     """Imported modules with marked functions that mypy took for a library, or did not follow."""
     unfollowed = {name: path for name in built.missing if (path := _find_module(name)) is not None}
     built.skipped |= unfollowed.keys()
     for name, path in {**built.modules, **unfollowed}.items():
         inventory = (
-            _inventory(name, path, built, inventories) if name in built.skipped and path.endswith(".py") else None
+            _inventory(name, path, built, inventory_of) if name in built.skipped and path.endswith(".py") else None
         )
-        if inventory is not None and not inventory.fatal and any(item.kind for item in inventory.definitions):
-            yield BuildSource(path, name)
+        if inventory is not None and not inventory.fatal and inventory.is_marked:
+            yield name, path
 
 
-@cache
 def _find_module(name: str) -> str | None:
     places = (Path(folder, *name.split(".")) for folder in sys.path if folder)
     files = (file for place in places for file in (place / "__init__.py", place.with_name(f"{place.name}.py")))
@@ -130,13 +166,6 @@ def _find_module(name: str) -> str | None:
 
 def _inside(line: int, definitions: Sequence[Definition]) -> Definition | None:
     return next((item for item in definitions if item.first <= line <= item.last), None)
-
-
-def _matters(found: Diagnostic, inventory: Inventory, marked: Sequence[Definition], is_given: bool) -> bool:
-    """Unannotated functions and imported files are read for privacy faults, not for ordinary type errors."""
-    if _inside(found.span.line, marked) or found.code == "import-not-found":
-        return True
-    return is_given and not _inside(found.span.line, [item for item in inventory.definitions if not item.annotated])
 
 
 def _gaps(

@@ -8,6 +8,8 @@ import re
 import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from importlib.util import decode_source
+from typing import NamedTuple
 
 from typedp.verdicts import Diagnostic, Note, Span
 
@@ -36,15 +38,35 @@ class Definition:
     annotated: bool
 
 
+class Import(NamedTuple):
+    module: str
+    level: int = 0
+    members: tuple[str, ...] = ()
+
+
 @dataclass
 class Inventory:
     path: str
+    imports: list[Import] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
     ignored_lines: list[int] = field(default_factory=list)
     faults: list[Diagnostic] = field(default_factory=list)
     """What keeps the file from being verified, whatever mypy says."""
     fatal: bool = False
     """Whether mypy must not be run on it at all."""
+    muted: bool = False
+    """Whether a comment switches errors off for the whole file."""
+    text: str | None = None
+    """The source for mypy to read instead: comments outside marked functions no longer hide errors in it."""
+
+    @property
+    def is_marked(self) -> bool:
+        return any(item.kind for item in self.definitions)
+
+    def excuses(self, line: int, first: int, last: int) -> bool:
+        """Whether the author has not asked for errors on a line, of a statement from `first` to `last`."""
+        unannotated = any(item.first <= line <= item.last and not item.annotated for item in self.definitions)
+        return self.muted or unannotated or any(first <= ignored <= last for ignored in self.ignored_lines)
 
     def fail(self, line: int, message: str, advice: str) -> None:
         self.faults.append(Diagnostic(self.path, Span(line), "dp-unchecked", message, (Note(Span(line), advice),)))
@@ -66,7 +88,11 @@ def take_inventory(path: str, source: bytes) -> Inventory:
     statements = list(_statements(tree))
     modules, decorators = _imported_names(statements)
     for node in statements:
-        if isinstance(node, Function):
+        if isinstance(node, ast.Import):
+            inventory.imports += [Import(alias.name) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            inventory.imports.append(Import(node.module or "", node.level, tuple(alias.name for alias in node.names)))
+        elif isinstance(node, Function):
             kind = next(
                 filter(None, (_kind(decorator, modules, decorators) for decorator in node.decorator_list)), None
             )
@@ -81,7 +107,7 @@ def take_inventory(path: str, source: bytes) -> Inventory:
             if kind is None and (modules or decorators) and any(map(_switches_checking_off, node.decorator_list)):
                 inventory.fail(node.lineno, f'no_type_check hides the body of "{node.name}"', "Remove the decorator")
     if b"ignore" in source or b"mypy:" in source:
-        _read_comments(inventory, source, tree.body[0].lineno if tree.body else 0)
+        _read_comments(inventory, decode_source(source), tree.body[0].lineno if tree.body else 0)
     return inventory
 
 
@@ -151,13 +177,24 @@ def _excess(function: Function) -> str | None:
     return None
 
 
-def _read_comments(inventory: Inventory, source: bytes, first_statement: int) -> None:
-    for token in tokenize.tokenize(io.BytesIO(source).readline):
+def _read_comments(inventory: Inventory, source: str, first_statement: int) -> None:
+    lines = source.split("\n")
+    marked = [range(item.first, item.last + 1) for item in inventory.definitions if item.kind]
+    silencing = []
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
         if token.type == tokenize.COMMENT and _IGNORE.search(token.string):
-            inventory.ignored_lines.append(token.start[0])
-            if token.start[0] < first_statement:
-                inventory.fail(token.start[0], "This comment tells mypy to ignore the whole file", "Remove it")
+            inventory.ignored_lines.append(number := token.start[0])
+            if number < first_statement:
+                silencing.append((number, "This comment tells mypy to ignore the whole file"))
+            if not any(number in own for own in marked):
+                lines[number - 1] = lines[number - 1][: token.start[1]] + _IGNORE.sub("# ", token.string)
     # mypy reads its settings from any line that starts like one, even inside a string.
-    for number, line in enumerate(source.decode(errors="replace").splitlines(), 1):
+    for number, line in enumerate(lines, 1):
         if _SILENCING.match(line):
-            inventory.fail(number, "This setting keeps mypy from checking all of the file", "Remove it")
+            silencing.append((number, "This setting keeps mypy from checking all of the file"))
+            lines[number - 1] = line.replace("mypy:", "mypy ", 1)
+    for number, message in silencing if marked else ():
+        inventory.fail(number, message, "Remove it")
+    inventory.muted = bool(silencing)
+    if (text := "\n".join(lines)) != source:
+        inventory.text = text

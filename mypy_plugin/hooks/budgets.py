@@ -87,6 +87,8 @@ def on_run(checker: Checker, ctx: MethodContext) -> None:
     with suppress(AlreadyReported, NotKnown, Negative, FormulaError, TooComplex):
         steps = checked_steps(walk, targets[0], arguments(walk, ctx, lambda name: True)[1:], call)
     checker.report(finding for finding in walk.findings if not finding.echo)
+    if checker.session.outcome is not None:
+        checker.session.runs[call] = steps
     limit = Target("", "analysis", [], PLAIN)
     read_cost(ctx.type.args[0], limit)
     if steps and limit.step is not None:

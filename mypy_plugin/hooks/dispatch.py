@@ -11,6 +11,7 @@ from mypy.nodes import MypyFile, TypeInfo
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
+    ClassDefContext,
     FunctionContext,
     FunctionSigContext,
     MethodContext,
@@ -25,8 +26,9 @@ import typedp.algebra
 from .. import names
 from ..mypy_api.checker import Checker, Session, analyze_instance, applied_expression
 from ..mypy_api.edits import code_digest, mark_fresh_trees
+from ..mypy_api.plugins import confine_others
 from ..signatures.targets import Target, method, primitive
-from . import budgets, definitions
+from . import budgets, definitions, overrides
 from . import call_types as refining
 
 _CHECKED_CALLS = {f"{name}.__call__" for name in names.CHECKED_CLASSES}
@@ -38,9 +40,16 @@ _METHODS: dict[str, Callable[[Checker, MethodContext], Type | None]] = {
     ),
     **dict.fromkeys(_CHECKED_CALLS, refining.on_checked_call),
     f"{names.MARKER}.fit": lambda checker, ctx: definitions.on_fit(checker, ctx.args[0][0], ctx.arg_types[0][0]),
-    f"{names.MARKER}.finish": lambda checker, ctx: definitions.on_finish(checker),
+    f"{names.MARKER}.finish": lambda checker, ctx: _on_finish(checker),
     _RUN: budgets.on_run,
 }
+
+
+def _on_finish(checker: Checker) -> None:
+    if (info := checker.class_being_defined) is None:
+        definitions.on_finish(checker)
+    else:
+        overrides.on_class(checker, info)
 
 
 @cache
@@ -56,12 +65,29 @@ class TypedpPlugin(Plugin):
         super().__init__(options)
         self.session = session or Session()
         self._primitives: dict[str, tuple[Target, ...] | None] = {}
+        self.others: list[Plugin] | None = None if len(options.plugins) > 1 else []
+        """The other plugins. None until they are confined."""
+
+    def get_customize_class_mro_hook(self, fullname: str) -> Callable[[ClassDefContext], None] | None:
+        if self.session.outcome is not None or names.in_library(fullname):
+            return None
+        theirs = filter(None, (other.get_customize_class_mro_hook(fullname) for other in self.others or ()))
+        first = next(theirs, None)
+
+        def both(ctx: ClassDefContext) -> None:
+            if first is not None:
+                first(ctx)
+            overrides.on_bases(ctx)
+
+        return both
 
     def report_config_data(self, ctx: ReportConfigContext) -> object:
         return _source_digest() + code_digest(ctx.path)
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
+        if self.others is None:
+            self.others = confine_others(self)
         self.session.tables = None  # the daemon comes here after each edit
         if self.options.fine_grained_incremental:
             mark_fresh_trees(modules)
@@ -92,7 +118,7 @@ class TypedpPlugin(Plugin):
     def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:
         if not names.in_library(fullname):
             return None
-        if fullname in names.DECORATOR_CALLS:
+        if fullname in names.DECORATOR_CALLS and self.others is not None:  # or else each decorator is an error
             return lambda ctx: definitions.waive_plugin_keyword(ctx.default_signature)
         if fullname == _RUN:
             return lambda ctx: budgets.run_signature(self.session.checker(ctx.api), ctx)

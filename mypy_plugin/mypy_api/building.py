@@ -1,4 +1,4 @@
-"""Running mypy for the gate, with its own settings: no configuration file or variable has a say."""
+"""Running mypy for the gate, with its own settings. Of the project's, only the list of plugins is read."""
 
 from __future__ import annotations
 
@@ -11,12 +11,11 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from mypy import build
 from mypy.errors import CompileError
-from mypy.find_sources import InvalidSourceList, create_source_list
 from mypy.modulefinder import BuildSource as BuildSource
+from mypy.nodes import MypyFile
 from mypy.options import Options
 from mypy.plugin import ReportConfigContext
 
@@ -24,7 +23,9 @@ from typedp.verdicts import Diagnostic, Note, Outcome, Span
 
 from .. import names
 from ..hooks.dispatch import TypedpPlugin
-from .checker import Session
+from .checked_code import CheckedCode, CheckedModule
+from .checker import Runs, Session
+from .plugins import Confined, installed_plugins, is_installed
 
 # numpy's stubs import these, and through them much of the standard library. Unread, their names are Any, which
 # nothing private can be passed to.
@@ -43,26 +44,34 @@ class Build:
     """Modules whose bodies mypy did not look at."""
     missing: set[str]
     """Imports that mypy did not follow."""
+    code: CheckedCode
+    runs: Runs
 
 
 class _GatePlugin(TypedpPlugin):
     def __init__(self, options: Options, session: Session, sources: Sequence[BuildSource]) -> None:
         super().__init__(options, session)
         self._sources = {source.module for source in sources}
-        session.given = {source.module: source.path for source in sources if source.path}
+        session.given = {source.module: path for source in sources if (path := source.path or "").endswith(".py")}
         self._nonce = uuid.uuid4().hex
+        self.checked: list[CheckedModule] = []
+
+    def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
+        """mypy asks this between checking a module and emptying its tree."""
+        if file.fullname in self._sources and file.path.endswith(".py"):
+            self.checked.append(CheckedModule(file))
+        return super().get_additional_indirect_deps(file)
 
     def report_config_data(self, ctx: ReportConfigContext) -> object:
         """Only installed libraries come from the cache. Everything else is verified anew each time."""
-        installed = names.in_library(f"{ctx.id}.") or not {"site-packages", "dist-packages"}.isdisjoint(
-            Path(ctx.path).parts
-        )
+        installed = names.in_library(f"{ctx.id}.") or is_installed(ctx.path)
         return super().report_config_data(ctx) if installed and ctx.id not in self._sources else self._nonce
 
 
-def settings(*, cache: bool) -> Options:
+def _settings(cache_folder: str) -> Options:
     options = Options()
     options.check_untyped_defs = True
+    options.export_types = True
     options.output = "json"
     options.show_absolute_path = False
     options.disable_error_code = ["import-untyped", "annotation-unchecked"]
@@ -70,13 +79,13 @@ def settings(*, cache: bool) -> Options:
     unread = {"follow_imports": "skip", "follow_imports_for_stubs": True}
     options.per_module_options = {f"numpy.{name}.*": dict(unread) for name in _UNREAD_PARTS_OF_NUMPY}
     options.sqlite_cache = False  # plain files, so that checks can run side by side
-    options.cache_dir = _cache_folder() if cache else os.devnull
+    options.cache_dir = cache_folder
     return options
 
 
-def _cache_folder() -> str:
+def _cache_folder(plugins: dict[str, str]) -> str:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(home, "typedp", hashlib.sha256(sys.prefix.encode()).hexdigest()[:16])
+    folder = os.path.join(home, "typedp", hashlib.sha256(f"{sys.prefix}{plugins or ''}".encode()).hexdigest()[:16])
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError:
@@ -84,24 +93,22 @@ def _cache_folder() -> str:
     return folder if os.access(folder, os.W_OK) else os.devnull
 
 
-def source_of(file: str) -> BuildSource:
-    try:
-        return create_source_list([file], settings(cache=False))[0]
-    except InvalidSourceList:  # a folder whose name no package can have
-        return BuildSource(file, Path(file).stem, None, os.path.dirname(os.path.abspath(file)))
-
-
 def run_mypy(sources: Sequence[BuildSource], *, cache: bool) -> Build:
-    options, found = settings(cache=cache), Outcome()
+    found = Outcome()
     lines: list[str] = []
     graph: build.Graph = {}
+    session, code = Session(found), CheckedCode()
     with _own_process_state():
         try:
-            plugin = _GatePlugin(options, Session(found), sources)
+            others, versions = installed_plugins()
+            options = _settings(_cache_folder(versions) if cache else os.devnull)
+            plugin = _GatePlugin(options, session, sources)
+            plugin.others = others
+            chain = [plugin, *(Confined(other, plugin) for other in others)]
             result = build.build(
-                list(sources), options, None, lambda _, new, __: lines.extend(new), extra_plugins=[plugin]
+                list(sources), options, None, lambda _, new, __: lines.extend(new), extra_plugins=chain
             )
-            graph = result.graph
+            graph, code = result.graph, CheckedCode(plugin.checked, result.files, result.types)
         except CompileError as error:
             lines = lines or error.messages
         except (OSError, ValueError, KeyError, AssertionError):
@@ -112,7 +119,7 @@ def run_mypy(sources: Sequence[BuildSource], *, cache: bool) -> Build:
     modules = {name: state.path for name, state in graph.items() if state.path}
     skipped = {name for name, state in graph.items() if state.ignore_all or state.options.ignore_errors}
     missing = {name for state in graph.values() if not state.ignore_all for name in state.suppressed}
-    return Build(found, reported, modules, skipped, missing)
+    return Build(found, reported, modules, skipped, missing, code, session.runs)
 
 
 @contextmanager

@@ -16,11 +16,13 @@ from mypy import errorcodes, nodes
 from mypy.checker import TypeChecker
 from mypy.errors import ErrorInfo
 from mypy.nodes import Context, Decorator, Expression, FuncDef, Statement
-from mypy.plugin import CheckerPluginInterface, MethodContext
+from mypy.plugin import CheckerPluginInterface, ClassDefContext, MethodContext
 from mypy.server.subexpr import get_subexpressions
 from mypy.typeanal import TypeAnalyser
 from mypy.types import Instance, Type, UnboundType
 
+from typedp.algebra.formula import Formula
+from typedp.algebra.measures import Step
 from typedp.verdicts import MEANINGS, Diagnostic, Note, Outcome, Span
 
 from .. import names
@@ -34,6 +36,8 @@ _LOOSENED = (errorcodes.RETURN_VALUE, errorcodes.ASSIGNMENT)
 _SYMPTOMS = (*_LOOSENED, errorcodes.ARG_TYPE, errorcodes.CALL_OVERLOAD, errorcodes.OPERATOR, errorcodes.INDEX)
 """What mypy says of a leak or a missing bound, less clearly. One mistake gets one error."""
 
+Runs = dict[nodes.CallExpr, list[Step[Formula]]]
+
 
 class Session:
     """What lasts for one run of mypy, or one life of its daemon."""
@@ -44,6 +48,8 @@ class Session:
         self.given: dict[str, str] = {}
         """For the gate: the path of each module that it checks. Any of them can rebind a constant."""
         self.tables: Tables | None = None
+        self.runs: Runs = {}
+        """For the gate: the cost of each call of `Budget.run`, where its arguments show it."""
         self.indirect: dict[str, set[str]] = {}
         self.memo: dict[object, object] = {}
         """Results about the current module, which hold until its tree changes."""
@@ -103,6 +109,10 @@ class Checker:
         tree = self._checker.modules.get(module)
         return "" if tree is None else tree.path
 
+    @property
+    def class_being_defined(self) -> nodes.TypeInfo | None:
+        return self._checker.scope.active_class()
+
     def definition(self, part: nodes.Node) -> Decorator | None:
         return self.session.definition(self._checker.tree, part)
 
@@ -155,20 +165,8 @@ class Checker:
         if is_planted(function):
             return
         marker = self.instance(names.MARKER)
-
-        def call(method: str, arguments: list[Expression], where: Context) -> nodes.CallExpr:
-            made = nodes.CallExpr(
-                nodes.MemberExpr(nodes.TempNode(marker), method),
-                arguments,
-                [nodes.ARG_POS] * len(arguments),
-                [None] * len(arguments),
-            )
-            for node in (made, made.callee):
-                node.set_line(where)
-            return made
-
-        loosen(lambda expression: call("fit", [expression], expression))
-        finish = nodes.ExpressionStmt(call("finish", [], function))
+        loosen(lambda expression: _marker_call(marker, "fit", [expression], expression))
+        finish = nodes.ExpressionStmt(_marker_call(marker, "finish", [], function))
         wrapper = nodes.TryStmt(nodes.Block(function.body.body), [], [], [], None, nodes.Block([finish]))
         for node in (finish, wrapper, wrapper.body, wrapper.finally_body):
             assert node is not None
@@ -205,23 +203,30 @@ class Checker:
 
     def report(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
-            where = finding.where
-            if finding.echo and self._has_error(where):
+            where, code = finding.where, _CODES[finding.code]
+            if finding.echo and self._counts_errors_at(where) and self._has_error(where):
                 continue
-            if finding.code in ("dp-leak", "dp-sensitivity") and not finding.echo:
-                self._drop_errors(_SYMPTOMS, where)
-            notes = [*finding.notes, *([(where, finding.advice)] if finding.advice else [])]
             if (outcome := self.session.outcome) is not None:
-                listed = tuple(Note(_span(place), text) for place, text in notes)
-                outcome.diagnostics.append(Diagnostic(self.path, _span(where), finding.code, finding.message, listed))
-                continue
-            self._checker.fail(finding.message, where, code=_CODES[finding.code])
-            for place, text in notes:
-                self._checker.msg.note(text, place, code=_CODES[finding.code], origin_context=where)
+                outcome.diagnostics.append(diagnostic_of(finding, self.path))
+            else:
+                self._checker.fail(finding.message, where, code=code)
+                for place, text in _notes(finding):
+                    self._checker.msg.note(text, place, code=code, origin_context=where)
+            # If a comment or a setting hides the finding, mypy's own error must stay.
+            is_shown = outcome is not None or self._has_error(where, code)
+            if finding.code in ("dp-leak", "dp-sensitivity") and not finding.echo and is_shown:
+                self._drop_errors(_SYMPTOMS, where)
 
-    def _has_error(self, where: Context) -> bool:
+    def _counts_errors_at(self, where: Context) -> bool:
+        """The gate counts every error of mypy's only inside the function that is being verified."""
+        if self.session.outcome is None:
+            return True
+        function = self._checker.scope.top_level_function()
+        return function is not None and function.line <= where.line <= (function.end_line or function.line)
+
+    def _has_error(self, where: Context, code: errorcodes.ErrorCode | None = None) -> bool:
         errors = self._checker.errors.error_info_map.get(self.path, [])
-        return any(error.severity == "error" and _overlaps(error, where) for error in errors)
+        return any(item.severity == "error" and code in (None, item.code) and _overlaps(item, where) for item in errors)
 
     def _drop_errors(self, codes: Container[errorcodes.ErrorCode | None], where: Context) -> None:
         by_file = self._checker.errors.error_info_map
@@ -230,6 +235,15 @@ class Checker:
             by_file[self.path] = kept
         else:
             by_file.pop(self.path, None)
+
+
+def diagnostic_of(finding: Finding, path: str) -> Diagnostic:
+    notes = tuple(Note(_span(place), text) for place, text in _notes(finding))
+    return Diagnostic(path, _span(finding.where), finding.code, finding.message, notes)
+
+
+def _notes(finding: Finding) -> list[tuple[Context, str]]:
+    return [*finding.notes, *([(finding.where, finding.advice)] if finding.advice else [])]
 
 
 def _overlaps(error: ErrorInfo, where: Context) -> bool:
@@ -244,6 +258,23 @@ def _span(where: Context) -> Span:
 
 def _place(node: Expression) -> tuple[object, ...]:
     return type(node), node.line, node.column, node.end_line, node.end_column
+
+
+def plant_in_class(ctx: ClassDefContext) -> None:
+    """End a class with the marker, once. No hook of mypy's fires when the types of its members are known."""
+    body, marker = ctx.cls.defs.body, ctx.api.named_type_or_none(names.MARKER)
+    last = body[-1] if body else None
+    if marker is not None and not (isinstance(last, nodes.ExpressionStmt) and _is_marker_call(last.expr, "finish")):
+        body.append(nodes.ExpressionStmt(_marker_call(marker, "finish", [], ctx.cls)))
+        body[-1].set_line(ctx.cls)
+
+
+def _marker_call(marker: Instance, method: str, arguments: list[Expression], where: Context) -> nodes.CallExpr:
+    callee = nodes.MemberExpr(nodes.TempNode(marker), method)
+    call = nodes.CallExpr(callee, arguments, [nodes.ARG_POS] * len(arguments), [None] * len(arguments))
+    for node in (call, callee):
+        node.set_line(where)
+    return call
 
 
 def _is_marker_call(node: Expression, method: str) -> bool:

@@ -103,7 +103,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen(project, tmp_path):
 def test_a_stub_does_not_stand_in_for_an_analysis(project):
     stub = HEADER + "@dp.analysis(epsilon=0.5)\ndef study(people: dp.Table[Person]) -> int: ...\n"
     outcome = project({"main.py": "import inner\n", "inner.pyi": stub, "inner.py": HEADER + OVERSPEND}, "main.py")
-    assert faults(outcome) == [("inner.py", "dp-unchecked")]
+    assert faults(outcome) == [("inner.py", "dp-budget")]
 
 
 @pytest.mark.parametrize("marker", ["py.typed", "untyped"])

@@ -35,6 +35,7 @@ def typedp(tmp_path, monkeypatch, capfd):
 
     monkeypatch.setattr(gate, "check", remembered)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.chdir(tmp_path)
     yield lambda *arguments: Done(main(list(map(str, arguments))), *capfd.readouterr())
     for name, module in list(sys.modules.items()):

@@ -75,7 +75,7 @@ def test_a_formula_passes_only_as_a_helper(refused):
 
 def test_a_helper_has_its_callers_unit(refused):
     assert refused("--allowed-units", "user") == {"escaped", "triangles", "by_edge"}
-    assert refused("--allowed-units", "user,edge", "--allowed-units", "row") == {"triangles"}
+    assert refused("--allowed-units", "user,edge", "--allowed-units", "row") == set()
 
 
 def test_mechanisms_are_allowed_by_name(refused):

@@ -65,14 +65,12 @@ def failure_line(error: BaseException) -> str:
 
 def _execute(path: Path) -> types.ModuleType:
     """From its source, since Python's cache of bytecode can miss an edit that the gate saw."""
-    root = path.parent
-    while (root / "__init__.py").is_file() and root.name.isidentifier():
-        root = root.parent
-    package = ".".join(path.parent.relative_to(root).parts)
-    name = package if path.stem == "__init__" else f"{package}.{path.stem}".lstrip(".")
+    name, roots = import_module("typedp.mypy_plugin.gate").module_of(str(path))
+    package = name if path.stem == "__init__" else name.rpartition(".")[0]
     if not package and (name in sys.modules or name in sys.stdlib_module_names):
         name = f"__{name}__"
-    sys.path.insert(0, str(root))
+    sys.path[:0] = roots.first
+    sys.meta_path.append(roots)
     try:
         if package:
             import_module(package)

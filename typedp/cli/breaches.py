@@ -2,24 +2,30 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from typedp.algebra.amounts import exact, show
 from typedp.algebra.conversion import to_epsilon
-from typedp.cli.mentions import Mentions, Place, find_mentions
 from typedp.cli.policy import Policy
-from typedp.verdicts import Diagnostic, Note, Span, Verdict
+from typedp.verdicts import Diagnostic, Note, Outcome, Span, Use, Verdict
 
 _FORMULA_ADVICE = "Call it from an analysis that declares a number, and run that one"
 
 
-def breaches(
-    policy: Policy, files: Sequence[str], verdicts: Sequence[Verdict], *, for_run: bool = False
-) -> Iterator[Diagnostic]:
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+def breaches(policy: Policy, files: Sequence[str], outcome: Outcome, *, for_run: bool = False) -> Iterator[Diagnostic]:
     """With `for_run`, the caller holds the one analysis that it starts to `cost_breaches` and `unit_breaches`."""
     if not policy:
         return
-    mentions = find_mentions(files, verdicts)
-    for verdict in verdicts:
+    uses: dict[tuple[str, int] | None, list[Use]] = {}
+    for use in outcome.uses:
+        uses.setdefault(use.defined_at, []).append(use)
+    importers = {*files, *(verdict.file for verdict in outcome.verdicts)}
+    for verdict in outcome.verdicts:
         place, name = Place(verdict.file, verdict.line), verdict.fullname.rpartition(".")[2]
         if verdict.kind == "mechanism" and not _is_allowed(verdict.fullname, policy):
             advice = f'Its cost is taken on trust. After a review, add "{verdict.fullname}" to allowed_mechanisms'
@@ -28,13 +34,31 @@ def breaches(
             continue
         numbers = {part: amount for part, amount in verdict.amounts.items() if amount is not None}
         yield from (breach(place, *found) for found in cost_breaches(policy, name, numbers))
-        if place in mentions.started or not (for_run or _is_helper(place, files, mentions)):
-            yield from _entry_breaches(policy, verdict, name, mentions.started.get(place))
+        own = uses.get(place, [])
+        start = next((Place(use.file, use.line) for use in own if use.kind == "start"), None)
+        is_unused_neighbour = place.file not in files and not any(use.file in importers for use in own)
+        is_helper = is_unused_neighbour or any(use.kind == "call" for use in own)
+        if start is not None or not (for_run or is_helper):
+            yield from _entry_breaches(policy, verdict, name, start)
     if policy.limits_cost or policy.allowed_units is not None:
-        for place, name in mentions.library_runs.items():
-            yield breach(
-                place, f'"{name}" is run directly, where the policy cannot see its cost or unit', _FORMULA_ADVICE
-            )
+        ready_made = (use for use in uses.get(None, ()) if use.kind == "start" and use.fullname.startswith("typedp."))
+        yield from _ready_made_breaches(policy, sorted(ready_made, key=lambda use: use.fullname))
+
+
+def _ready_made_breaches(policy: Policy, starts: Sequence[Use]) -> Iterator[Diagnostic]:
+    unseen: dict[Place, set[str]] = {}
+    for use in starts:
+        place, name = Place(use.file, use.line), use.fullname.rpartition(".")[2]
+        if not use.costs:
+            unseen.setdefault(place, set()).add(name)
+            continue
+        for cost in use.costs:
+            yield from (breach(place, *found) for found in cost_breaches(policy, name, cost))
+        yield from (breach(place, *found) for found in unit_breaches(policy, name, use.units))
+    for place, names in unseen.items():
+        what = f'"{min(names)}"' + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+        message = f"The ready-made {what} may be run from here, where the policy cannot see the cost or the unit"
+        yield breach(place, message, f"{_FORMULA_ADVICE}, or give it to Budget.run directly, with constant amounts")
 
 
 def breach(place: Place, message: str, advice: str | None = None) -> Diagnostic:
@@ -89,11 +113,6 @@ def _entry_breaches(policy: Policy, verdict: Verdict, name: str, start: Place | 
     if any(amount is None and limited[part] for part, amount in verdict.amounts.items()):
         message = f'The cost of "{name}" is a formula, {verdict.declared}, so it can pass the policy\'s limit{why}'
         yield breach(place, message, _FORMULA_ADVICE)
-
-
-def _is_helper(place: Place, files: Sequence[str], mentions: Mentions) -> bool:
-    is_unused_neighbour = place.file not in files and place not in mentions.imported
-    return place in mentions.called or is_unused_neighbour
 
 
 def _is_allowed(fullname: str, policy: Policy) -> bool:

@@ -33,7 +33,7 @@ def command(options: argparse.Namespace) -> int:
 
 def check_files(files: Sequence[str], policy: Policy, *, cache: bool, for_run: bool = False) -> Outcome:
     outcome: Outcome = import_module("typedp.mypy_plugin.gate").check(files, cache=cache)
-    outcome.diagnostics += breaches(policy, [gate_path(file) for file in files], outcome.verdicts, for_run=for_run)
+    outcome.diagnostics += breaches(policy, [gate_path(file) for file in files], outcome, for_run=for_run)
     outcome.diagnostics.sort(key=lambda found: (found.file, found.span.line))
     return outcome
 

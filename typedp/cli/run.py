@@ -12,11 +12,10 @@ from typing import Any
 from typedp.cli import PASSED, REFUSED, Misuse
 from typedp.cli.analysis_file import failure_line, find_analysis, is_ready_made, split_target, verdict_of
 from typedp.cli.binding import bind_arguments
-from typedp.cli.breaches import breach, cost_breaches, unit_breaches
+from typedp.cli.breaches import Place, breach, cost_breaches, unit_breaches
 from typedp.cli.budget_flags import BudgetFlags
 from typedp.cli.check import check_files, gate_path
 from typedp.cli.check_output import as_json, diagnostic_lines
-from typedp.cli.mentions import Place
 from typedp.cli.policy import Policy, policy_for
 from typedp.core.analysis import Prepared
 from typedp.core.budget import Budget
