@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from typedp.core.mechanism import Mechanism as Mechanism, bound_of as bound_of, mechanism as mechanism, raw as raw
     from typedp.contracts.norms import L1 as L1, L2 as L2, LInf as LInf
     from typedp.core.private import Outline as Outline
+    from typedp.core.raw_sources import public as public
     from typedp.core.receipt import Receipt as Receipt, Release as Release, Run as Run
     from typedp.core.sensitive import Sensitive as Sensitive
     from typedp.core.transform import Transform as Transform, transform as transform

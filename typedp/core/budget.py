@@ -15,6 +15,7 @@ from typedp.core.analysis import Analysis
 from typedp.core.balance import MemoryStore, Store
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
+from typedp.core.raw_sources import refuse_raw
 from typedp.core.receipt import Receipt, Run
 from typedp.core.scope import padded, refuse_inside_analysis, require_scope
 from typedp.core.sensitive import Sensitive
@@ -92,6 +93,7 @@ class Budget(Generic[C]):
         if any(isinstance(value, Sensitive) for value in call.private):
             raise PrivacyError(f'"{call.name}" got a Sensitive from outside any analysis. Pass the table or graph')
         require_scope(call.private, None, call.name)
+        refuse_raw(call, analysis)
         arguments = call.public_text()
         trim = self._store.charge(call.name, prepared.step, frozenset(str(u) for v in call.private for u in v._units))
         price = prepared.step.price(self._measure)

@@ -11,6 +11,7 @@ from os import PathLike
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from typedp.core.costs import Cost
+from typedp.core.raw_sources import declarations
 from typedp.core.receipt import Receipt, Release
 from typedp.report import guarantee, receipts
 from typedp.report.formatting import Html, counted, escaped, html_table, number_text, shortened, tag
@@ -61,6 +62,7 @@ def write_page(
         ],
         user_written=user_written,
         trusted=dict.fromkeys(_trusted_rows(verdicts or (), user_written)),
+        declared_public=[(place_text(*place), reason) for place, reason in declarations.items()],
         versions=" · ".join(_versions()),
     )
     with open(path, "w", encoding="utf-8") as file:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from typedp.contracts.units import UNIT_OF_MARKER, Edge, Node
 from typedp.core.private import loaded
+from typedp.core.raw_sources import remember
 from typedp.core.scope import refuse_inside_analysis
 from typedp.loading.files.source import Path
 from typedp.loading.graphs.formats import parse_file
@@ -46,6 +47,7 @@ def read_graph(
         encoding: for text that is not UTF-8, UTF-16 or Windows-1252.
     """
     _check(unit)
+    remember(labels if unit is Node else None)
     options = Options(
         header=header, separator=separator, columns=columns, comments=comments, skip_lines=skip_lines, encoding=encoding
     )
@@ -59,6 +61,7 @@ def graph(data: object, unit: type[U], *, labels: Labels | None = None, columns:
     The options are those of `read_graph`.
     """
     _check(unit)
+    remember(data, labels if unit is Node else None)
     parsed = parse_object(data, columns)
     return _wrap(parsed.edges, unit, node_labels(parsed, labels))
 

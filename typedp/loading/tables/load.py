@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 from typedp.contracts.units import Unit
 from typedp.core.errors import InputError
 from typedp.core.private import loaded
+from typedp.core.raw_sources import remember
 from typedp.core.scope import refuse_inside_analysis
 from typedp.loading.files.source import Path
 from typedp.loading.tables.options import DecimalMark, OnBadCell, Options
@@ -149,6 +150,7 @@ def table(
     The options are those of `read_table`. A Spark frame is not copied: its rows stay in the cluster.
     """
     refuse_inside_analysis("Loading data")
+    remember(data)
     options = Options(
         decimal=decimal, day_first=day_first, date_format=date_format, missing=missing, on_bad_cell=on_bad_cell
     )
