@@ -63,11 +63,11 @@ def is_blank(line: str) -> bool:
     return not line.strip(' \t,;|"')
 
 
-def split(line: str, separator: str) -> list[str]:
+def split(line: str, separator: str, quoting: bool = True) -> list[str]:
     """The trimmed cells of one line."""
     if separator == " ":
         line = line.replace("\t", " ").strip()
-    if '"' not in line:
+    if '"' not in line or not quoting:
         return [normalized(cell).strip() for cell in line.split(separator) if cell or separator != " "]
     _allow_long_cells()
     try:
@@ -92,7 +92,9 @@ def normalized_column(cells: pl.Series) -> pl.Series:
     return cells.str.replace_many(INVISIBLE).str.normalize("NFC")
 
 
-def records(text: Text, offset: int, separator: str, number: int) -> Iterator[tuple[int, int, list[str]]]:
+def records(
+    text: Text, offset: int, separator: str, number: int, quoting: bool = True
+) -> Iterator[tuple[int, int, list[str]]]:
     """The line number, the end offset and the untrimmed cells of each record from line `number`, at `offset`, on."""
     spanned: list[str] = []
     end = offset
@@ -106,7 +108,7 @@ def records(text: Text, offset: int, separator: str, number: int) -> Iterator[tu
 
     _allow_long_cells()
     try:
-        for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True):
+        for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, quotechar='"' if quoting else None):
             if len(spanned) > 1:
                 # A stray quote would swallow the rows after it, so such a record must be well formed.
                 list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
@@ -114,7 +116,8 @@ def records(text: Text, offset: int, separator: str, number: int) -> Iterator[tu
             number += len(spanned)
             spanned.clear()
     except csv.Error:
-        raise text.error(number, 'a quote (") opens a cell that is not closed. Close it or remove it') from None
+        problem = 'a quote (") opens a cell that is not closed. Close it, or set quoting=False if quotes are plain text'
+        raise text.error(number, problem) from None
 
 
 def is_total(cell: str) -> bool:

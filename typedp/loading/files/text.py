@@ -21,7 +21,7 @@ _MARKS = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
 _NOT_TEXT = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or another archive. Save the sheet as CSV",
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or another archive, not text",
     (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): "compressed twice. Decompress it first",
     (b"%PDF-",): "a PDF document, not a data file",
     (b"SQLite format 3",): "an SQLite database. Query it, and pass the result to dp.table or dp.graph",
@@ -74,7 +74,7 @@ def read_text(source: Source, encoding: str | None) -> Text:
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     text = Text(source.path, data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a"))
-    return text if text.data.isascii() else Text(source.path, b"".join(_utf8_blocks(text)))
+    return text if text.data.isascii() else _as_utf8(text)
 
 
 def normalized(cell: str) -> str:
@@ -88,29 +88,32 @@ def shown(cell: object) -> str:
     return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
 
 
-def _utf8_blocks(text: Text) -> Iterator[bytes]:
+def _as_utf8(text: Text) -> Text:
     """A line that is not UTF-8 is Windows-1252. Each decides for itself, so that one row cannot garble the others."""
-    start, has_warned = 0, False
-    while block := text.data[start : text.after_line(start + _BLOCK_BYTES)]:
-        offset, start = start, start + len(block)
+    blocks: list[bytes | memoryview] = []
+    start, first = 0, None
+    while block := text.data[start : (end := text.after_line(start + _BLOCK_BYTES))]:
         try:
             block.decode()
+            blocks.append(memoryview(text.data)[start:end])
         except UnicodeDecodeError as error:
-            if not has_warned:
-                has_warned = True
-                tell("Windows-1252")
-                warn(
-                    f"{text.path}, line {text.line_at(offset + error.start)} is not UTF-8, so such lines were read as "
-                    'Windows-1252. Set encoding="cp1252" if that is right, or else to the encoding that the file has'
-                )
+            first = first or text.line_at(start + error.start)
             try:
                 # Where no character is UTF-8, all lines decide alike.
                 lines = [block] if block.decode(errors="ignore").isascii() else block.splitlines(keepends=True)
-                block = b"".join(map(_utf8_line, lines))
+                blocks += map(_utf8_line, lines)
             except UnicodeDecodeError as unused:
-                line = text.line_at(text.data.index(unused.object, offset) + unused.start)
+                line = text.line_at(text.data.index(unused.object, start) + unused.start)
                 raise text.error(line, "the text is neither UTF-8 nor Windows-1252. Set encoding=") from None
-        yield block
+        start = end
+    if first is None:
+        return text
+    tell("Windows-1252")
+    warn(
+        f"{text.path}, line {first} is not UTF-8, so such lines were read as Windows-1252. "
+        'Set encoding="cp1252" if that is right, or else to the encoding that the file has'
+    )
+    return Text(text.path, b"".join(blocks))
 
 
 def _utf8_line(line: bytes) -> bytes:
