@@ -119,7 +119,7 @@ class _Reader:
             declared.parameters[name] = own = Own(
                 name, typ, shape_of(typ), argument.kind, argument.initializer, argument.pos_only
             )
-            if mentions_private(typ) and not (own.is_bounded and is_faithful(own.shape)):
+            if not is_faithful(own.shape) or (mentions_private(typ) and not own.is_bounded):
                 advice = "Pass each private value by itself, or in a tuple, Sequence or Mapping"
                 declared.fail(
                     argument, "dp-unchecked", f'The checker cannot follow the private data in "{name}"', advice

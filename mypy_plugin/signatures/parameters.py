@@ -71,7 +71,7 @@ def resolve(formula: Formula, parameters: dict[str, Own], constant: Callable[[st
     """Put in the values of constants, and refuse a symbol that cannot stand for a fixed amount."""
     constants: dict[str, Formula] = {}
     for symbol in sorted(formula.symbols):
-        name, fact, key, is_length = split_symbol(symbol)
+        name, fact, key, is_length, _ = split_symbol(symbol)
         if (own := parameters.get(name)) is None:
             dotted = f"{name}.{fact}" if fact else name
             value = constant(dotted)

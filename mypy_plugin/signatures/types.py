@@ -6,7 +6,7 @@ import codecs
 from collections.abc import Callable, Hashable
 from typing import cast
 
-from mypy.nodes import TypeInfo
+from mypy.nodes import TypeInfo, Var
 from mypy.types import (
     AnyType,
     CallableType,
@@ -32,6 +32,7 @@ from typedp.contracts.statement import Statement, read_statement
 from typedp.contracts.units import Unit
 
 from .. import names
+from ..mypy_api import expand_type_by_instance, map_instance_to_supertype
 
 ANY = AnyType(TypeOfAny.special_form)
 
@@ -40,6 +41,10 @@ def layer_of(typ: Type) -> Layer:
     if type(typ) is TypeAliasType:
         typ = (phantom(typ, names.BOUNDED_ALIAS) or [typ])[0]
     match get_proper_type(typ):
+        case Instance() as instance if fields := record_fields(instance):
+            return Layer("record", list(fields.values()), instance.type, tuple(fields))
+        case TupleType(partial_fallback=fallback) as named if fields := record_fields(named):
+            return Layer("record", list(fields.values()), fallback.type, tuple(fields))
         case Instance() as instance:
             limits = _limits(instance.type) if instance.type.has_base(HAS_BOUND) else ()
             return Layer("class", instance.args, instance.type, limits=limits)
@@ -63,6 +68,28 @@ def layer_of(typ: Type) -> Layer:
     return Layer("other")
 
 
+def record_fields(typ: Type) -> dict[str, Type] | None:
+    """The type of each field, in order, if `typ` is a frozen dataclass or a named tuple."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, TupleType):
+        listed = (base.metadata.get("namedtuple") for base in proper.partial_fallback.type.mro)
+        found = next(filter(None, listed), {}).get("fields", ())
+        return dict(zip(found, proper.items, strict=True)) if found and len(found) == len(proper.items) else None
+    if not isinstance(proper, Instance) or proper.type.has_base(HAS_BOUND):
+        return None
+    made = next((base.metadata["dataclass"] for base in proper.type.mro if "dataclass" in base.metadata), {})
+    if not made.get("frozen"):
+        return None
+    fields: dict[str, Type] = {}
+    for attribute in made.get("attributes", ()):
+        symbol = proper.type.get(attribute["name"])
+        if not attribute["is_init_var"] and symbol is not None and isinstance(field := symbol.node, Var):
+            fields[field.name] = expand_type_by_instance(
+                field.type or ANY, map_instance_to_supertype(proper, field.info)
+            )
+    return fields
+
+
 def _constant(info: TypeInfo, value: Hashable) -> Hashable:
     """mypy keeps bytes as their printed text."""
     return codecs.escape_decode(str(value))[0] if info.fullname == "builtins.bytes" else value
@@ -83,18 +110,18 @@ def input_of(typ: Type) -> Input:
     try:
         return shapes.input_of(typ, layer_of)
     except FormulaError:
-        return shapes.input_of(_without_bounds(typ), layer_of)
+        return shapes.input_of(typ, _layer_with_open_bounds)
 
 
 def shape_of(typ: Type) -> Shape:
     try:
         return shapes.shape_of(typ, layer_of)
     except FormulaError:
-        return shapes.shape_of(_without_bounds(typ), layer_of)
+        return shapes.shape_of(typ, _layer_with_open_bounds)
 
 
-def _without_bounds(typ: Type) -> Type:
-    return rewrite(typ, lambda instance: with_argument(instance, places(instance.type)[0], ANY))
+def _layer_with_open_bounds(typ: Type) -> Layer:
+    return layer_of(rewrite(typ, lambda instance: with_argument(instance, places(instance.type)[0], ANY), 0))
 
 
 def class_of(slot: Slot) -> TypeInfo:

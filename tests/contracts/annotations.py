@@ -3,7 +3,22 @@
 import enum
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, MutableSequence, Sequence
-from typing import Annotated, Any, Concatenate, Literal, NamedTuple, Optional, ParamSpec, TypeAlias, TypeVar, Union
+from dataclasses import InitVar, dataclass
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Concatenate,
+    Final,
+    Generic,
+    Literal,
+    NamedTuple,
+    Optional,
+    ParamSpec,
+    TypeAlias,
+    TypeVar,
+    Union,
+)
 
 from typing_extensions import TypeAliasType
 
@@ -34,6 +49,25 @@ Lazy = TypeAliasType("Lazy", dp.Table[Person])
 Many = TypeAliasType("Many", Sequence[T], type_params=(T,))
 
 
+@dataclass(frozen=True)
+class Holder(Generic[T]):
+    held: T
+    limit: ClassVar[int] = 3
+    seed: InitVar[int] = 0
+
+
+@dataclass(frozen=True)
+class Study(Holder[People]):
+    pair: "Pair | None" = None
+    others: Sequence["Study"] = ()
+    share: Final[float] = 0.5
+
+
+@dataclass
+class Thawed:
+    table: dp.Table[Person]
+
+
 def probe(
     table: dp.Table[Person],
     bare: dp.Table,  # type: ignore[type-arg]
@@ -60,6 +94,11 @@ def probe(
     variadic: tuple[dp.Table[Person], ...],
     unpacked: tuple[int, *tuple[dp.Table[Person], ...]],
     record: Pair,
+    generic_record: Holder[dp.Graph[dp.Edge]],
+    public_record: Holder[int],
+    inherited_record: Study,
+    records: list[Pair],
+    thawed: Thawed,
     optional: dp.Table[Person] | None,
     optional_in_words: Optional[dp.Table[Person]],  # noqa: UP045
     either: Union[dp.Sensitive[int], int],  # noqa: UP007

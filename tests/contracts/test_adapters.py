@@ -62,6 +62,10 @@ def test_what_the_awkward_annotations_mean():
     assert shapes["optional"] == OneOf((table, ONLY_NONE))
     assert shapes["several_or_none"] == Plain(("a", "b", None))
     assert (shapes["optional_number"], shapes["callback"], shapes["anything"]) == (PLAIN, PLAIN, UNANNOTATED)
+    assert (shapes["record"].names, shapes["record"].items) == (("first",), (table,))
+    assert shapes["inherited_record"].names == ("held", "pair", "others", "share")
+    assert shapes["inherited_record"].items[0].bound.text == "3"
+    assert shapes["public_record"] == shapes["thawed"] == PLAIN
     assert PROBE.parameters["public_alias"].is_sequence
     assert isinstance(PROBE.parameters["runner"].part, Slot)
 

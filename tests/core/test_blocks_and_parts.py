@@ -68,7 +68,7 @@ def test_parts_cost_one_run_for_each_row_of_a_person():
 def test_a_run_on_a_part_cannot_reach_the_whole():
     def body(table):
         with pytest.raises(dp.PrivacyError, match="takes only an @analysis"):
-            by_state(table).map(lambda part: 0)
+            table.sample(0.5).run(lambda part: 0)
         with pytest.raises(dp.PrivacyError, match="must be public"):
             by_state(table).map(dp.analysis(epsilon=1)(lambda part, whole: 0), [table])
         with pytest.raises(dp.PrivacyError, match="no argument of this run"):
@@ -92,12 +92,15 @@ def test_every_part_sees_the_sequence_that_was_paid_for():
 
 
 def test_no_part_runs_at_a_higher_cost_than_was_paid():
-    @dp.analysis(epsilon="len(cuts)")
-    def growing(part: dp.Table[Person], cuts: list[int]) -> None:
-        cuts.append(count_at(part, len(cuts)))
+    class Growing:
+        epsilon = 1
+
+        @dp.analysis(epsilon="self.epsilon")
+        def count(self, part: dp.Table[Person]) -> None:
+            self.epsilon += 1
 
     with pytest.raises(dp.BudgetExceeded, match="costs more than"):
-        within(lambda table: by_state(table).map(growing, [1]), epsilon=1)
+        within(lambda table: by_state(table).map(Growing().count), epsilon=1)
 
 
 def test_a_trimmed_charge_for_parts_trims_each_run():

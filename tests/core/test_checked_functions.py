@@ -35,7 +35,8 @@ def test_a_formula_reads_constants_lengths_defaults_and_bounds():
         (([1], -1), ValueError, "must not be negative"),
         (([1], 0), ValueError, "which is zero"),
         (([1], 1, float("nan")), ValueError, "finite"),
-        (([1], "1"), TypeError, "must be a number"),
+        (([1], "1"), TypeError, "must be a whole number"),
+        (([1], 1, "1"), TypeError, "must be a number"),
         (([1],), TypeError, "missing"),
     ],
 )

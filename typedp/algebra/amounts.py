@@ -7,7 +7,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
+from typing import SupportsFloat, TypeAlias
 
 Amount: TypeAlias = float | Fraction
 """A public quantity. A float means the decimal that it prints as."""
@@ -31,7 +31,12 @@ def exact(amount: object, name: str = "An amount") -> Fraction:
         raise TypeError(f"{name} must be a number, not {type(amount).__name__}")
     if not math.isfinite(amount):
         raise ValueError(f"{name} must be finite, not {float(amount)}")
-    return Fraction(amount) if isinstance(amount, Decimal) else _printed_decimal(float(amount))
+    return Fraction(amount) if isinstance(amount, Decimal) else _printed_decimal(as_printed(amount))
+
+
+def as_printed(number: SupportsFloat) -> float:
+    """The float that prints as `number` does. Widening NumPy's float32 0.1 would give 0.10000000149."""
+    return float(str(number)) if hasattr(number, "dtype") and not isinstance(number, float) else float(number)
 
 
 def read_amount(amount: object, name: str) -> Fraction:

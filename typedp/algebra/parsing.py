@@ -3,7 +3,7 @@
 import ast
 from fractions import Fraction
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from typedp.algebra.formula import Formula, FormulaError, FormulaTooLarge
 from typedp.algebra.order import EVERY_SYMBOL, Known, absolute, amplified, maximum
@@ -13,19 +13,30 @@ _MAX_EXPONENT = 400
 
 
 class Symbol(NamedTuple):
-    """The parts of a symbol: `name`, `len(name)`, `name.fact` or `name.fact(key)`."""
+    """The parts of `name`, `name.fact`, `name.fact(key)`, `len(name)`, `sum(name)` or `sum(name.values())`."""
 
     name: str
     fact: str | None = None
+    """All that follows the name's dot: the fields that lead into a record, then perhaps a fact of a bounded value."""
     key: str | None = None
     is_length: bool = False
+    sum_of: Literal["items", "values"] | None = None
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return tuple(self.fact.split(".")) if self.fact else ()
 
 
 @cache
 def split_symbol(symbol: str) -> Symbol:
-    head, _, key = symbol.removesuffix(")").partition("(")
-    name, _, fact = (key if head == "len" else head).partition(".")
-    return Symbol(name, fact or None, is_length=True) if head == "len" else Symbol(name, fact or None, key or None)
+    head, _, inner = symbol.removesuffix(")").partition("(")
+    if not inner or head not in ("len", "sum"):
+        name, _, fact = head.partition(".")
+        return Symbol(name, fact or None, inner or None)
+    name, _, fact = inner.removesuffix(".values()").partition(".")
+    if head == "len":
+        return Symbol(name, fact or None, is_length=True)
+    return Symbol(name, fact or None, sum_of="values" if inner.endswith(")") else "items")
 
 
 @lru_cache(maxsize=4096)
@@ -80,13 +91,17 @@ def _convert(node: ast.expr, source: bytes, known: Known) -> Formula:
             return absolute(_convert(argument, source, ()), ())
         case ast.Call(ast.Name("amplified"), [rate, epsilon], []):
             return amplified(convert(rate), convert(epsilon))
-        case ast.Call(ast.Name("len"), [argument], []) if _is_dotted_name(argument):
+        case ast.Call(ast.Name("len" | "sum"), [argument], []) if _is_dotted_name(argument):
             return Formula.atom(ast.unparse(node))
-        case ast.Call(ast.Attribute(ast.Name()), [ast.Name()], []):
+        case ast.Call(ast.Name("sum"), [ast.Call(ast.Attribute(owner, "values"), [], [])], []) if _is_dotted_name(
+            owner
+        ):
+            return Formula.atom(ast.unparse(node))
+        case ast.Call(ast.Attribute(owner), [ast.Name()], []) if _is_dotted_name(owner):
             return Formula.atom(ast.unparse(node))
         case _ if _is_dotted_name(node):
             return Formula.atom(ast.unparse(node))
-    raise FormulaError(f'"{ast.unparse(node)}" is not allowed; use numbers, names, + - * / **, len, max and sqrt')
+    raise FormulaError(f'"{ast.unparse(node)}" is not allowed; use numbers, names, + - * / **, len, sum, max and sqrt')
 
 
 def _raised(base: Formula, power: Fraction, known: Known) -> Formula:

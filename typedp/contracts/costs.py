@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from typedp.algebra.conversion import advanced_rho
 from typedp.algebra.formula import ZERO, Formula, FormulaError
@@ -89,6 +89,10 @@ class Declaration:
     @property
     def step(self) -> Step[Formula]:
         return Step(self.amounts, self.delta or ZERO)
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        return self.step.delta.symbols.union(*(formula.symbols for formula in self.amounts.values()))
 
     def as_type(self) -> tuple[str, list[Formula]]:
         """The name of the cost's class, and its type arguments."""

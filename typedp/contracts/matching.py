@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Generic, TypeVar
 
-from typedp.contracts.shapes import Each, Items, OneOf, Plain, Shape, Slot
+from typedp.contracts.shapes import Each, Fields, Items, OneOf, Plain, Shape, Slot
 
 V = TypeVar("V")
 T = TypeVar("T")
@@ -43,30 +43,36 @@ class Matcher(ABC, Generic[V]):
         elif isinstance(shape, OneOf):
             best, found = Fit.NO, len(self.parts)
             for option in sorted(shape.options, key=lambda option: type(option) is Plain):
-                fit, made = self.match(option, value)
+                fit, taken = self.match(option, value)
                 if fit is Fit.YES:
-                    return fit, made
+                    return fit, taken
                 if fit:
                     best, found = fit, len(self.parts)
                 del self.parts[found:]
             if best:
                 return best, value
+        elif isinstance(shape, Fields):
+            if (fields := self.fields(shape, value)) is not None:
+                fit, made = self._match_all(shape.items, fields)
+                return fit, self.refilled(shape, value, made) if fit else value
         elif (items := self.items(shape, value)) is not None:
             shapes = shape.items if isinstance(shape, Items) else [shape.item] * len(items)
             if len(shapes) == len(items):
-                return self._match_all(shapes, items, value)
+                fit, made = self._match_all(shapes, items)
+                return fit, self.rebuilt(value, made) if fit else value
         self.misfit = shape, value
         return Fit.NO, value
 
-    def _match_all(self, shapes: Sequence[Shape], items: Sequence[V], whole: V) -> tuple[Fit, V]:
-        worst, made = Fit.YES, []
+    def _match_all(self, shapes: Sequence[Shape], items: Sequence[V]) -> tuple[Fit, list[V]]:
+        worst = Fit.YES
+        made: list[V] = []
         for shape, item in zip(shapes, items, strict=True):
             fit, item = self.match(shape, item)
             if not fit:
-                return fit, whole
+                return fit, made
             worst = min(worst, fit)
             made.append(item)
-        return worst, self.rebuilt(whole, made)
+        return worst, made
 
     @abstractmethod
     def fits_slot(self, slot: Slot, value: V) -> Fit:
@@ -78,6 +84,13 @@ class Matcher(ABC, Generic[V]):
     @abstractmethod
     def items(self, shape: Each | Items, value: V) -> Sequence[V] | None:
         """What it holds, or None if it is no such container."""
+
+    def fields(self, shape: Fields, value: V) -> Sequence[V] | None:
+        """Its fields in the order of `shape.names`, or None if it is no such record."""
+        return None
+
+    def refilled(self, shape: Fields, record: V, fields: Sequence[V]) -> V:
+        return record
 
     def take(self, slot: Slot, value: V) -> V:
         return value

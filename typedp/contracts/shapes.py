@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast
 
 from typedp.contracts.norms import ANY_NORM, NAME_OF_NORM, LInf
 from typedp.contracts.statement import Statement, read_statement
@@ -54,13 +54,14 @@ class Named(NamedTuple):
 class Layer(NamedTuple):
     """The outermost layer of an annotation, once aliases are resolved."""
 
-    form: Literal["class", "tuple", "union", "literal", "type", "variable", "runner", "any", "other"]
+    form: Literal["class", "record", "tuple", "union", "literal", "type", "variable", "runner", "any", "other"]
     parts: Sequence[Any] = ()
-    """Annotations: a class's type arguments with their defaults, the items of a tuple or union, the class in a
-    `type[...]`, a variable's upper bound, or the first parameter of a `Callable[Concatenate[...]]`, a runner."""
+    """Annotations: a class's type arguments with their defaults, the fields of a frozen record, the items of a tuple
+    or union, the class in a `type[...]`, a variable's upper bound, or the first parameter of a runner, which is a
+    `Callable[Concatenate[...]]`."""
     info: ClassInfo | None = None
     value: Hashable = None
-    """A literal's value, None among them, or a variable's name."""
+    """A literal's value, None among them, a variable's name, or the tuple of a record's field names."""
     limits: Sequence[str] = ()
     """For a class with a bound: the full name of each type parameter's upper bound."""
 
@@ -106,6 +107,18 @@ class Items:
 
 
 @dataclass(frozen=True, slots=True)
+class Fields:
+    """A frozen dataclass or a named tuple that holds a private value. It lists every field, in order."""
+
+    info: ClassInfo
+    names: tuple[str, ...]
+    items: tuple[Shape, ...]
+
+    def __str__(self) -> str:
+        return self.info.name
+
+
+@dataclass(frozen=True, slots=True)
 class OneOf:
     options: tuple[Shape, ...]
 
@@ -120,15 +133,15 @@ class Plain:
     """Whether it has an `Any`, so that the runtime must look for private parts."""
 
 
-Shape: TypeAlias = Slot | Each | Items | OneOf | Plain
+Shape: TypeAlias = Slot | Each | Items | Fields | OneOf | Plain
 
 PLAIN = Plain()
 UNANNOTATED = Plain(unannotated=True)
 ONLY_NONE = Plain((None,))
 
 
-def shape_of(annotation: Any, adapter: Adapter, depth: int = MAX_DEPTH) -> Shape:
-    """Raises FormulaError for a bound that cannot be read."""
+def shape_of(annotation: Any, adapter: Adapter, depth: int = MAX_DEPTH, within: tuple[str, ...] = ()) -> Shape:
+    """Raises FormulaError for a bound that cannot be read. `within` names the records that hold this place."""
     form, parts, info, value, _ = layer = adapter(annotation)
     if info is not None and info.has_base(HAS_BOUND):
         return _slot(info, layer, adapter)
@@ -143,13 +156,17 @@ def shape_of(annotation: Any, adapter: Adapter, depth: int = MAX_DEPTH) -> Shape
     if form == "type":
         name = named.fullname if (named := adapter(parts[0]).info) else ""
         return Plain((Named(name),)) if name in NORM_OF_CLASS or name in UNIT_OF_CLASS else PLAIN
+    if form == "record" and info is not None and info.fullname not in within:
+        fields = tuple(shape_of(part, adapter, depth - 1, (*within, info.fullname)) for part in parts)
+        record = Fields(info, cast("tuple[str, ...]", value), fields)
+        return record if any(slot.private for slot in slots_of(record)) else PLAIN
     if form == "class" and info is not None and info.has_base("typing.Iterable"):
-        if type(item := shape_of(parts[-1], adapter, depth - 1)) is Plain:
+        if type(item := shape_of(parts[-1], adapter, depth - 1, within)) is Plain:
             return UNANNOTATED if item.unannotated and info.fullname in (*_MAPPINGS, *_SEQUENCES) else PLAIN
         return Each(item, info.has_base("typing.Mapping"), info.fullname in (*_MAPPINGS, *_SEQUENCES))
     if form not in ("tuple", "union"):
         return PLAIN
-    inner = tuple(shape_of(part, adapter, depth - 1) for part in parts)
+    inner = tuple(shape_of(part, adapter, depth - 1, within) for part in parts)
     if form == "union":  # an alias may stand for another union
         inner = tuple(
             dict.fromkeys(one for shape in inner for one in (shape.options if type(shape) is OneOf else [shape]))
@@ -185,20 +202,28 @@ def _slot(info: ClassInfo, layer: Layer, adapter: Adapter) -> Slot:
     return Slot(info, info.has_base(PRIVATE), bound_place is not None, bound, norm, unit, schema)
 
 
+def _inner_shapes(shape: Shape) -> Sequence[Shape]:
+    if isinstance(shape, Items | Fields):
+        return shape.items
+    return [shape.item] if type(shape) is Each else shape.options if type(shape) is OneOf else ()
+
+
 def slots_of(shape: Shape) -> list[Slot]:
-    if type(shape) is Slot:
-        return [shape]
-    if type(shape) is Each:
-        return slots_of(shape.item)
-    parts = shape.items if type(shape) is Items else shape.options if type(shape) is OneOf else ()
-    return [slot for part in parts for slot in slots_of(part)]
+    return [shape] if type(shape) is Slot else [slot for part in _inner_shapes(shape) for slot in slots_of(part)]
 
 
 def is_faithful(shape: Shape) -> bool:
-    """Whether the runtime's copy of every container in it has the annotated class."""
-    if type(shape) is Each:
-        return shape.faithful and is_faithful(shape.item)
-    return all(map(is_faithful, shape.items if type(shape) is Items else shape.options if type(shape) is OneOf else ()))
+    """Whether the checker can follow it: the runtime's copy of every container in it has the annotated class."""
+    if type(shape) is Fields:
+        return False
+    return (type(shape) is not Each or shape.faithful) and all(map(is_faithful, _inner_shapes(shape)))
+
+
+def follow(shape: Shape, path: Sequence[str]) -> tuple[Shape, Sequence[str]]:
+    """The shape that the first names of a path lead to through records, and the names that are left."""
+    if type(shape) is Fields and path and path[0] in shape.names:
+        return follow(shape.items[shape.names.index(path[0])], path[1:])
+    return shape, path
 
 
 @dataclass(frozen=True, slots=True)

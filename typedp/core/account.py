@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import threading
 from fractions import Fraction
 from typing import NamedTuple
@@ -43,6 +44,9 @@ class Account:
         self._where = where
         self._lock = threading.RLock()
 
+    def available(self) -> Amounts:
+        return self.left
+
     def price(self, name: str, step: Step[Fraction]) -> Amounts:
         amount = step.price(self.measure)
         if amount is None:
@@ -54,10 +58,11 @@ class Account:
 
     def quote(self, name: str, request: Amounts) -> Trim:
         """How much of a request would be granted, or BudgetExceeded."""
-        if request.amount <= self.left.amount and request.delta <= self.left.delta:
+        available = self.available()
+        if request.amount <= available.amount and request.delta <= available.delta:
             return WHOLE
         shares = []
-        parts = zip((self.measure, "delta"), request, self.left, self.limit, self._declared, strict=True)
+        parts = zip((self.measure, "delta"), request, available, self.limit, self._declared, strict=True)
         for label, asked, left, limit, declared in parts:
             if asked > left and (not left or asked - left > declared * TOLERANCE + declared - limit):
                 raise BudgetExceeded(
@@ -76,6 +81,46 @@ class Account:
     def deduct(self, paid: Amounts) -> None:
         delta = self.left.delta - paid.delta if paid.delta else self.left.delta
         self.left = Amounts(self.left.amount - paid.amount, delta)
+
+
+class Tabs:
+    """Accounts for runs on disjoint parts, of which one person is in at most `parts`.
+
+    The outer account pays `parts` times the largest tab, in amount and in delta, before each step that raises it.
+
+    Why: between two neighbours, steps on all other parts have the same distribution given what came before. The steps
+    on the parts that differ add up to at most what the outer account has paid, so its cap holds for them as it does for
+    any steps whose costs are chosen on the way (see `at_most`).
+    """
+
+    def __init__(self, outer: Account, parts: Fraction) -> None:
+        self.outer, self.parts = outer, max(parts, Fraction(1))
+        self.paid = Amounts(Fraction(0), Fraction(0))
+
+    def open(self) -> Account:
+        return _Tab(self)
+
+
+class _Tab(Account):
+    def __init__(self, tabs: Tabs) -> None:
+        outer = tabs.outer
+        declared, granted = (
+            Amounts(*(part / tabs.parts for part in whole)) for whole in (outer._declared, outer.limit)
+        )
+        super().__init__(outer.measure, declared, f" for a part{outer._where}", granted)
+        self._tabs, self._lock = tabs, outer._lock
+        self._spent = Amounts(Fraction(0), Fraction(0))
+
+    def available(self) -> Amounts:
+        parts = zip(self._tabs.paid, self._tabs.outer.available(), self._spent, strict=True)
+        return Amounts(*((paid + left) / self._tabs.parts - spent for paid, left, spent in parts))
+
+    def deduct(self, paid: Amounts) -> None:
+        tabs = self._tabs
+        self._spent = Amounts(*map(operator.add, self._spent, paid))
+        owed = Amounts(*(max(tabs.parts * spent, before) for spent, before in zip(self._spent, tabs.paid, strict=True)))
+        tabs.outer.deduct(Amounts(*map(operator.sub, owed, tabs.paid)))
+        tabs.paid = owed
 
 
 def read_limit(owner: str, delta: object, **amounts: object) -> tuple[Measure, Amounts]:

@@ -87,16 +87,15 @@ class Analysis(Checked, Generic[P, T, C]):
         require_scope(prepared.call.private, stretch.scope, self.__name__)
         if stretch.each_run is not None and any(map(operator.gt, prepared.cost, stretch.each_run)):
             raise BudgetExceeded(
-                f'"{self.__name__}" now costs more than was paid for each run, since an argument has changed. '
-                "Declare a list whose length sets the cost as a Sequence"
+                f'"{self.__name__}" now costs more than was paid for each run, since what its formula names has changed'
             )
         trim = stretch.trim if stretch.account is None else stretch.account.charge(self.__name__, prepared.step)
         return cast(T, prepared.run(trim, stretch.releases))
 
     def _prepare(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Prepared:
-        call = bind(self._signature, (*self._receiver, *args), kwargs)
-        call.check_bounds()
         declared = self._declaration
+        call = bind(self._signature, (*self._receiver, *args), kwargs, declared.symbols)
+        call.check_bounds()
         offered = step_at(declared.step, call.evaluate)
         if offered.delta >= 1:
             raise ValueError(f'The delta of "{self.__name__}" must be below 1, not {show(offered.delta)}')

@@ -14,6 +14,8 @@ from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 from typedp.contracts.shapes import ClassInfo, Layer, Named, fullname
 from typedp.contracts.statement import Bounded
 from typedp.core.private import HasBound
+from typedp.core.records import field_names
+from typedp.core.written import evaluated_in_class, written_annotations
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,41 @@ def layer_of(annotation: Any) -> Layer:
         limits = [fullname(bound if isinstance(bound := v.__bound__, type) else object) for v in variables]
         parts = [*arguments, *map(_default, variables[len(arguments) :])]
         return Layer("class", parts, RuntimeClass(origin), limits=limits)
+    if fields := field_annotations(annotation):
+        return Layer("record", list(fields.values()), RuntimeClass(origin), tuple(fields))
     if origin is tuple and any(map(_is_unpacked, arguments)):
         return Layer("class", (), RuntimeClass(origin))
     if origin is tuple and arguments and ... not in arguments:
         return Layer("tuple", arguments)
     return Layer("class", [part for part in arguments if part is not ...] or [Any], RuntimeClass(origin))
+
+
+def field_annotations(annotation: Any) -> dict[str, Any]:
+    """The annotation of each field, in order, if this is a frozen dataclass or a named tuple."""
+    cls = get_origin(annotation) or annotation
+    if not (names := field_names(cls)):
+        return {}
+    return {name: _field_annotation(annotation, name) for name in names}
+
+
+def _field_annotation(annotation: Any, name: str) -> Any:
+    cls = get_origin(annotation) or annotation
+    if name in written_annotations(cls):
+        found = evaluated_in_class(cls, name)
+    else:
+        bases = [*vars(cls).get("__orig_bases__", ()), *cls.__bases__]
+        owner = next((base for base in bases if name in field_names(get_origin(base) or base)), None)
+        found = Any if owner is None else _field_annotation(owner, name)
+    variables = getattr(cls, "__parameters__", ())
+    given = get_args(annotation)
+    return _filled(found, dict(zip(variables, [*given, *map(_default, variables[len(given) :])], strict=False)))
+
+
+def _filled(target: Any, arguments: dict[Any, Any]) -> Any:
+    if isinstance(target, TypeVar):
+        return arguments.get(target, Any)
+    free = () if isinstance(target, type) else getattr(target, "__parameters__", ())
+    return target[tuple(arguments.get(variable, Any) for variable in free)] if arguments and free else target
 
 
 def _default(variable: Any) -> Any:
@@ -96,14 +128,8 @@ def _is_unpacked(annotation: Any) -> bool:
 def unaliased(annotation: Any) -> Any:
     """What an alias from a `type` statement, or an Annotated type, stands for."""
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    if origin is typing.Annotated:
+    if origin is typing.Annotated or (origin is typing.Final and arguments):
         return unaliased(arguments[0])
     if type(origin).__name__ != "TypeAliasType":
         return annotation
-    filled = dict(zip(origin.__type_params__, arguments, strict=False))
-    target = origin.__value__
-    if isinstance(target, TypeVar):
-        target = filled.get(target, Any)
-    elif filled and (free := getattr(target, "__parameters__", ())):
-        target = target[tuple(filled.get(variable, Any) for variable in free)]
-    return unaliased(target)
+    return unaliased(_filled(origin.__value__, dict(zip(origin.__type_params__, arguments, strict=False))))

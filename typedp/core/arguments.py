@@ -7,9 +7,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from typedp.contracts.matching import Fit, Matcher
-from typedp.contracts.shapes import UNANNOTATED, Each, Items, Plain, Shape, Slot
-from typedp.core.annotations import RuntimeClass, as_choice, class_of
+from typedp.contracts.shapes import UNANNOTATED, Each, Fields, Items, Plain, Shape, Slot, shape_of
+from typedp.core.annotations import RuntimeClass, as_choice, class_of, layer_of
 from typedp.core.private import Private
+from typedp.core.records import field_names, is_field, with_fields
 
 _ANY_PRIVATE = Slot(RuntimeClass(Private), private=True)
 
@@ -28,7 +29,7 @@ class _Copier(Matcher[Any]):
 
     def match(self, shape: Shape, value: Any) -> tuple[Fit, Any]:
         if shape is UNANNOTATED and holds_private(value):
-            shape = _ANY_PRIVATE if isinstance(value, Private) else Each(UNANNOTATED, isinstance(value, Mapping))
+            shape = _shape_found_in(value)
         return super().match(shape, value)
 
     def fits_slot(self, slot: Slot, value: Any) -> Fit:
@@ -52,6 +53,14 @@ class _Copier(Matcher[Any]):
         is_sequence = isinstance(value, Iterable) and not isinstance(value, Private | str)
         return list(value) if is_sequence and not shape.mapping else None
 
+    def fields(self, shape: Fields, value: Any) -> Sequence[Any] | None:
+        if isinstance(value, class_of(shape.info)) and all(is_field(value, name) for name in shape.names):
+            return [getattr(value, name) for name in shape.names]
+        return None
+
+    def refilled(self, shape: Fields, record: Any, fields: Sequence[Any]) -> Any:
+        return with_fields(record, dict(zip(shape.names, fields, strict=True)))
+
     def take(self, slot: Slot, value: Any) -> Any:
         return value if self._visit is None else self._visit(slot, value)
 
@@ -59,6 +68,17 @@ class _Copier(Matcher[Any]):
         if isinstance(container, Mapping):
             return (OrderedDict if isinstance(container, OrderedDict) else dict)(zip(container, items, strict=True))
         return tuple(items) if isinstance(container, tuple) else list(items)
+
+
+def _shape_found_in(value: object) -> Shape:
+    """For a value that holds a private one where no annotation says so, as `self` may."""
+    if isinstance(value, Private):
+        return _ANY_PRIVATE
+    if not (names := field_names(type(value))):
+        return Each(UNANNOTATED, isinstance(value, Mapping))
+    declared = shape_of(type(value), layer_of)
+    items = declared.items if type(declared) is Fields else [UNANNOTATED] * len(names)
+    return Fields(RuntimeClass(type(value)), names, tuple(UNANNOTATED if type(s) is Plain else s for s in items))
 
 
 def rebuild(
@@ -74,12 +94,16 @@ def rebuild(
 
 
 def holds_private(value: object, depth: int = 6) -> bool:
-    """Whether a value is private, or a built-in container with a private value near its top."""
+    """Whether a value is private, or a built-in container or frozen record with a private value near its top."""
     if isinstance(value, Private):
         return True
-    if not depth or not isinstance(value, tuple | list | dict):
+    if not depth:
         return False
-    parts = value.values() if isinstance(value, dict) else value
-    if not any(issubclass(kind, Private | tuple | list | dict) for kind in set(map(type, parts))):
+    if isinstance(value, tuple | list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+    else:
+        parts = [getattr(value, name, None) for name in field_names(type(value))]
+    kinds = set(map(type, parts))
+    if not any(issubclass(kind, Private | tuple | list | dict) or field_names(kind) for kind in kinds):
         return False
     return any(holds_private(part, depth - 1) for part in parts)

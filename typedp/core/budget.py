@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typedp.algebra.amounts import Amount, exact
 from typedp.algebra.measures import MEASURES
 from typedp.core.account import Amounts, read_limit
 from typedp.core.analysis import Analysis
+from typedp.core.asserts import refuse_removed_asserts
 from typedp.core.balance import MemoryStore, Store
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
@@ -94,6 +96,8 @@ class Budget(Generic[C]):
             raise PrivacyError(f'"{call.name}" got a Sensitive from outside any analysis. Pass the table or graph')
         require_scope(call.private, None, call.name)
         refuse_raw(call, analysis)
+        if sys.flags.optimize:
+            refuse_removed_asserts(analysis, args, kwargs)
         arguments = call.public_text()
         trim = self._store.charge(call.name, prepared.step, frozenset(str(u) for v in call.private for u in v._units))
         price = prepared.step.price(self._measure)

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from typedp.algebra.amounts import TOLERANCE, exact, show
+from typedp.algebra.amounts import TOLERANCE, exact, read_amount, show
 from typedp.algebra.evaluation import value_at_least
 from typedp.algebra.formula import Formula, FormulaError
 from typedp.algebra.order import unsigned_symbols
-from typedp.algebra.parsing import split_symbol
+from typedp.algebra.parsing import Symbol, split_symbol
 from typedp.contracts.bounds import BoundRules, MissingNorm, Part, comparisons, require_norm
 from typedp.contracts.norms import wrong_norm
-from typedp.contracts.shapes import PLAIN, Plain, Slot
+from typedp.contracts.shapes import PLAIN, UNANNOTATED, Fields, Plain, Shape, Slot, follow
 from typedp.contracts.statement import Statement
 from typedp.core.annotations import RuntimeClass
 from typedp.core.arguments import Mismatch, rebuild
 from typedp.core.errors import PrivacyError
 from typedp.core.private import HasBound, Private, inherit, twin
+from typedp.core.records import is_field
 from typedp.core.scope import Scope
 from typedp.core.signature import Parameter, Signature
+from typedp.core.snapshots import pinned
 
 _FROZEN_SEQUENCES = (tuple, str, bytes, range)
 
@@ -49,9 +51,27 @@ class Call(BoundRules[Fraction]):
             if parameter.is_sequence and not isinstance(value, _FROZEN_SEQUENCES) and isinstance(value, Sized):
                 value = value if isinstance(value, Mapping | np.ndarray) else tuple(value)  # type: ignore[arg-type]
             self._values[index] = value
-        for name in signature.growable_defaults:
-            if name not in self._places:
-                self[name] = tuple(signature.defaults[name])
+        self._given = len(self._values)
+        self._read: dict[str, Fraction] = {}
+
+    def settle(self, symbols: Iterable[str] = ()) -> None:
+        """Make true what a proof assumes of the public arguments. `symbols` are those of a declared cost."""
+        signature = self.signature
+        for index, parameter in enumerate(self._layout):
+            if (conform := signature.conformers.get(parameter.name)) is not None:
+                self._values[index] = conform(self._values[index], parameter.name)
+        for name, conform in signature.conformers.items():
+            if name not in self and signature.defaults.get(name) is not None:
+                self._replace(name, conform(self[name], name))
+        for symbol in map(split_symbol, sorted({*symbols, *signature.symbols})):
+            if symbol.name in signature.parameters.keys() - signature.variadic:
+                shape = follow(signature.parameters[symbol.name].shape, symbol.path)[0]
+                if type(shape) is Plain:
+                    self._replace(symbol.name, pinned(self[symbol.name], symbol))
+
+    def _replace(self, name: str, value: object) -> None:
+        if value is not self[name] and (name in self or name not in self.signature.positional_only):
+            self[name] = value
 
     def _collect(self, parameter: Parameter, value: object) -> object:
         try:
@@ -90,7 +110,8 @@ class Call(BoundRules[Fraction]):
 
     def forward_from(self, callee: Call) -> None:
         """Replace what went to *args and **kwargs by the last arguments of the call that it was forwarded to."""
-        for index, value in zip(reversed(self._forwarded_places()), reversed(callee._values), strict=False):
+        given = callee._values[: callee._given]
+        for index, value in zip(reversed(self._forwarded_places()), reversed(given), strict=False):
             self._values[index] = value
 
     def _forwarded_places(self) -> list[int]:
@@ -185,52 +206,79 @@ class Call(BoundRules[Fraction]):
         return None if any(identity is None for identity in identities) else identities
 
     def _symbol(self, symbol: str, unsigned: bool) -> Fraction:
-        name, fact, key, is_length = split_symbol(symbol)
-        parameter = self.signature.parameters.get(name)
-        if parameter is None:
-            value = self._constant(name, fact)
-        elif name in self.signature.variadic:
-            raise FormulaError(f'"{name}" stands for several arguments')
-        elif is_length:
-            value = self[name]
-        elif name in self.bounded:
-            try:
-                return max(self.read(part, fact, key) for part in self.parts(name))
-            except MissingNorm as missing:
-                raise PrivacyError(wrong_norm(f'"{self.name}"', missing.needed, missing.held)) from None
-        elif isinstance(value := self[name], HasBound):
-            return value._bound.value
-        elif type(parameter.shape) is not Plain:
-            return Fraction(0)  # a public value, or an empty container, where private ones may stand
-        if is_length:
-            return Fraction(len(value))
-        if not unsigned and isinstance(value, Mapping | list | tuple | range | np.ndarray):
-            cells = value.values() if isinstance(value, Mapping) else value
-            return max((abs(exact(cell, f'"{name}"')) for cell in cells), default=Fraction(0))
-        amount = exact(value, f'"{name}"')
+        named = split_symbol(symbol)
+        if named.name != "self" or self.is_primitive:
+            amount = self._value_of(named, unsigned)
+        else:  # the body may change `self`, but not what was promised
+            amount = self._read.setdefault(symbol, self._value_of(named, unsigned))
         if unsigned and amount.numerator < 0:
             raise ValueError(f'"{symbol}" of "{self.name}" must not be negative, but is {show(amount)}')
         return amount
 
-    def _constant(self, name: str, attributes: str | None) -> Any:
-        try:
-            value = self.signature.function.__globals__[name]
-            for attribute in attributes.split(".") if attributes else ():
-                value = getattr(value, attribute)
-        except (KeyError, AttributeError):
-            raise FormulaError(f'"{name}" is neither a parameter nor a constant') from None
-        return value
+    def _value_of(self, symbol: Symbol, unsigned: bool) -> Fraction:
+        shape, value, rest = self._lookup(symbol)
+        subject = f'"{".".join([symbol.name, *symbol.path])}"'
+        if symbol.is_length:
+            return Fraction(len(value))
+        if symbol.sum_of is not None:
+            items = value.values() if symbol.sum_of == "values" else value
+            return sum((read_amount(item, f'Each item of {subject} of "{self.name}"') for item in items), Fraction(0))
+        if symbol.name in self.bounded and (parts := self._parts_at(symbol, shape, value, rest)):
+            try:
+                return max(self.read(part, ".".join(rest) or None, symbol.key) for part in parts)
+            except MissingNorm as missing:
+                raise PrivacyError(wrong_norm(f'"{self.name}"', missing.needed, missing.held)) from None
+        if isinstance(value, HasBound):
+            return value._bound.value
+        if type(shape) is not Plain:
+            return Fraction(0)  # a public value, or an empty container, where private ones may stand
+        if not unsigned and isinstance(value, Mapping | list | tuple | range | np.ndarray):
+            cells = value.values() if isinstance(value, Mapping) else value
+            return max((abs(exact(cell, subject)) for cell in cells), default=Fraction(0))
+        return exact(value, subject)
+
+    def _parts_at(self, symbol: Symbol, shape: Shape, value: object, rest: Sequence[str]) -> list[Part[Fraction]]:
+        if len(rest) == len(symbol.path):
+            return self.parts(symbol.name)
+        return [Part(slot, RuntimeClass(type(part)), part._bound) for slot, part in rebuild(shape, value)[1]]
+
+    def _lookup(self, symbol: Symbol) -> tuple[Shape, Any, Sequence[str]]:
+        """What a symbol's name and fields lead to, and the rest of its path, which is a fact of a bounded value."""
+        name, path = symbol.name, symbol.path
+        if name in self.signature.variadic:
+            raise FormulaError(f'"{name}" stands for several arguments')
+        if name in self.signature.parameters:
+            value, shape = self[name], self.signature.parameters[name].shape
+        elif name in self.signature.function.__globals__:
+            value, shape = self.signature.function.__globals__[name], PLAIN
+        else:
+            raise FormulaError(f'"{name}" is neither a parameter nor a constant')
+        for at, field in enumerate(path):
+            if type(shape) is Fields and field in shape.names:
+                shape = follow(shape, [field])[0]
+            elif isinstance(value, HasBound) or type(shape) not in (Plain, Fields):
+                if is_field(value, field):
+                    raise FormulaError(f'"{field}" is a field of a value that need not be a record')
+                return shape, value, path[at:]
+            elif not hasattr(value, field):
+                raise FormulaError(f'"{".".join([name, *path[:at]])}" has no "{field}"')
+            else:
+                shape = UNANNOTATED
+            value = getattr(value, field)
+        return shape, value, ()
 
     def public_text(self) -> dict[str, str]:
         plain = {name: value for name, value in self.named().items() if isinstance(value, str | numbers.Number)}
         return {name: str(value) for name, value in plain.items()}
 
 
-def bind(signature: Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
+def bind(signature: Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any], symbols: Iterable[str] = ()) -> Call:
     try:
-        return Call(signature, args, kwargs)
+        call = Call(signature, args, kwargs)
     except Mismatch as mismatch:
         raise explain(signature, mismatch) from None
+    call.settle(symbols)
+    return call
 
 
 def explain(signature: Signature, mismatch: Mismatch) -> Exception:
@@ -240,7 +288,7 @@ def explain(signature: Signature, mismatch: Mismatch) -> Exception:
         got += (
             f"[{value._schema.__name__}]" if value._schema else f" under {' and '.join(sorted(value._units))} privacy"
         )
-    if isinstance(mismatch.shape, Slot):
+    if isinstance(mismatch.shape, Slot | Fields):
         kind = PrivacyError if isinstance(value, Private) else TypeError
         return kind(f"{subject} must be a {mismatch.shape}, not {got}")
     if isinstance(value, Private):

@@ -39,6 +39,8 @@ class Primitive:
         call = self._choose(args, kwargs)
         if call.signature.refusal is not None:
             raise PrivacyError(call.signature.refusal)
+        if self._user_written:
+            call.settle()
         call.check_bounds()
         if call.signature.cost is not None:
             return spend(call, self._function, self._validate, self._user_written)

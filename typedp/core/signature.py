@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import collections.abc
 import inspect
-import types
-import typing
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any, get_args, get_origin
 
 from typedp.contracts.costs import stated_step
@@ -17,6 +13,8 @@ from typedp.contracts.shapes import Input, Shape, Slot, input_of, shape_of, slot
 from typedp.contracts.statement import Costs, Statement, Unbounded, read_statement
 from typedp.core.annotations import layer_of, unaliased
 from typedp.core.private import HasBound
+from typedp.core.snapshots import Conform, conformer
+from typedp.core.written import evaluated_in_function, signature_of
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -32,15 +30,11 @@ class Signature:
     def __init__(self, function: Callable[..., Any], *, is_primitive: bool = False) -> None:
         self.function, self.is_primitive = function, is_primitive
         self.name: str = function.__name__
-        self._signature = inspect.signature(function)
+        self._signature = signature_of(function)
         self._layouts: dict[tuple[int, tuple[str, ...]], tuple[Parameter, ...]] = {}
         self.parameters = {name: self._parameter(name) for name in self._signature.parameters}
         self.defaults = {n: p.default for n, p in self._signature.parameters.items() if p.default is not p.empty}
-        self.growable_defaults = [
-            name
-            for name, p in self._signature.parameters.items()
-            if self.parameters[name].is_sequence and isinstance(p.default, list) and p.kind is not p.POSITIONAL_ONLY
-        ]
+        self.positional_only = {n for n, p in self._signature.parameters.items() if p.kind is p.POSITIONAL_ONLY}
         self.variadic = {name for name, p in self._signature.parameters.items() if p.kind in _VARIADIC}
 
     def layout(self, count: int, keywords: tuple[str, ...]) -> tuple[Parameter, ...]:
@@ -66,6 +60,19 @@ class Signature:
         return slots_of(self.result)
 
     @cached_property
+    def conformers(self) -> dict[str, Conform]:
+        """For the parameters whose annotation says something that a proof may assume."""
+        made = {name: conformer(self.annotation(name)) for name in self.parameters}
+        return {name: conform for name, conform in made.items() if conform is not None}
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        """What its annotations' formulas name."""
+        slots = [*self.result_slots, *(slot for item in self.parameters.values() for slot in slots_of(item.shape))]
+        stated = [self.cost, *(slot.bound for slot in slots)]
+        return frozenset().union(*(text.symbols for text in stated if isinstance(text, Statement)))
+
+    @cached_property
     def cost(self) -> Statement | None:
         annotation = self.annotation("return")
         text = layer_of(get_args(annotation)[1]) if get_origin(annotation) is Costs else None
@@ -81,18 +88,7 @@ class Signature:
 
     def annotation(self, name: str) -> Any:
         """One annotation, evaluated; Any if it is absent or cannot be evaluated."""
-        function = inspect.unwrap(self.function)
-        holder = types.SimpleNamespace(__annotations__={name: function.__annotations__.get(name, Any)})
-        extra = {variable.__name__: variable for variable in getattr(function, "__type_params__", ())}
-        while True:
-            try:
-                return typing.get_type_hints(holder, function.__globals__, extra)[name]
-            except NameError as error:
-                if error.name is None or error.name in extra:
-                    return Any
-                extra[error.name] = _imported_for_checkers_only(error.name)
-            except (TypeError, AttributeError, SyntaxError):
-                return Any
+        return evaluated_in_function(inspect.unwrap(self.function), name)
 
     def _parameter(self, name: str) -> Parameter:
         annotation = self.annotation(name)
@@ -107,17 +103,3 @@ class Signature:
         owner: Any = self.function.__globals__[self.function.__qualname__.partition(".")[0]]
         variables = getattr(owner, "__parameters__", ())
         return owner[variables] if variables and HasBound in owner.__mro__ else owner
-
-
-class _Unresolved(type):
-    """Stands for a name that exists only under TYPE_CHECKING."""
-
-    def __getitem__(cls, arguments: object) -> Any:
-        return Any
-
-
-def _imported_for_checkers_only(name: str) -> Any:
-    for module in (collections.abc, typing, import_module("typedp")):
-        if name in module.__all__:
-            return getattr(module, name)
-    return _Unresolved(name, (), {})

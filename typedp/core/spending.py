@@ -14,17 +14,17 @@ import numpy as np
 
 from typedp.algebra.amounts import exact, float_at_least, float_at_most, show
 from typedp.algebra.evaluation import value_at_least
-from typedp.algebra.formula import Formula
-from typedp.algebra.measures import MEASURES, Step
+from typedp.algebra.formula import ZERO, Formula
+from typedp.algebra.measures import EPSILON, MEASURES, Step
 from typedp.contracts.costs import cost_of_runs, stated_step, step_at
-from typedp.core.account import WHOLE, Account
+from typedp.core.account import WHOLE, Account, Tabs
 from typedp.core.analysis import Analysis, Prepared
 from typedp.core.annotations import class_of
 from typedp.core.arguments import holds_private
 from typedp.core.call import Call
-from typedp.core.costs import cost_of
+from typedp.core.costs import Cost, cost_of
 from typedp.core.errors import BudgetExceeded, PrivacyError
-from typedp.core.private import Private, inherit
+from typedp.core.private import Private, inherit, twin
 from typedp.core.receipt import Release
 from typedp.core.scope import Scope, Stretch, current_stretch, require_scope, spending_stretch
 from typedp.core.signature import Parameter
@@ -51,7 +51,10 @@ def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user
         validate(call)
     runner = next((parameter for parameter in call.signature.parameters.values() if parameter.part), None)
     if runner is not None:
-        return _run_analyses(call, body, runner, stretch)
+        if holds_private(call.forwarded()):
+            raise PrivacyError(f'The other arguments of "{call.name}" go to every run, so they must be public')
+        run = _run_analyses if isinstance(call[runner.name], Analysis) else _run_functions
+        return run(call, body, runner, stretch)
     step = _step(call) if stretch.account is None else _charge(call, stretch.account)
     inside = Stretch("mechanism", stretch.scope, release=_receipt_line(call, step, stretch, user_written))
     with inside:
@@ -139,15 +142,49 @@ def _run_analyses(call: Call, body: Callable[..., Any], runner: Parameter, stret
         return call.apply(body)
 
 
+def _run_functions(call: Call, body: Callable[..., Any], runner: Parameter, stretch: Stretch) -> Any:
+    """Pay as it goes for a primitive that runs a function with no declared cost on disjoint parts."""
+    function, times = call[runner.name], _runs_paid_for(call, runner)
+    if not callable(function):
+        raise TypeError(f'"{call.name}" takes a function, not {type(function).__name__}')
+    tabs = None if stretch.account is None else Tabs(stretch.account, times)
+    release = _receipt_line(call, Step({EPSILON: Fraction(0)}, Fraction(0)), stretch, user_written=False)
+    parts = None if release is None else release.parts
+
+    def run(part: Private, /, *args: Any, **kwargs: Any) -> Any:
+        own = twin(part)
+        own._scope = Scope(call.name)  # so that this run can use no other private value, nor another run this one
+        with Stretch("mechanism", own._scope) if tabs is None else Stretch("analysis", own._scope, tabs.open(), parts):
+            result = function(own, *args, **kwargs)
+        if holds_private(result):
+            raise PrivacyError(f'The function in "{call.name}" returned an un-noised value. Release it first')
+        return result
+
+    call[runner.name] = run
+    try:
+        with Stretch("mechanism", Scope(call.name)):
+            return call.apply(body)
+    finally:
+        if release is not None and tabs is not None:
+            release.cost = cost_of(tabs.outer.measure, *tabs.paid)
+
+
+def _runs_paid_for(call: Call, runner: Parameter) -> Fraction:
+    """The factor on one run's cost. Any other formula, such as amplification, needs that cost beforehand."""
+    assert call.signature.cost is not None
+    stated = stated_step(call.signature.cost)
+    formulas = {"delta": stated.delta} | {name: stated.amounts.get(measure, ZERO) for name, measure in MEASURES.items()}
+    factor, *others = {formula / Formula.atom(f"{runner.name}.{name}") for name, formula in formulas.items()}
+    if others:
+        raise PrivacyError(f'"{call.name}" takes only an @analysis, since it must know the cost beforehand')
+    return call.evaluate(factor)
+
+
 def _prepared_run(call: Call, runner: Parameter) -> Prepared:
     """One run, on a stand-in that has the bound of a part and no data."""
     assert runner.part is not None
-    analysis = call[runner.name]
-    if not isinstance(analysis, Analysis):
-        raise PrivacyError(f'"{call.name}" takes only an @analysis, since nothing else has a known cost')
+    analysis: Analysis[..., Any, Cost] = call[runner.name]
     args, kwargs = call.forwarded()
-    if holds_private((args, kwargs)):
-        raise PrivacyError(f'The other arguments of "{call.name}" go to every run, so they must be public')
     part = object.__new__(class_of(runner.part.info))
     assert isinstance(part, Private)
     inherit(part, call.private)._bound = call.bound_in(runner.part)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,8 @@ from typedp.core.arguments import holds_private
 from typedp.core.call import Call
 from typedp.core.checked import Checked
 from typedp.core.private import Private
+from typedp.core.records import field_names, with_fields
+from typedp.core.written import signature_of
 
 
 class Validator:
@@ -22,8 +23,8 @@ class Validator:
     def __init__(self, check: Callable[..., object], function: Callable[..., Any]) -> None:
         if isinstance(check, Checked):
             raise TypeError(f'validate= of "{function.__name__}" must be a plain function, since nothing pays for it')
-        self._check, self._signature = check, inspect.signature(function)
-        offered, wanted = self._signature.parameters, inspect.signature(check).parameters
+        self._check, self._signature = check, signature_of(function)
+        offered, wanted = self._signature.parameters, signature_of(check).parameters
         for name, parameter in wanted.items():
             by_position = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL)
             required = parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD
@@ -44,6 +45,8 @@ def _public(value: Any) -> Any:
     if not holds_private(value):
         # A copy, since the length of a list can set the cost.
         return copy.copy(value) if isinstance(value, list | dict | set) else value
+    if names := field_names(type(value)):
+        return with_fields(value, {name: _public(getattr(value, name)) for name in names})
     if isinstance(value, dict):
         return {key: _public(part) for key, part in value.items()}
     return tuple(map(_public, value)) if isinstance(value, tuple) else list(map(_public, value))

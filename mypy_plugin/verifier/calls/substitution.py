@@ -100,7 +100,7 @@ class Substitution(BoundRules[Formula | None]):
     def _symbol(self, symbol: str) -> Number:
         if symbol in self.extra:
             return Number(self.extra[symbol], False, False, True)
-        name, fact, key, is_length = split_symbol(symbol)
+        name, fact, key, is_length, _ = split_symbol(symbol)
         place = self.target.index.get(name)
         if place is None or self.target.parameters[place].kind.is_star():
             raise NotKnown(f'"{name}" is no parameter of "{self.target.name}"', None)

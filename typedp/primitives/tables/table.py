@@ -317,7 +317,7 @@ class Partition(Private, Generic[K, R, Rows]):
         dict[K, V],
         Literal["self.parts * analysis.epsilon; delta = self.parts * analysis.delta; rho = self.parts * analysis.rho"],
     ]:
-        """Run an analysis on each part. Other arguments are public.
+        """Run an analysis, or any function that spends as one does, on each part. Other arguments are public.
 
         Why: neighbours differ in at most `parts` parts, and the runs on all others have the same distribution.
         """
