@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from typedp.primitives.mechanisms.stack import stack as stack
     from typedp.primitives.streams.batch import running_count as running_count
     from typedp.primitives.streams.online import RunningCounter as RunningCounter, running_counter as running_counter
-    from typedp.primitives.tables.columns import Clipped as Clipped, Col as Col
+    from typedp.primitives.tables.columns import Clipped as Clipped, Col as Col, constant as constant
     from typedp.primitives.tables.groups import Groups as Groups
     from typedp.primitives.tables.keys import check_columns as check_columns
     from typedp.primitives.tables.joins import PublicTable as PublicTable

@@ -3,7 +3,7 @@
 import bisect
 import math
 import re
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import typedp as dp
 from tests.tables.samples import Mixed as M
@@ -99,6 +99,16 @@ STRICT = {
     "clock": (M.t.hour() * 10_000 + M.t.minute() * 100 + M.t.second(), lambda t: int(t.strftime("%H%M%S"))),
     "to_date": (M.t.to_date(), lambda t: t.date()),
     "days_since": (M.t.days_since(M.d), lambda t, d: (t.date() - d).days),
+    "later day": (M.d + timedelta(weeks=1), lambda d: d + timedelta(weeks=1)),
+    "earlier day": (M.d - timedelta(days=1), lambda d: d - timedelta(days=1)),
+    "later moment": (timedelta(hours=1.5) + M.t, lambda t: t + timedelta(hours=1.5)),
+    "beyond every moment": (M.t + timedelta.max, lambda t: None),
+    "labelled bins": (
+        M.x.bins([0, 0.3], ["low", "mid", "top"]),
+        lambda x: ["low", "mid", "top"][(x >= 0) + (x >= 0.3)],
+    ),
+    "constant": (dp.constant("a"), lambda: "a"),
+    "constants alone": (dp.constant(2).bins([1]) * dp.constant(0.5), lambda: 0.5),
     "dot": (dp.dot([M.x, M.i], [0.1, -3]), lambda x, i: x * 0.1 + i * -3.0),
     "argmin": (dp.argmin([M.x, M.y, M.i]), lambda x, y, i: [x, y, float(i)].index(min(x, y, float(i)))),
     "argmax": (dp.argmax([M.i, M.j]), lambda i, j: int(j > i)),

@@ -105,6 +105,8 @@ VALUES = {
     "count_distinct": lambda a, b: a.limit_rows(2).count_distinct((Visit.page, Visit.seconds)),
     "sum": lambda a, b: a.limit_rows(2).sum(SECONDS),
     "sum of non-negatives": lambda a, b: a.limit_rows(1).sum(Visit.seconds.clip(0.1, 0.1)),
+    "sum of a condition": lambda a, b: a.limit_rows(2).sum(Visit.seconds > 0),
+    "sum of a product": lambda a, b: a.limit_rows(1).sum((SECONDS * Visit.user.clip(1, 2) - 0.3).fill_null(0.5)),
     "count_by": lambda a, b: by_page(a).count_by(Visit.page, PAGES),
     "count_by another key": lambda a, b: by_page(a).count_by(Visit.user, range(4)),
     "count_by two keys": lambda a, b: by_page(a).count_by((Visit.page, Visit.seconds > 0), [("a", True), (None, None)]),

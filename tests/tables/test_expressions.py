@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -66,6 +66,9 @@ def test_clipping_an_int_column_to_reals_gives_reals():
         (lambda: Visit.user.clip(2, 1), ValueError, "low <= high"),
         (lambda: Visit.seconds.clip(0, float("inf")), ValueError, "finite"),
         (lambda: Visit.seconds.bins([1, 1]), ValueError, "increase"),
+        (lambda: Visit.seconds.bins([1, 2], ["a", "b"]), ValueError, "3 labels"),
+        (lambda: Mixed.d + timedelta(hours=36), ValueError, "whole days"),
+        (lambda: Mixed.i + timedelta(days=1), TypeError, "date or datetime"),
         (lambda: Visit.user.lookup({1: "a", 2: 3}), TypeError, "one type"),
         (lambda: Visit.page.slice(-1, 2), ValueError, "position"),
         (lambda: Visit.page.split(""), ValueError, "empty"),

@@ -206,7 +206,7 @@ def test_records_are_grouped_by_person():
     ("use", "error", "message"),
     [
         (lambda t: t.sum(Visit.seconds), dp.PrivacyError, r"\.clip\(low, high\)"),
-        (lambda t: t.sum(Visit.seconds.clip(0, 1) * 2), dp.PrivacyError, r"\.clip\(low, high\)"),
+        (lambda t: t.sum(Visit.seconds.clip(0, 1) * Visit.user), dp.PrivacyError, r"\.clip\(low, high\)"),
         (lambda t: t.sum_by(Visit.page, ["a"], Visit.seconds), dp.PrivacyError, r"\.clip\(low, high\)"),
         (lambda t: t.group_by(Visit.page, ["a"]).sum(Visit.seconds), dp.PrivacyError, r"\.clip\(low, high\)"),
         (lambda t: t.histogram(Visit.seconds, 3), dp.PrivacyError, "public range"),

@@ -3,7 +3,7 @@
 from mypy import api
 
 PROGRAM = """
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, assert_type
 
 import typedp as dp
@@ -38,6 +38,14 @@ def use(people: dp.Table[Person], users: dp.UserTable[Person], places: dp.Public
     assert_type(dp.laplace(by_both, epsilon=1), dict[tuple[str, int], int])
     assert_type(dp.laplace(people.sum(Person.married.clip(0, 1)), epsilon=1), int)
     assert_type(dp.laplace(people.sum(Person.age.clip(0, cap)), epsilon=1), float)
+    assert_type(Person.age.clip(0, 9) + Person.age, dp.Col[int, Person])
+    assert_type((Person.age.clip(0, 9) * Person.married).high, int)
+    assert_type((1 - Person.age.clip(0, 9) / 2).high, float)
+    assert_type(Person.seen + timedelta(hours=1), dp.Col[datetime, Person])
+    assert_type(Person.age.bins([18], ["child", "adult"]), dp.Col[str, Person])
+    people.sum_vectors([dp.constant(1), Person.age], max_norm=1)
+    Person.age.clip(0, 9) * Place.size.clip(0, 9)  # error
+    Person.age + timedelta(days=1)  # error
 
     people.where((Person.age >= 17.5) & Person.married & (Person.state == "CA") & (Person.seen > date.min))
     people.where(Person.age > "18")  # error

@@ -74,6 +74,8 @@ class Call(BoundRules[Fraction]):
             self[name] = value
 
     def _collect(self, parameter: Parameter, value: object) -> object:
+        if type(parameter.shape) is Slot and hasattr(type(value), "_as_bounded"):  # a condition, as 0 or 1
+            value = value._as_bounded()  # type: ignore[attr-defined]
         try:
             value, parts = rebuild(parameter.shape, value)
         except Mismatch as mismatch:

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from fractions import Fraction
-from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, cast, overload
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Final, Generic, Literal, NoReturn, Protocol, TypeAlias, cast, overload
 
 from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount, exact, whole
+from typedp.contracts.bounds import Bound as Limit
 from typedp.contracts.statement import Bounded
 from typedp.core.primitive import primitive
 from typedp.core.private import HasBound
-from typedp.primitives.tables import operations
+from typedp.primitives.tables import operations, ranges
 from typedp.primitives.tables.expressions import Expression
 from typedp.primitives.tables.grids import cells_of
 from typedp.primitives.tables.kinds import INT_MAX, INT_MIN, Kind, common_kind, store
+from typedp.primitives.tables.ranges import Range
 from typedp.primitives.tables.recipes import Aggregate, Assignment, Expansion, Pieces, Summary
 
 if TYPE_CHECKING:
@@ -31,9 +33,15 @@ R = TypeVar("R", bound="Schema")
 Num = TypeVar("Num", int, float)
 # Constraints stop mypy from joining two different types to `object`.
 Value = TypeVar("Value", bool, int, float, str, datetime, date)
+Moment = TypeVar("Moment", datetime, date)
 Source = TypeVar("Source")
 Bound = TypeVar("Bound", bound=str, covariant=True, default=str)
 Of = TypeVar("Of", contravariant=True, default=Any)
+
+_ZERO_OR_ONE: Final = Range(0, 1, Fraction(1))
+_Same: TypeAlias = Literal["self"]
+_Added: TypeAlias = Literal["self + abs(other)"]
+_Multiplied: TypeAlias = Literal["self * abs(other)"]
 
 
 class ThisTablesSchema(Protocol[R]):
@@ -100,7 +108,19 @@ class Col(Generic[T, Of]):
         return Col(node, common_schema((first, second)))
 
     def _arithmetic(self, op: str, first: object, second: object) -> Any:
-        return self._binary(partial(operations.arithmetic, op), first, second)
+        result = self._binary(partial(operations.arithmetic, op), first, second)
+        return result._within(partial(ranges.combined, op, result.kind), first, second)
+
+    def _within(self, rule: Callable[..., Range], *operands: object) -> Any:
+        """This result as a `Clipped`, if one of its operands is and all of them have a range."""
+        if self.kind not in ("int", "float") or not any(isinstance(operand, Clipped) for operand in operands):
+            return self
+        found = [_range_of(operand) for operand in operands]
+        return self if None in found else _ranged(self._node, self._schema, rule(*found))
+
+    def _as_bounded(self) -> Any:
+        """What a parameter that needs a `Clipped` gets: a condition counts as 0 or 1."""
+        return _ranged(operations.number(self._node), self._schema, _ZERO_OR_ONE) if self.kind == "bool" else self
 
     def _binary(self, build: Callable[[Expression, Expression], Expression], first: object, second: object) -> Any:
         return self._derive(build(self._operand(first), self._operand(second)), first, second)
@@ -207,15 +227,20 @@ class Col(Generic[T, Of]):
     @overload
     def fill_null(self: Col[float, Of], value: Amount | Col[float, Of]) -> Col[float, Of]: ...
     def fill_null(self: Col[Any, Of], value: Any) -> Any:
-        return Col(operations.fill_null(self._node, self._operand(value)), common_schema((self, value)))
+        return self._binary(operations.fill_null, self, value)._within(ranges.either, self, value)
 
     @overload
     def bins(self: Col[float, Of], edges: Iterable[float]) -> Col[int, Of]: ...
     @overload
     def bins(self: Col[date, Of], edges: Iterable[date]) -> Col[int, Of]: ...
-    def bins(self, edges: Iterable[object]) -> Col[int, Of]:
-        """How many of the increasing `edges` are at or below the value: from 0 to len(edges)."""
-        return Col(operations.bins(self._node, edges), self._schema)
+    @overload
+    def bins(self: Col[float, Of], edges: Iterable[float], labels: Sequence[V]) -> Col[V, Of]: ...
+    @overload
+    def bins(self: Col[date, Of], edges: Iterable[date], labels: Sequence[V]) -> Col[V, Of]: ...
+    def bins(self, edges: Iterable[object], labels: Sequence[object] | None = None) -> Any:
+        """How many of the increasing `edges` are at or below the value: from 0 to len(edges). Or that bin's label."""
+        node = operations.bins(self._node, edges)
+        return Col(node if labels is None else operations.labelled(node, labels), self._schema)
 
     def lookup(self: Col[Value, Of], mapping: Mapping[Value, V]) -> Col[V, Of]:
         """The value's entry in a public mapping, or null if it has none."""
@@ -229,19 +254,25 @@ class Col(Generic[T, Of]):
     def __add__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
     @overload
     def __add__(self: Col[str, Of], other: str | Col[str, Of]) -> Col[str, Of]: ...
+    @overload
+    def __add__(self: Col[Moment, Of], other: timedelta) -> Col[Moment, Of]: ...
     def __add__(self, other: object) -> Any:
         return self._add(self, other)
 
     @overload
-    def __radd__(self: Col[int, Of], other: int) -> Col[int, Of]: ...
+    def __radd__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
     @overload
-    def __radd__(self: Col[float, Of], other: Amount) -> Col[float, Of]: ...
+    def __radd__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
     @overload
     def __radd__(self: Col[str, Of], other: str) -> Col[str, Of]: ...
+    @overload
+    def __radd__(self: Col[Moment, Of], other: timedelta) -> Col[Moment, Of]: ...
     def __radd__(self, other: object) -> Any:
         return self._add(other, self)
 
     def _add(self, first: object, second: object) -> Any:
+        if isinstance(other := second if first is self else first, timedelta):
+            return Col(operations.shifted(self._node, other), self._schema)
         if self._node.kind != "str":
             return self._arithmetic("add", first, second)
         return self._derive(
@@ -252,37 +283,54 @@ class Col(Generic[T, Of]):
     def __sub__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
     @overload
     def __sub__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
+    @overload
+    def __sub__(self: Col[Moment, Of], other: timedelta) -> Col[Moment, Of]: ...
     def __sub__(self, other: object) -> Any:
-        return self._arithmetic("subtract", self, other)
+        return self._add(self, -other) if isinstance(other, timedelta) else self._arithmetic("subtract", self, other)
 
     @overload
-    def __rsub__(self: Col[int, Of], other: int) -> Col[int, Of]: ...
+    def __rsub__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
     @overload
-    def __rsub__(self: Col[float, Of], other: Amount) -> Col[float, Of]: ...
+    def __rsub__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
     def __rsub__(self, other: object) -> Any:
         return self._arithmetic("subtract", other, self)
 
-    __mul__ = _typed_as(__sub__, lambda self, other: self._arithmetic("multiply", self, other))
+    @overload
+    def __mul__(self: Col[int, Of], other: int | Col[int, Of]) -> Col[int, Of]: ...
+    @overload
+    def __mul__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]: ...
+    def __mul__(self, other: object) -> Any:
+        return self._arithmetic("multiply", self, other)
+
     __rmul__ = _typed_as(__rsub__, lambda self, other: self._arithmetic("multiply", other, self))
-    __floordiv__ = _typed_as(__sub__, lambda self, other: self._binary(operations.floor_divide, self, other))
+    __floordiv__ = _typed_as(__mul__, lambda self, other: self._binary(operations.floor_divide, self, other))
     __rfloordiv__ = _typed_as(__rsub__, lambda self, other: self._binary(operations.floor_divide, other, self))
-    __mod__ = _typed_as(__sub__, lambda self, other: self._binary(operations.modulo, self, other))
+    __mod__ = _typed_as(__mul__, lambda self, other: self._binary(operations.modulo, self, other))
     __rmod__ = _typed_as(__rsub__, lambda self, other: self._binary(operations.modulo, other, self))
 
     def __truediv__(self: Col[float, Of], other: Amount | Col[float, Of]) -> Col[float, Of]:
-        return Col(operations.real("divide", self._node, self._operand(other)), common_schema((self, other)))
+        result: Col[float, Of] = self._binary(partial(operations.real, "divide"), self, other)
+        return result if isinstance(other, Col) else result._within(ranges.divided, self, other)
 
     def __rtruediv__(self: Col[float, Of], other: Amount) -> Col[float, Of]:
         return Col(operations.real("divide", self._operand(other), self._node), self._schema)
 
     def __pow__(self: Col[Num, Of], exponent: int) -> Col[Num, Of]:
-        return Col(operations.power(self._node, exponent), self._schema)
+        result: Col[Num, Of] = Col(operations.power(self._node, exponent), self._schema)
+
+        def powered(base: Range) -> Range:
+            factors = [base if exponent % 2 else ranges.absolute(base)] * exponent
+            return operations.fold(partial(ranges.combined, "multiply", result.kind), factors)
+
+        return cast("Col[Num, Of]", result._within(powered, self))
 
     def __neg__(self: Col[Num, Of]) -> Col[Num, Of]:
-        return Col(operations.arithmetic("negate", self._node), self._schema)
+        return cast(
+            "Col[Num, Of]", self._derive(operations.arithmetic("negate", self._node))._within(ranges.negated, self)
+        )
 
     def __abs__(self: Col[Num, Of]) -> Col[Num, Of]:
-        return Col(operations.absolute(self._node), self._schema)
+        return cast("Col[Num, Of]", self._derive(operations.absolute(self._node))._within(ranges.absolute, self))
 
     @overload
     def minimum(self: Col[Value, Of], other: Value | Col[Value, Of]) -> Col[Value, Of]: ...
@@ -461,19 +509,115 @@ class Col(Generic[T, Of]):
 
 
 class Clipped(Col[T, Of], HasBound, Generic[T, Bound, Of]):
-    """A column whose values lie between two public numbers. `Bound` is the larger magnitude of the two."""
+    """A column whose values lie between two public numbers. `Bound` is at least the larger magnitude of the two.
+
+    Arithmetic with constants, conditions and other such columns gives another. Why its bound holds: the triangle
+    inequality and |ab| = |a||b| give the signatures, `ranges` finds ends within those, and a sum clips to them.
+    """
 
     def __init__(self, node: Expression, schema: type, magnitude: Fraction) -> None:
         super().__init__(node, schema)
         self._magnitude = magnitude
 
+    if TYPE_CHECKING:  # at run time `Col` does the work, and keeps the tighter bound that the two ends give
+        # With any other column, an operator falls to that column's reflected one. A constant has overloads of its own,
+        # since a formula reads a public value as 0 where a bounded one may stand.
+
+        @overload  # type: ignore[override]
+        def __add__(self: Clipped[int, str, Of], other: Clipped[int, str, Of]) -> Clipped[int, Bounded[_Added], Of]: ...
+        @overload
+        def __add__(
+            self: Clipped[float, str, Of], other: Clipped[float, str, Of]
+        ) -> Clipped[float, Bounded[_Added], Of]: ...
+        @overload
+        def __add__(self: Clipped[int, str, Of], other: int | Col[bool, Of]) -> Clipped[int, Bounded[_Added], Of]: ...
+        @overload
+        def __add__(
+            self: Clipped[float, str, Of], other: Amount | Col[bool, Of]
+        ) -> Clipped[float, Bounded[_Added], Of]: ...
+        @primitive
+        def __add__(self, other: Any) -> Any: ...
+
+        @overload  # type: ignore[override]
+        def __radd__(  # type: ignore[misc]
+            self: Clipped[int, str, Of], other: int | Col[bool, Of]
+        ) -> Clipped[int, Bounded[_Added], Of]: ...
+        @overload
+        def __radd__(  # type: ignore[misc]
+            self: Clipped[float, str, Of], other: Amount | Col[bool, Of]
+        ) -> Clipped[float, Bounded[_Added], Of]: ...
+        @primitive
+        def __radd__(self, other: Any) -> Any: ...
+
+        @overload  # type: ignore[override]
+        def __mul__(
+            self: Clipped[int, str, Of], other: Clipped[int, str, Of]
+        ) -> Clipped[int, Bounded[_Multiplied], Of]: ...
+        @overload
+        def __mul__(
+            self: Clipped[float, str, Of], other: Clipped[float, str, Of]
+        ) -> Clipped[float, Bounded[_Multiplied], Of]: ...
+        @overload
+        def __mul__(
+            self: Clipped[int, str, Of], other: int | Col[bool, Of]
+        ) -> Clipped[int, Bounded[_Multiplied], Of]: ...
+        @overload
+        def __mul__(
+            self: Clipped[float, str, Of], other: Amount | Col[bool, Of]
+        ) -> Clipped[float, Bounded[_Multiplied], Of]: ...
+        @primitive
+        def __mul__(self, other: Any) -> Any: ...
+
+        @overload  # type: ignore[override]
+        def __rmul__(  # type: ignore[misc]
+            self: Clipped[int, str, Of], other: int | Col[bool, Of]
+        ) -> Clipped[int, Bounded[_Multiplied], Of]: ...
+        @overload
+        def __rmul__(  # type: ignore[misc]
+            self: Clipped[float, str, Of], other: Amount | Col[bool, Of]
+        ) -> Clipped[float, Bounded[_Multiplied], Of]: ...
+        @primitive
+        def __rmul__(self, other: Any) -> Any: ...
+
+        __sub__ = __add__  # type: ignore[assignment]
+        __rsub__ = __radd__  # type: ignore[assignment]
+
+        @overload
+        def __truediv__(self: Clipped[float, str, Of], other: Amount) -> Clipped[float, str, Of]: ...
+        @overload
+        def __truediv__(self: Col[float, Of], other: Col[float, Of]) -> Col[float, Of]: ...
+        def __truediv__(self, other: Any) -> Any: ...
+
+        @primitive
+        def __neg__(self: Clipped[Num, str, Of]) -> Clipped[Num, Bounded[_Same], Of]: ...
+        @primitive
+        def __abs__(self: Clipped[Num, str, Of]) -> Clipped[Num, Bounded[_Same], Of]: ...
+        def __pow__(self: Clipped[Num, str, Of], exponent: int) -> Clipped[Num, str, Of]: ...
+
+        @overload  # type: ignore[override]
+        def fill_null(self: Clipped[int, str, Of], value: int | Clipped[int, str, Of]) -> Clipped[int, str, Of]: ...
+        @overload
+        def fill_null(
+            self: Clipped[float, str, Of], value: Amount | Clipped[float, str, Of]
+        ) -> Clipped[float, str, Of]: ...
+        @overload
+        def fill_null(self: Col[int, Of], value: Col[int, Of]) -> Col[int, Of]: ...
+        @overload
+        def fill_null(self: Col[float, Of], value: Col[float, Of]) -> Col[float, Of]: ...
+        def fill_null(self, value: Any) -> Any: ...
+
+    @cached_property
+    def _limited(self) -> Expression:
+        """The values under a clip to their ends. Arithmetic has none of its own, so a chain of it stays shallow."""
+        return self._node
+
     @property
     def low(self) -> T:
-        return cast("T", self._node.settings[0])
+        return cast("T", self._limited.settings[0])
 
     @property
     def high(self) -> T:
-        return cast("T", self._node.settings[1])
+        return cast("T", self._limited.settings[1])
 
     def sum(self) -> Aggregate[T, Of]:
         """The total of a group, for `per_user` and `per_key`. It is exact, so the order of rows has no effect."""
@@ -485,7 +629,38 @@ class Clipped(Col[T, Of], HasBound, Generic[T, Bound, Of]):
         return Aggregate("mean", cells, "float", self._schema, grid)
 
     def _cells(self) -> tuple[Expression, Fraction | None]:
-        return cells_of(self._node, self._magnitude)
+        return cells_of(self._limited, self._magnitude)
+
+
+def _ranged(node: Expression, schema: type, known: Range) -> Clipped[Any, Any, Any]:
+    low, high, magnitude = known.of_kind(node.kind)
+    column: Clipped[Any, Any, Any] = Clipped(node, schema, magnitude)
+    column._limited = Expression("clip", node.kind, node, settings=(low, high))
+    column._bound = Limit(magnitude)
+    return column
+
+
+def _range_of(value: object) -> Range | None:
+    if isinstance(value, Clipped):
+        return Range(value.low, value.high, value._magnitude)
+    if isinstance(value, Col):
+        return _ZERO_OR_ONE if value.kind == "bool" else None
+    return ranges.of_constant(value)
+
+
+@overload
+def constant(value: bool) -> Col[bool, object]: ...  # type: ignore[overload-overlap]
+@overload
+def constant(value: int) -> Clipped[int, str, object]: ...
+@overload
+def constant(value: Amount) -> Clipped[float, str, object]: ...
+@overload
+def constant(value: Value) -> Col[Value, object]: ...
+def constant(value: object) -> Any:
+    """A column with the same public value in every row. It fits any schema."""
+    node = operations.literal(value)
+    known = ranges.of_constant(value) if node.kind in ("int", "float") else None
+    return Col(node, object) if known is None else _ranged(node, object, known)
 
 
 def common_schema(values: Iterable[object]) -> type:

@@ -1,11 +1,12 @@
 """Builders of expression nodes: they check kinds, widen operands and keep NaN from being seen."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
 from itertools import pairwise
 from typing import Any, Final, TypeVar
 
 from typedp.primitives.tables.expressions import Expression, constant
-from typedp.primitives.tables.kinds import MICROSECONDS_PER_DAY, Kind, common_kind, kind_of, store
+from typedp.primitives.tables.kinds import CALENDAR_RANGE, MICROSECONDS_PER_DAY, Kind, common_kind, kind_of, store
 
 Item = TypeVar("Item")
 
@@ -163,6 +164,14 @@ def bins(node: Expression, edges: Iterable[object]) -> Expression:
     return Expression("bins", "int", node, settings=(stored,))
 
 
+def labelled(binned: Expression, labels: Sequence[object]) -> Expression:
+    """A label in place of each number that `bins` gives."""
+    needed = len(binned.settings[0]) + 1
+    if isinstance(labels, str) or len(labels) != needed:
+        raise ValueError(f"These edges need a list of {needed} labels, from below the first edge to beyond the last")
+    return lookup(binned, dict(enumerate(labels)))
+
+
 def text(op: str, kind: Kind, node: Expression, *settings: str | int) -> Expression:
     checked = tuple(store(value, "str") if isinstance(value, str) else store(value, "int") for value in settings)
     return Expression(op, kind, widen(node, "str"), settings=checked)
@@ -174,6 +183,20 @@ def days(node: Expression) -> Expression:
         raise TypeError(f"This needs a column of date or datetime, not of {node.kind}")
     stored = Expression("relabel", "int", node)
     return stored if node.kind == "date" else floor_divide(stored, literal(MICROSECONDS_PER_DAY))
+
+
+def shifted(node: Expression, duration: timedelta) -> Expression:
+    """A date or datetime that much later. Null outside the calendar."""
+    if node.kind not in ("date", "datetime"):
+        raise TypeError(f"A duration is added to a column of date or datetime, not of {node.kind}")
+    steps, rest = divmod(duration, timedelta(days=1) if node.kind == "date" else timedelta(microseconds=1))
+    if rest:
+        raise ValueError(f"A column of date moves by whole days, not by {duration}")
+    first, last = CALENDAR_RANGE[node.kind]
+    steps = min(max(steps, first - last - 1), last - first + 1)
+    moved = Expression("small_add", node.kind, node, constant(steps, "int"))
+    ends = (moved, constant(last, node.kind)) if steps >= 0 else (constant(first, node.kind), moved)
+    return choose(compare("less_or_equal", *ends), moved, constant(None, node.kind))
 
 
 def clock(node: Expression, seconds: int, period: int) -> Expression:

@@ -52,7 +52,7 @@ def add_vectors(rows: RawRows, values: Sequence[object], max_norm: Fraction, nor
 def histogram(rows: RawRows, values: object, bins: int) -> Total:
     bins = whole(bins, "bins", most=MAX_BINS)
     counts = np.zeros(bins, dtype=np.int64)
-    for position, size in rows.frame.totals([grids.bin_of(rows.clipped(values)._node, bins)], [], None):
+    for position, size in rows.frame.totals([grids.bin_of(rows.clipped(values)._limited, bins)], [], None):
         if position is not None:
             counts[position] = size
     return vector(counts, monotone=rows.monotone)
