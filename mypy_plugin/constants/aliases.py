@@ -12,9 +12,8 @@ from typing import cast
 
 from .. import names
 from .modules import COMPREHENSIONS, Binding, Function, Module, Scope, last_name, parameters_of
-from .program import Program
-from .stores import namespaces
-from .values import MUTABLE, Frozen, Row, Unknown, held_by, mutables_in
+from .stores import Stores, namespaces
+from .values import MUTABLE, External, Frozen, Row, Unknown, held_by, mutables_in
 
 Objects = Sequence[object]
 
@@ -32,7 +31,7 @@ _BLIND = frozenset(
 _BLIND_PACKAGES = ("logging", "math", "matplotlib", "numpy", "pandas", "polars", "scipy", "statistics", "typedp")
 _BLIND_ON_ANYTHING = (
     *("critical", "debug", "error", "exception", "info", "warning", "format", "join", "writerow", "writerows"),
-    *("add_argument", "bar", "barh", "hist", "is_in", "isin", "plot", "set_xticklabels", "set_xticks", "xticks"),
+    *("bar", "barh", "hist", "is_in", "isin", "plot", "set_xticklabels", "set_xticks", "xticks"),
 )
 _TAKE_THE_ITEMS = ("extend", "update", "union", "intersection", "difference", "issubset", "issuperset")
 _MIXING = frozenset(
@@ -69,9 +68,10 @@ def _reach(objects: Objects) -> list[object]:
 class Aliases:
     """One search, for one constant."""
 
-    def __init__(self, program: Program, bound: Binding, is_library_method: Callable[[str], bool]) -> None:
-        self._program, self._bound, self._is_library_method = program, bound, is_library_method
-        self._modules = program.with_project(bound.module)
+    def __init__(self, stores: Stores, bound: Binding, is_library_method: Callable[[str], bool]) -> None:
+        self._stores, self._program = stores, stores.program
+        self._bound, self._is_library_method = bound, is_library_method
+        self._modules = self._program.with_project(bound.module)
         self._followed: dict[tuple[object, str], list[Objects]] = {}
         self._lost: dict[int, Unknown] = {}
 
@@ -112,7 +112,7 @@ class Aliases:
 
     def _shared(self, home: Module, scope: ast.Module | ast.ClassDef, name: str, objects: Objects) -> None:
         """A name that any module can reach."""
-        own = set(home.bindings(scope).get(name, []))
+        own = {*home.bindings(scope).get(name, []), External(f"__main__.{name}")}
         words, in_class = [name], isinstance(scope, ast.ClassDef)
         for word in words:
             words += {other for module in self._modules for other in module.renamed(word)} - {*words}
@@ -122,11 +122,11 @@ class Aliases:
                 if own.intersection(found) or (None in found and self._may_hold(module, node, in_class)):
                     self._use(module, node, objects)
             for node, target in [*namespaces(module), *_getattr_calls(module, words)]:
-                if in_class or target == home.name or home in self._targets(module, target):
+                match module.parent(node):
+                    case ast.Subscript(_, ast.Constant(key)) if key not in words and not _is_getattr(node):
+                        continue
+                if in_class or self._stores.may_be(home, module, target):
                     self._use(module, node, [_Items(objects), *objects] if _is_getattr(node) else [_Items(objects)])
-
-    def _targets(self, module: Module, target: ast.AST | str) -> Objects:
-        return [] if isinstance(target, str) else self._program.referents(module, target)
 
     def _may_hold(self, module: Module, node: ast.expr, in_class: bool) -> bool:
         """Whether it is an attribute of an unknown object, which may be the module or an instance of the class."""
@@ -225,14 +225,19 @@ class Aliases:
         if on_object and self._is_defined(word):
             self._lose(module, given, objects)
         elif word in _RUN_THEIR_FIRST and (on_object or fullname == "functools.partial"):
-            if call.args and given is not call.args[0]:  # `map` puts a part before the other arguments
+            if not call.args or given is call.args[0] or (word == "map" and not self._is_marked(module, call.args[0])):
+                self._lose(module, given, objects)
+            else:  # `Partition.map` puts a part before the other arguments
                 self._pass(module, call.args[0], [*[None] * (word == "map"), *call.args[1:]], given, objects)
+        elif on_object and word == "add_argument":  # the default itself comes back among the options
+            if getattr(given, "arg", None) != "choices":
+                self._lose(module, given, objects)
         elif on_object and word in _TAKE_THE_ITEMS and isinstance(given, ast.expr):
             self._lose(module, given, _parts(objects))
         elif on_object and (word in _BLIND_ON_ANYTHING or self._is_library_method(word)):
             pass
         elif fullname in _BLIND or (fullname.partition(".")[0] in _BLIND_PACKAGES and word != "shuffle"):
-            if fullname == "builtins.dict.fromkeys" and given is not call.args[0]:
+            if getattr(given, "arg", None) == "args" or (word == "fromkeys" and given is not call.args[0]):
                 self._lose(module, given, objects)
             elif fullname == "typedp.public":
                 self._use(module, call, objects)
@@ -244,6 +249,14 @@ class Aliases:
             self._lose(module, given, parts) if calls_back else self._use(module, call, [_Items(parts), *parts])
         else:
             self._pass(module, call.func, call.args, given, objects)
+
+    def _is_marked(self, module: Module, callee: ast.expr) -> bool:
+        """Whether it is an analysis, and not a function for the `map` of a pool."""
+        return all(
+            names.in_library(getattr(target, "fullname", ""))
+            or (isinstance(target, Binding) and bool(getattr(target.node, "decorator_list", ())))
+            for target in self._program.referents(module, callee)
+        )
 
     def _is_defined(self, word: str) -> bool:
         """Whether the project has a method of this name, which may then be the one that is called."""

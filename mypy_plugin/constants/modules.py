@@ -156,7 +156,7 @@ class Module:
     def global_bindings(self) -> dict[str, list[Binding]]:
         """What functions and classes bind at the top level, through `global`."""
         found: dict[str, list[Binding]] = {}
-        for statement in self.statements(ast.Global) if re.search(r"global[ \t]", self.text) else ():
+        for statement in self.statements(ast.Global) if re.search(r"global[ \t\\]", self.text) else ():
             assert isinstance(statement, ast.Global)
             scope = self.scope_of(statement)
             for name in statement.names if scope is not self.tree else ():
@@ -289,9 +289,12 @@ def _bound_in(scope: Scope) -> Iterator[tuple[str, ast.AST, ast.AST, tuple[ast.A
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 if all(last_name(decorator) != "overload" for decorator in node.decorator_list):
                     yield node.name, node, node, blocks
+                children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.stmt)]
             case ast.alias():
                 yield node.asname or node.name.partition(".")[0], node, statement, blocks
-            case ast.AnnAssign(value=None) | ast.Lambda() | ast.Constant():
+            case ast.Lambda():
+                children = [node.args]
+            case ast.AnnAssign(value=None) | ast.Constant():
                 pass
             case ast.comprehension():
                 children = [node.iter, *node.ifs]

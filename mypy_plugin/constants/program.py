@@ -17,6 +17,7 @@ from .values import External
 Origin = Module | Binding | External
 Trail = list[tuple[Module, str]]
 """Each module-level name that a reference goes through."""
+_BIND_ANY_NAME = ("globals", "locals", "vars", "exec")
 
 
 class Sources:
@@ -126,7 +127,7 @@ class Program:
                     return any(getattr(item, "value", None) == name for item in listed.elts)
         elif name.startswith("_"):
             return False
-        if name in own or name in module.global_bindings or module.names("globals"):
+        if name in own or name in module.global_bindings or any(map(module.names, _BIND_ANY_NAME)):
             return True
         return any(self._exports(self.source_of(star), name, seen) for star in own.get("*", []))
 

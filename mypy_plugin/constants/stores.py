@@ -17,6 +17,7 @@ _READING_CALLS = (
     *("issubclass", "len", "list", "pprint", "print", "repr", "set", "sorted", "str", "tuple", "update", "vars"),
 )
 _FINDS_MODULES = ("sys.modules", "import modules", "import_module", "__import__", "getmodule", "globals()")
+_METACLASSES = ("type", "ABCMeta", "EnumMeta", "EnumType")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Store:
     module: Module
     node: ast.AST
     target: ast.AST | str
-    """The object that is written to, or the dotted name of one."""
+    """The object that is written to, or the dotted name of one. Any module may be "__main__"."""
     name: str | None
     """None if it is computed."""
     forced: bool = False
@@ -37,21 +38,30 @@ class Store:
 
 class Stores:
     def __init__(self, program: Program) -> None:
-        self._program = program
+        self.program = program
         self._indirect: dict[Module, list[Store]] = {}
         self._handed_on: dict[Module | Binding, bool] = {}
 
     def in_module(self, owner: Module, name: str) -> Store | None:
         for store in self._named(owner, name):
-            if isinstance(store.target, str):
-                if store.target == owner.name or self._dotted(store.target) == [owner]:
-                    return store
-            elif owner in (found := self._program.referents(store.module, store.target)):
+            if self.may_be(owner, store.module, store.target, is_named=store.name is not None):
                 return store
-            elif any(map(_is_anything, found)) and _own_class(store) is None:
-                if any(word in store.module.text for word in _FINDS_MODULES) or self._is_handed_on(owner):
-                    return store
         return None
+
+    def may_be(self, owner: Module, module: Module, target: ast.AST | str, *, is_named: bool = False) -> bool:
+        """Whether an object may be this module. A store under a computed name is common, so it takes more evidence."""
+        if isinstance(target, str):
+            return target in (owner.name, "__main__") or self._dotted(target) == [owner]
+        found = self.program.referents(module, target)
+        if any(isinstance(item, Module) and item.name in (owner.name, "__main__") for item in found):
+            return True
+        if not any(map(_is_anything, found)) or _own_class(module, target) is not None:
+            return False
+        finders = self.program.project if is_named else [module]
+        if any(word in finder.text for finder in finders for word in _FINDS_MODULES):
+            return True
+        packages = [owner.name[:end] for end, letter in enumerate(owner.name) if letter == "."]
+        return any(map(self._is_handed_on, [owner, *map(self.program.module, packages)]))
 
     def in_class(self, cls: Binding, name: str, *, instances: bool = False, frozen: bool = False) -> Store | None:
         """A store to the class, or also to an instance of it."""
@@ -61,11 +71,11 @@ class Stores:
                     return store
                 continue
             reaches_instance = instances and (store.forced or not frozen)
-            if (own := _own_class(store)) is not None:
+            if (own := _own_class(store.module, store.target)) is not None:
                 if own[0].name in self.family(cls) and (reaches_instance or not own[1]):
                     return store
                 continue
-            for target in self._program.referents(store.module, store.target):
+            for target in self.program.referents(store.module, store.target):
                 if isinstance(target, Binding) and isinstance(target.node, ast.ClassDef):
                     if target.name in self.family(cls):
                         return store
@@ -77,7 +87,7 @@ class Stores:
 
     @cached_property
     def classes(self) -> list[tuple[Module, ast.ClassDef]]:
-        found = [(module, module.statements(ast.ClassDef)) for module in self._program.project]
+        found = [(module, module.statements(ast.ClassDef)) for module in self.program.project]
         return [(module, node) for module, nodes in found for node in nodes if isinstance(node, ast.ClassDef)]
 
     def family(self, cls: Binding) -> set[str]:
@@ -95,17 +105,17 @@ class Stores:
 
     def _base_names(self, module: Module, node: ast.ClassDef) -> set[str]:
         written = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
-        origins = [origin for base in written for origin in self._program.referents(module, base)]
+        origins = [origin for base in written for origin in self.program.referents(module, base)]
         bound = [origin for origin in origins if isinstance(origin, Binding)]
         aliased = [last_name(getattr(origin.statement, "value", origin.node)) for origin in bound]
         return {name for name in [*map(last_name, written), *(origin.name for origin in bound), *aliased] if name}
 
     def _dotted(self, text: str) -> list[object]:
         home, _, name = text.rpartition(".")
-        return [*self._program.origins(self._program.module(home), name, [])] if home else []
+        return [*self.program.origins(self.program.module(home), name, [])] if home else []
 
     def _named(self, home: Module, name: str) -> Iterator[Store]:
-        for module in self._program.with_project(home):
+        for module in self.program.with_project(home):
             for node in module.attributes(name):
                 if type(node.ctx) is not ast.Load:
                     yield Store(module, node, node.value, name)
@@ -117,13 +127,21 @@ class Stores:
         """Whether the module or class is used as a value, so that any variable may hold it."""
         if owner not in self._handed_on:
             word = owner.name.rpartition(".")[2]
-            self._handed_on[owner] = any(
-                _is_value(module, node) and owner in self._program.referents(module, node)
-                for module in self._program.project
+            self._handed_on[owner] = self._is_wrapped(owner) or any(
+                _is_value(module, node) and owner in self.program.referents(module, node)
+                for module in self.program.project
                 for name in {word, *module.renamed(word)}
                 for node in [*module.names(name), *module.attributes(name)]
             )
         return self._handed_on[owner]
+
+    def _is_wrapped(self, owner: Module | Binding) -> bool:
+        """Whether it is a class with a decorator or a metaclass of the project's own."""
+        if not isinstance(owner, Binding) or not isinstance(cls := owner.node, ast.ClassDef):
+            return False
+        written = [*cls.decorator_list, *(keyword.value for keyword in cls.keywords if keyword.arg == "metaclass")]
+        found = (item for node in written for item in self.program.referents(owner.module, getattr(node, "func", node)))
+        return any(item is None or (isinstance(item, Binding) and not item.module.is_installed) for item in found)
 
 
 def _is_anything(target: object) -> bool:
@@ -137,9 +155,9 @@ def _is_value(module: Module, node: ast.expr) -> bool:
     return not isinstance(parent, ast.Attribute | ast.ClassDef) and not module.is_in_annotation(node)
 
 
-def _own_class(store: Store) -> tuple[ast.ClassDef, bool] | None:
+def _own_class(module: Module, target: ast.AST) -> tuple[ast.ClassDef, bool] | None:
     """For a store to `self`, `cls` or `type(self)` in a method: its class, and whether it goes to the instance."""
-    target, module = store.target, store.module
+    written = target
     match target:
         case ast.Call(ast.Name("type"), [inner]) | ast.Attribute(inner, "__class__"):
             target = inner
@@ -149,10 +167,10 @@ def _own_class(store: Store) -> tuple[ast.ClassDef, bool] | None:
     first = [parameter.arg for parameter in parameters_of(method)[:1]]
     if not isinstance(cls, ast.ClassDef) or first != [target.id] or "staticmethod" in decorators:
         return None
-    if len(module.bindings(method)[target.id]) > 1:
+    if len(module.bindings(method)[target.id]) > 1 or any(last_name(base) in _METACLASSES for base in cls.bases):
         return None
     of_class = "classmethod" in decorators or method.name in ("__new__", "__init_subclass__")
-    return cls, target is store.target and not of_class
+    return cls, target is written and not of_class
 
 
 def _text(node: ast.AST) -> str | None:
@@ -185,6 +203,9 @@ def _by_calls(module: Module) -> Iterator[Store]:
     for call in _calls(module, "parse_args", "parse_known_args"):
         given = [*call.args[1:], *(keyword.value for keyword in call.keywords if keyword.arg == "namespace")]
         yield from (Store(module, call, target, None) for target in given)
+    for call in _calls(module, "dict") if patches else ():
+        if call.args and (dotted := _text(call.args[0])) is not None:
+            yield Store(module, call, *dotted.rpartition(".")[::2])
     for node in module.names("exec"):
         if not isinstance(run := module.parent(node), ast.Call) or len(run.args) < 2:
             yield Store(module, node, module.name, None)
@@ -205,6 +226,8 @@ def _by_namespaces(module: Module) -> Iterator[Store]:
                     yield Store(module, node, target, _text(key), forced=True)
             case ast.Attribute(attr=method) if method in _READING_METHODS:
                 pass
+            case ast.Call(ast.Attribute(owner)) if last_name(owner) in ("dict", "patch"):  # as in dict.update(...)
+                yield Store(module, node, target, None, forced=True)
             case ast.Call() if last_name(parent.func) in _READING_CALLS:
                 pass
             case ast.keyword(arg=None) | ast.Compare() | ast.FormattedValue() | ast.BinOp():
@@ -228,4 +251,5 @@ def namespaces(module: Module) -> Iterator[tuple[ast.expr, ast.AST | str]]:
         elif isinstance(scope, ast.ClassDef):
             yield call, f"{module.name}.{scope.name}"
     yield from ((node, node.value) for node in module.attributes("__dict__"))
-    yield from ((node, module.name) for word in ("__globals__", "f_globals") for node in module.attributes(word))
+    for word in ("__globals__", "f_globals"):  # of any function, and so of any module
+        yield from ((node, "__main__") for node in module.attributes(word))

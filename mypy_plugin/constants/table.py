@@ -139,7 +139,7 @@ class Table:
         if targets == [bound.node]:
             if not any(True for _ in mutables_in(value)):
                 return value
-            return without(value, Aliases(self.program, bound, self._is_library_method).lost(value))
+            return without(value, Aliases(self.stores, bound, self._is_library_method).lost(value))
         try:
             found = {name: part for target in targets for name, part in unpacked(target, value).items()}[bound.name]
         except (Unsupported, TooLarge, ValueError, KeyError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import io
+import operator
 import re
 import tokenize
 from collections.abc import Iterator
@@ -13,12 +14,14 @@ from typing import NamedTuple
 
 from typedp.verdicts import Diagnostic, Note, Span
 
+MAX_BITS = 1_000_000
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 400
 MAX_NESTED_LOOPS = 8
 MAX_STATEMENTS = 5_000
 
 _KINDS = ("analysis", "transform", "mechanism")
+_GROWING = {ast.Add: operator.add, ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
 _IGNORE = re.compile(r"#\s*type:\s*ignore")
 _SILENCING = re.compile(
     r"#\s*mypy:.*(ignore.errors|disable.error.code|strict.optional|always.(true|false)|check.untyped)"
@@ -87,6 +90,10 @@ def take_inventory(path: str, source: bytes) -> Inventory:
         return inventory
     statements = list(_statements(tree))
     modules, decorators = _imported_names(statements)
+    if (b"**" in source or b"<<" in source) and (line := _huge_number(statements)) is not None:
+        inventory.fail(line, f"mypy would compute this number, which has over {MAX_BITS} bits", "Use a smaller one")
+        inventory.fatal = True
+        return inventory
     for node in statements:
         if isinstance(node, ast.Import):
             inventory.imports += [Import(alias.name) for alias in node.names]
@@ -174,6 +181,36 @@ def _excess(function: Function) -> str | None:
         # Only a long statement can hold a deep expression.
         short = isinstance(node, ast.expr) and node.lineno == node.end_lineno and (node.end_col_offset or 0) < MAX_DEPTH
         pending += () if short else [(child, depth + 1, loops) for child in ast.iter_child_nodes(node)]
+    return None
+
+
+def _huge_number(statements: list[ast.AST]) -> int | None:
+    """The line of an assignment such as `x = 9**9**9`. mypy folds whole numbers, however long that takes."""
+    known: dict[str, int] = {}
+
+    def fold(node: ast.expr | None) -> int | None:
+        match node:
+            case ast.Constant(int() as value):
+                return value
+            case ast.Name(name):
+                return known.get(name)
+            case ast.BinOp(op=op) if (left := fold(node.left)) is not None and (right := fold(node.right)) is not None:
+                sizes = {ast.Pow: (left.bit_length() - 1) * right, ast.LShift: right}
+                if sizes.get(type(op), left.bit_length()) > MAX_BITS:
+                    raise OverflowError
+                return int(_GROWING[type(op)](left, right)) if type(op) in _GROWING else None
+        return None
+
+    assignments = [node for node in statements if isinstance(node, ast.Assign | ast.AnnAssign)]
+    for node in sorted(assignments, key=lambda node: node.lineno):
+        try:
+            value = fold(node.value)
+        except OverflowError:
+            return node.lineno
+        except RecursionError:
+            continue
+        if value is not None and isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+            known[node.target.id] = value
     return None
 
 
