@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from mypy import nodes
-from mypy.nodes import CallExpr, Expression, MypyFile, RefExpr, SymbolNode, TypeInfo
-from mypy.types import FunctionLike, Type, get_proper_type
+from mypy.nodes import CallExpr, Expression, FuncDef, MypyFile, RefExpr, SymbolNode, TypeInfo
+from mypy.types import AnyType, FunctionLike, Type, get_proper_type
 
 from typedp.verdicts import Diagnostic
 
 from .. import names
 from ..hooks.overrides import checked_type, own_classes
 from ..mypy_api.checked_code import CheckedCode, CheckedModule, Part
+from ..mypy_api.checker import subexpressions
 from ..signatures.declarations import marking
+from ..signatures.types import mentions_private
 from .inventory import Inventory
 
 _WANTED = re.compile(r"(?:\bexpected|, (?:\w+ )+has type|defined the type as) (?!.*\bexpected )(.*)")
@@ -27,14 +29,45 @@ _WORD = re.compile(r"\w+")
 class TypeErrors:
     def __init__(self, code: CheckedCode) -> None:
         self._code = code
+        self._helpers: dict[CheckedModule, list[FuncDef]] = {}
 
     def matters(self, error: Diagnostic, module: CheckedModule, inventory: Inventory, *, is_given: bool) -> bool:
         if self._misstates_a_declaration(error, module):
             return True
-        part = module.part_at(error.span.line)
-        if part is None or not is_given or inventory.excuses(error.span.line, *_statement_lines(part, error)):
+        if (part := module.part_at(line := error.span.line)) is None:
             return False
+        if any(line in _lines(helper) for helper in self._private_helpers(module)):
+            return True
+        if inventory.excuses(line, *_statement_lines(part, error)):
+            return False
+        if not is_given:  # the verifier follows helpers within a module only
+            return inventory.is_marked and part in self._reached
         return part in self._reached or any(map(self._is_ours, _expressions_at(part, error)))
+
+    def _private_helpers(self, module: CheckedModule) -> list[FuncDef]:
+        """The plain functions of a module to which its verified functions may hand private data, directly or not."""
+        if (found := self._helpers.get(module)) is not None:
+            return found
+        found = self._helpers[module] = []
+        plain = {item: part for part in module.parts for item in part.statements if type(item) is FuncDef}
+        bodies = [body for part in module.parts for item, body in part.decorated.items() if marking(item)]
+        marked = len(bodies)
+        for index, body in enumerate(bodies):
+            for call in (node for node in body if isinstance(node, CallExpr)):
+                inner = subexpressions(call)
+                types = [get_proper_type(self._code.types.get(node)) for node in inner[1:]]
+                if not any(mentions_private(typ) or (index >= marked and isinstance(typ, AnyType)) for typ in types):
+                    continue
+                # A function that is called inside an argument gets only its own arguments.
+                callees = {node.callee for node in inner[1:] if isinstance(node, CallExpr)}
+                for symbol in (symbol for node in inner if node not in callees for symbol in self._code.symbols(node)):
+                    if isinstance(helper := getattr(symbol, "func", symbol), FuncDef) and helper in plain:
+                        if not (isinstance(symbol, nodes.Decorator) and marking(symbol)):
+                            found.append(helper)
+                            bodies.append(
+                                [node for node in plain.pop(helper).expressions if node.line in _lines(helper)]
+                            )
+        return found
 
     def _misstates_a_declaration(self, error: Diagnostic, module: CheckedModule) -> bool:
         """Whether a value of another type gets to where an analysis, or an object that has one, is expected."""
@@ -90,6 +123,10 @@ class TypeErrors:
         if isinstance(node, CallExpr) and self._is_ours(node.callee):
             return True
         return "typedp." in f"{getattr(node, 'fullname', '')} {self._code.types.get(node)}"
+
+
+def _lines(function: FuncDef) -> range:
+    return range(function.line, (function.end_line or function.line) + 1)
 
 
 def _class_names(typ: Type | None) -> set[str]:

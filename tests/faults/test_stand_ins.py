@@ -127,6 +127,14 @@ class Sub(Holder):
     "ok_ordinary_errors": "port: int = '80'\ndef loose():\n    return 1 + ''\nprint(size.nothing)  # type: ignore",
 }
 IN_IMPORTED_MODULES["mixin_reached_by_super"] += "  # E: dp-unchecked"
+CALLS_A_HELPER = """
+def share(eps: float) -> float:
+    return "0"  # {}
+
+@dp.analysis(epsilon=1)
+def study(people: dp.Table[Person]) -> float:
+    return dp.laplace(people.count(), epsilon=1) * share(1)
+"""
 RUN = "dp.Budget(epsilon=1).run(size, people, 3)"
 CASES = {
     **{
@@ -164,15 +172,39 @@ def unrelated() -> int:
 def study(people: dp.Table[Person]) -> int:
     return outer()
 """,
+    "error_in_a_helper_of_an_imported_module": {
+        "CASE.py": "import CASE_steps\n",
+        "CASE_steps.py": HEAD + CALLS_A_HELPER.format("E: return-value"),
+    },
+    "ok_ignored_in_a_helper_of_public_values": HEAD + CALLS_A_HELPER.format("type: ignore"),
     "error_in_a_run": HEAD + size(1) + RUN + "  # E: call-arg\n",
     "ok_run_that_is_meant_to_fail": HEAD + size(1) + RUN + "  # type: ignore[call-arg]\n",
     "ok_generated_file": "# mypy: ignore-errors\nimport absent\nport: int = '80'\n",
 }
+HANDS_ON_PRIVATE_DATA = """
+def inner(people: dp.Table[Person]) -> int:
+    return "0"  # type: ignore  # E: return-value
+
+def outer(people):
+    return inner(people)
+
+def floor() -> int:
+    return "0"  # type: ignore
+
+@dp.analysis(epsilon=1)
+def study(people: dp.Table[Person]) -> int:
+    return outer(people.where(Person.age > floor()))
+"""
 
 
 @pytest.fixture(scope="module")
 def errors(tmp_path_factory):
-    return errors_by_case(tmp_path_factory.mktemp("stand_ins"), CASES)
+    return errors_by_case(tmp_path_factory.mktemp("stand_ins"), {**CASES, "private": HEAD + HANDS_ON_PRIVATE_DATA})
+
+
+def test_no_comment_hides_an_error_in_a_helper_that_gets_private_data(errors):
+    of_mypy = [error for error in errors["private"] if not error.code.startswith("dp-")]
+    assert places(of_mypy) == marks("private", HEAD + HANDS_ON_PRIVATE_DATA)
 
 
 @pytest.mark.parametrize("name", CASES)
