@@ -19,6 +19,8 @@ EXCEPTIONS = {
     # It reads the fields of a released result, after it has set private values aside.
     ("typedp.report.simple_values", "getattr"),
     ("typedp.report.simple_values", "__dict__"),
+    # It reads the names of modules' files.
+    ("typedp.cli.destinations", "__dict__"),
     # It takes only the classes, for their aliases.
     ("typedp.erased", "typedp.core.sensitive"),
     ("typedp.erased", "typedp.primitives.tables.table"),

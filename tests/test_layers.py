@@ -14,6 +14,8 @@ LAYERS = [
 UPWARD = {
     # Each is imported by name at the moment of use, and gets no private value.
     ("scope.py", "typedp.report.progress"),
+    ("ledger_file.py", "typedp.report.progress"),
+    *(("ledger.py", f"typedp.report.{name}") for name in ("kept", "outputs")),
     ("receipt.py", "typedp.report.receipts"),
     ("joins.py", "typedp.loading.tables.frames"),  # reads a PublicTable
     # The text of released tables.

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from typedp.core.budget import Budget as Budget
     from typedp.core.costs import ZCDP as ZCDP, Approx as Approx, Cost as Cost, Pure as Pure, PureOrZCDP as PureOrZCDP
     from typedp.core.errors import (
+        AlreadyReleased as AlreadyReleased,
         BudgetExceeded as BudgetExceeded,
         InputError as InputError,
         LedgerError as LedgerError,

@@ -240,7 +240,8 @@ def test_a_ledger_adds_up_runs(run, typedp):
 
 def test_a_failure_in_the_body_stays_charged(run, typedp):
     status, _, err = run("fails people.csv --ledger own --rho 1")
-    assert (status, err.count("\n")) == (1, 1)
+    assert (status, err.count("\n")) == (1, 2)
+    assert err.startswith("typedp: made a new ledger own, with the limit rho 1\n")
     assert "rho 0.5 stays charged: study.py:62: ZeroDivisionError" in err
     assert answer(typedp("ledger", "own", "--output", "json"))["spent"] == {"rho": 0.5, "delta": 0}
     assert "--read labels=" in run("mixing friends.txt --arg groups=a --unit edge").err

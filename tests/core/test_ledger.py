@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import pickle
 import signal
@@ -14,7 +15,7 @@ import pytest
 
 import typedp as dp
 from tests.core.samples import count_at, count_edges, idle, people
-from typedp.core import ledger
+from typedp.core import ledger, ledger_file, ledger_tables
 from typedp.core.errors import LedgerError
 
 # Never change this text: ledgers like it exist, and every later release must open them.
@@ -87,11 +88,20 @@ def test_a_ledger_of_format_1_opens_and_takes_charges(tmp_path):
     assert [charge.analysis for charge in ledger.read_ledger(path).charges] == ["summary", "by_state", "count_at"]
 
 
-def test_the_digest_is_the_documented_one(path):
+def test_the_digests_are_the_documented_ones(path):
+    def digest(*fields):
+        return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
+
+    dp.Budget(epsilon=1, ledger=path).once("May").run(idle, 0.125)
     with closing(sqlite3.connect(path)) as database:
-        *fields, digest = database.execute("SELECT * FROM budget").fetchone()
-        fields += [field for row in database.execute("SELECT * FROM charges ORDER BY id") for field in row[1:]]
-    assert hashlib.sha256("\n".join(fields).encode()).hexdigest() == digest
+        (budget,), charges, (result,) = (
+            database.execute(f"SELECT * FROM {table}").fetchall() for table in ("budget", "charges", "results")
+        )
+    previous = ""
+    for *fields, own in charges:
+        assert digest(previous, *fields) == (previous := own)
+    assert budget[6:] == ("7/8", "0", 3, previous, digest(*budget[:-1]))
+    assert (*result[:2], result[-1]) == (3, "null", digest(*result[:-1]))
 
 
 def test_a_later_budget_continues_the_total(path):
@@ -206,7 +216,7 @@ def test_a_foreign_file_is_refused(tmp_path):
 
 
 def test_a_newer_format_is_refused(path):
-    execute(path, f"PRAGMA user_version = {ledger.FORMAT_VERSION + 1}")
+    execute(path, f"PRAGMA user_version = {ledger_tables.FORMAT_VERSION + 1}")
     refuse(path, "newer format")
 
 
@@ -229,7 +239,7 @@ def test_an_open_budget_notices_a_lost_or_replaced_file(path):
 
 def test_a_lock_that_is_never_given_up_is_an_error(path, monkeypatch):
     budget = dp.Budget(epsilon=1, ledger=path)
-    monkeypatch.setattr(ledger, "_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(ledger_file, "_WAIT_SECONDS", 0.01)
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(LedgerError, match="locked"):

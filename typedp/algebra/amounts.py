@@ -16,7 +16,7 @@ TOLERANCE = Fraction(1, 10**12)
 """The share of a declared total by which float rounding may overshoot it, and be trimmed."""
 
 _ROOT_BITS = 128
-_MAX_PLACES = 400  # more than any float has; Python refuses to print integers of thousands of digits
+_MAX_PLACES = 400  # more than any float has
 
 
 def exact(amount: object, name: str = "An amount") -> Fraction:
@@ -66,15 +66,15 @@ def spell(amount: Fraction) -> str:
     """The canonical text: "2", "0.25", or else "1/3"."""
     numerator, denominator = amount.numerator, amount.denominator
     if denominator == 1:
-        return str(numerator)
+        return str(Decimal(numerator))  # unlike an int, it prints however many digits it has
     twos = (denominator & -denominator).bit_length() - 1
     fives, rest = 0, denominator >> twos
     while rest % 5 == 0:
         fives, rest = fives + 1, rest // 5
     places = max(twos, fives)
     if rest != 1 or places > _MAX_PLACES:
-        return f"{numerator}/{denominator}"
-    digits = str(abs(numerator) * 10**places // denominator).rjust(places + 1, "0")
+        return f"{Decimal(numerator)}/{Decimal(denominator)}"
+    digits = str(Decimal(abs(numerator) * 10**places // denominator)).rjust(places + 1, "0")
     return f"{'-' if numerator < 0 else ''}{digits[:-places]}.{digits[-places:]}"
 
 

@@ -70,6 +70,7 @@ def _run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="*", metavar="DATA", help="a file for each table or graph, in their order")
     parser.add_argument("--arg", action="append", default=[], metavar="NAME=VALUE", help="a public argument")
     parser.add_argument("--output", choices=("text", "json"), default="text")
+    parser.add_argument("--out", metavar="FILE", help="also write the result, as .json, .csv or .parquet")
     parser.add_argument("--report", metavar="OUT.html", help="also write a page for a privacy officer")
     data = parser.add_argument_group("data", "Put a parameter's name and a dot in front to address one file.")
     data.add_argument("--user", action="append", default=[], metavar="COLUMN", help="whose row it is, in a UserTable")
@@ -89,6 +90,7 @@ def _run_flags(parser: argparse.ArgumentParser) -> None:
     for name in ("epsilon", "delta", "rho"):
         budget.add_argument(f"--{name}", metavar="LIMIT", help=f"the total {name} of all runs")
     budget.add_argument("--ledger", metavar="PATH", help="keep the total in this file; a new one needs its limit")
+    budget.add_argument("--key", metavar="LABEL", help="release once: a retry prints the kept result at no charge")
     budget.add_argument("--pad-to", metavar="SECONDS", help="make the run last this long, or a multiple of it")
     _gate_flags(parser)
 
@@ -118,6 +120,6 @@ def _names(text: str) -> list[str]:
 _COMMANDS = (
     ("check", "prove that each analysis keeps to its declared cost and leaks nothing", _check_flags),
     ("run", "check an analysis, then run it on data files", _run_flags),
-    ("ledger", "show what a ledger has spent and has left", _ledger_flags),
+    ("ledger", "verify a ledger, and show what it has spent and has left", _ledger_flags),
     ("explain", "show a wrong and a right program for an error code", _explain_flags),
 )

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import os
 import threading
-from fractions import Fraction
 from typing import NamedTuple, Protocol
 
-from typedp.algebra.measures import Measure, Step
+from typedp.algebra.measures import Measure
 from typedp.core.account import Account, Amounts, Trim
 from typedp.core.errors import PrivacyError
+from typedp.core.private import UserColumn
+from typedp.core.request import Request
 
 
 class Balance(NamedTuple):
     left: Amounts
     units: frozenset[str]
+    users: frozenset[UserColumn]
 
 
 class Store(Protocol):
     def balance(self) -> Balance: ...
 
-    def charge(self, name: str, step: Step[Fraction], units: frozenset[str]) -> Trim:
+    def charge(self, request: Request) -> Trim:
         """Take the whole charge, or raise and take nothing."""
 
 
@@ -38,17 +40,18 @@ class MemoryStore:
     def __init__(self, measure: Measure, limit: Amounts) -> None:
         self._account = Account(measure, limit, " in the budget")
         self._units: frozenset[str] = frozenset()
+        self._users: frozenset[UserColumn] = frozenset()
         self._process = os.getpid()
         self._lock = threading.Lock()
 
     def balance(self) -> Balance:
-        return Balance(self._account.left, self._units)
+        return Balance(self._account.left, self._units, self._users)
 
-    def charge(self, name: str, step: Step[Fraction], units: frozenset[str]) -> Trim:
+    def charge(self, request: Request) -> Trim:
         if os.getpid() != self._process:
             raise PrivacyError("A forked child cannot spend an in-memory budget. Share a ledger: Budget(ledger=path)")
         with self._lock:
-            units = bound_units(name, self._units, units)
-            trim = self._account.charge(name, step)
-            self._units = units
+            units = bound_units(request.name, self._units, request.units)
+            trim = self._account.charge(request.name, request.prepared.step)
+            self._units, self._users = units, self._users | request.users
         return trim

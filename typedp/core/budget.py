@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any, Generic, ParamSpec, Self, TypeAlias, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeAlias, TypeVar, cast, overload
 
 from typedp.algebra.amounts import Amount, exact
 from typedp.algebra.measures import MEASURES
@@ -19,8 +19,12 @@ from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
 from typedp.core.raw_sources import refuse_raw
 from typedp.core.receipt import Receipt, Run
+from typedp.core.request import Request
 from typedp.core.scope import padded, refuse_inside_analysis, require_scope
 from typedp.core.sensitive import Sensitive
+
+if TYPE_CHECKING:
+    from typedp.core.ledger import Ledger
 
 P = ParamSpec("P")
 V = TypeVar("V")
@@ -29,18 +33,27 @@ C = TypeVar("C", bound=Cost, covariant=True)
 Path: TypeAlias = str | PathLike[str]
 
 LONGEST_PADDING = 7 * 24 * 3600
+_LONGEST_KEY = 200
 
 
 class Budget(Generic[C]):
     """A limit on the total cost of all runs.
 
     With `ledger`, the total lives in that SQLite file and is shared by every thread and process that
-    opens it. With `pad_to`, each run takes that many seconds, or on an overrun the next multiple.
+    opens it. A missing file is made, unless `create` is False. With `pad_to`, each run takes that
+    many seconds, or on an overrun the next multiple.
     """
+
+    _key: str | None = None
 
     @overload
     def __init__(
-        self: Budget[Pure[Any]], *, epsilon: Amount, ledger: Path | None = None, pad_to: float | None = None
+        self: Budget[Pure[Any]],
+        *,
+        epsilon: Amount,
+        ledger: Path | None = None,
+        create: bool = True,
+        pad_to: float | None = None,
     ) -> None: ...
     @overload
     def __init__(
@@ -49,6 +62,7 @@ class Budget(Generic[C]):
         epsilon: Amount,
         delta: Amount,
         ledger: Path | None = None,
+        create: bool = True,
         pad_to: float | None = None,
     ) -> None: ...
     @overload
@@ -58,6 +72,7 @@ class Budget(Generic[C]):
         rho: Amount,
         delta: Amount = 0,
         ledger: Path | None = None,
+        create: bool = True,
         pad_to: float | None = None,
     ) -> None: ...
     def __init__(
@@ -67,6 +82,7 @@ class Budget(Generic[C]):
         delta: Amount | None = None,
         rho: Amount | None = None,
         ledger: Path | None = None,
+        create: bool = True,
         pad_to: float | None = None,
     ) -> None:
         refuse_inside_analysis("Making a budget")
@@ -78,11 +94,25 @@ class Budget(Generic[C]):
         self._runs: list[Run] = []
         self._store: Store
         if ledger is None:
+            if not create:
+                raise ValueError("create=False asks for a ledger that exists, but no ledger is given")
             self._store = MemoryStore(self._measure, self._limit)
         else:
             from typedp.core.ledger import Ledger  # sqlite3 loads only for those who use it
 
-            self._store = Ledger.open(ledger, self._measure, self._limit)
+            self._store = Ledger.open(ledger, self._measure, self._limit, create=create)
+
+    def once(self, key: str) -> Self:
+        """The same ledger, for a run that must not repeat. The ledger keeps its result.
+
+        A second run with this key raises `AlreadyReleased`, or `LedgerError` if its arguments or code differ.
+        """
+        require_key(key)
+        if isinstance(self._store, MemoryStore):
+            raise ValueError("Only a ledger can remember a key. Give one: Budget(ledger=path)")
+        keyed = object.__new__(type(self))
+        keyed.__dict__.update(self.__dict__, _key=key)
+        return keyed
 
     def run(self, analysis: Callable[P, V], /, *args: P.args, **kwargs: P.kwargs) -> V:
         """Charge an Analysis its declared cost, then run it. A failure in its body refunds nothing."""
@@ -98,14 +128,18 @@ class Budget(Generic[C]):
         refuse_raw(call, analysis)
         if sys.flags.optimize:
             refuse_removed_asserts(analysis, args, kwargs)
-        arguments = call.public_text()
-        trim = self._store.charge(call.name, prepared.step, frozenset(str(u) for v in call.private for u in v._units))
+        request = Request(analysis, prepared, self._key)
+        arguments = request.scalar_texts()
+        trim = self._store.charge(request)
         price = prepared.step.price(self._measure)
         assert price is not None
         run = Run(call.name, self._cost(trim.of(Amounts(price, prepared.cost.delta))), arguments)
         self._runs.append(run)
         with _padded(self._pad_to):
-            return cast(V, prepared.run(trim, run.releases))
+            result = prepared.run(trim, run.releases)
+        if self._key is not None:  # after the padding, since the moment of a write can be seen
+            cast("Ledger", self._store).keep(self._key, result, run)
+        return cast(V, result)
 
     @property
     def limit(self) -> C:
@@ -122,9 +156,10 @@ class Budget(Generic[C]):
 
     @property
     def receipt(self) -> Receipt:
-        left, units = self._store.balance()
+        left, units, users = self._store.balance()
         spent = Amounts(self._limit.amount - left.amount, self._limit.delta - left.delta)
-        return Receipt(self.limit, self._cost(spent), self._cost(left), tuple(sorted(units)), tuple(self._runs))
+        costs = self.limit, self._cost(spent), self._cost(left)
+        return Receipt(*costs, tuple(sorted(units)), tuple(self._runs), tuple(map(str, sorted(users))))
 
     def _cost(self, amounts: Amounts) -> C:
         return cast(C, cost_of(self._measure, *amounts, with_delta=self._with_delta))
@@ -150,6 +185,13 @@ class Budget(Generic[C]):
         if "_currency" in state:  # as earlier releases named them
             state["_measure"], state["_store"] = MEASURES[state.pop("_currency")], state.pop("_book")
         self.__dict__.update(state)
+
+
+def require_key(key: object) -> None:
+    if not isinstance(key, str):
+        raise TypeError(f'A key is text, such as "2026-01", not {type(key).__name__}')
+    if not (key.strip() and key.isprintable() and len(key) <= _LONGEST_KEY):
+        raise ValueError(f"A key has from 1 to {_LONGEST_KEY} printable characters, and is not blank")
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from fractions import Fraction
 from typing import Any
@@ -268,10 +267,6 @@ class Call(BoundRules[Fraction]):
                 shape = UNANNOTATED
             value = getattr(value, field)
         return shape, value, ()
-
-    def public_text(self) -> dict[str, str]:
-        plain = {name: value for name, value in self.named().items() if isinstance(value, str | numbers.Number)}
-        return {name: str(value) for name, value in plain.items()}
 
 
 def bind(signature: Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any], symbols: Iterable[str] = ()) -> Call:

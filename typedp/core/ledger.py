@@ -1,64 +1,31 @@
-"""The ledger: a budget's limit, units and charges in one SQLite file. docs/budgets.md gives the format."""
+"""The ledger: a budget's limit, its charges and their kept results, in one file that processes share."""
 
 from __future__ import annotations
 
-import hashlib
+import json
 import os
-import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from fractions import Fraction
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
-from typedp.algebra.measures import MEASURES, Measure, Step
+from typedp.algebra.measures import Measure
+from typedp.core import ledger_file
 from typedp.core.account import Account, Amounts, Trim
 from typedp.core.balance import Balance, bound_units
+from typedp.core.code_digest import code_digest, value_digest
 from typedp.core.costs import cost_of
-from typedp.core.errors import LedgerError
+from typedp.core.errors import AlreadyReleased, LedgerError, PrivacyError
+from typedp.core.ledger_file import locate, tell, transaction
+from typedp.core.ledger_tables import FORMAT_VERSION, Charge, History, Kept, Tables, Totals
+from typedp.core.private import UserColumn
+from typedp.core.receipt import Run
+from typedp.core.request import Request
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"tyDP")
-_WAIT_SECONDS = 60
-
-_TABLES = (
-    """CREATE TABLE budget (
-        identity TEXT NOT NULL, currency TEXT NOT NULL, amount TEXT NOT NULL, delta TEXT NOT NULL,
-        units TEXT NOT NULL, digest TEXT NOT NULL)""",
-    """CREATE TABLE charges (
-        id INTEGER PRIMARY KEY, time TEXT NOT NULL, analysis TEXT NOT NULL,
-        amount TEXT NOT NULL, delta TEXT NOT NULL)""",
-)
-
-
-class Charge(NamedTuple):
-    time: str
-    analysis: str
-    paid: Amounts
-
-
-@dataclass(frozen=True)
-class Contents:
-    identity: str
-    measure: Measure
-    limit: Amounts
-    units: frozenset[str]
-    charges: tuple[Charge, ...]
-
-    @property
-    def left(self) -> Amounts:
-        return Amounts(
-            *(limit - sum(charge.paid[part] for charge in self.charges) for part, limit in enumerate(self.limit))
-        )
-
-    def digest(self) -> str:
-        """SQLite has no checksums, and a flipped digit or a lost row would be a refund."""
-        fields = [self.identity, self.measure.name, *map(str, self.limit), ",".join(sorted(self.units))]
-        fields += [str(field) for charge in self.charges for field in (charge.time, charge.analysis, *charge.paid)]
-        return hashlib.sha256("\n".join(fields).encode()).hexdigest()
+_VERIFIED_ON_OPENING = 64
 
 
 @dataclass(frozen=True)
@@ -70,130 +37,108 @@ class Ledger:
     identity: str
 
     @staticmethod
-    def open(path: str | os.PathLike[str], measure: Measure, limit: Amounts) -> Ledger:
-        """Open the ledger at `path`, or create it. One with another limit is refused."""
-        name, absolute = os.fspath(path), Path(os.path.realpath(path))
-        if not os.path.exists(absolute):  # unlike Path.exists, it never raises; _create then names the cause
-            _create(absolute, name, Contents(uuid.uuid4().hex, measure, limit, frozenset(), ()))
-        contents = read_ledger(path)
-        if (contents.measure, contents.limit) != (measure, limit):
-            held, asked = cost_of(contents.measure, *contents.limit), cost_of(measure, *limit)
+    def open(path: str | os.PathLike[str], measure: Measure, limit: Amounts, *, create: bool) -> Ledger:
+        """One with another limit is refused."""
+        name, absolute = os.fspath(path), locate(path)
+        if create and not os.path.exists(absolute):  # unlike Path.exists, it never raises; creating names the cause
+            fresh = Totals(uuid.uuid4().hex, measure, limit)
+            if ledger_file.create(absolute, name, lambda database: Tables(database, name).start(fresh)):
+                tell(f"made a new ledger {name}, with the limit {cost_of(measure, *limit)}")
+        totals = read_totals(path)
+        if (totals.measure, totals.limit) != (measure, limit):
+            held, asked = cost_of(totals.measure, *totals.limit), cost_of(measure, *limit)
             raise LedgerError(f"The ledger {name} has the limit {held}, not {asked}. A limit cannot be changed")
-        return Ledger(absolute, name, contents.identity)
+        return Ledger(absolute, name, totals.identity)
 
     def balance(self) -> Balance:
-        with _transaction(self.path, self.name, write=False) as database:
-            contents = self._own_contents(database)
-        return Balance(contents.left, contents.units)
+        with self._opened(write=False) as (_, totals):
+            return Balance(totals.left, totals.units, totals.users)
 
-    def charge(self, name: str, step: Step[Fraction], units: frozenset[str]) -> Trim:
-        with _transaction(self.path, self.name, write=True) as database:
-            before = self._own_contents(database)
-            units = bound_units(name, before.units, units)
-            account = Account(before.measure, before.limit, f" in {self.name}")
-            account.left = before.left
-            trim = account.charge(name, step)
-            charge = Charge(datetime.now(UTC).isoformat(timespec="seconds"), name, trim.of(account.price(name, step)))
-            after = Contents(before.identity, before.measure, before.limit, units, (*before.charges, charge))
-            database.execute(
-                "INSERT INTO charges (time, analysis, amount, delta) VALUES (?, ?, ?, ?)",
-                (charge.time, name, *map(str, charge.paid)),
-            )
-            database.execute("UPDATE budget SET units = ?, digest = ?", (",".join(sorted(units)), after.digest()))
+    def charge(self, request: Request) -> Trim:
+        arguments, code = value_digest(request.arguments, request.analysis), code_digest(request.analysis)
+        name, texts = request.name, request.argument_texts()
+        charge = Charge("", name, request.prepared.cost, texts, arguments, request.users, code, request.key)
+        with self._opened(write=True) as (tables, totals):
+            is_old = tables.version() < FORMAT_VERSION
+            if request.key is not None and not is_old and (found := tables.find(request.key)):
+                raise self._repeated(charge, found[1], tables.kept(found[0]))
+            units, users = bound_units(name, totals.units, request.units), self._bound_users(totals.users, request)
+            account = Account(totals.measure, totals.limit, f" in {self.name}")
+            account.left = totals.left
+            trim = account.charge(name, request.prepared.step)
+            paid = trim.of(account.price(name, request.prepared.step))
+            if is_old:
+                totals = tables.start(totals, tables.history().charges)
+            charge = charge._replace(time=datetime.now(UTC).isoformat(timespec="seconds"), paid=paid)
+            tables.append(replace(totals, units=units, users=users), [charge])
+        if is_old:
+            tell(f"upgraded the ledger {self.name} to format {FORMAT_VERSION}")
         return trim
 
-    def _own_contents(self, database: sqlite3.Connection) -> Contents:
-        contents = _read(database, self.name)
-        if contents.identity != self.identity:
-            raise LedgerError(f"The ledger {self.name} was replaced by another one after this budget opened it")
-        return contents
+    def keep(self, key: str, result: object, run: Run) -> None:
+        """Store the outcome of a charged run. If that fails, the result is saved elsewhere."""
+        try:
+            kept = Kept(*import_module("typedp.report.kept").packed(result, run))
+            with self._opened(write=True) as (tables, _):
+                if tables.version() < FORMAT_VERSION or (found := tables.find(key)) is None:
+                    raise LedgerError(f"The ledger {self.name} was replaced by an older copy during the run")
+                tables.keep(found[0], kept)
+        except BaseException as error:
+            saved = import_module("typedp.report.outputs").rescue(result, [self.path.parent])
+            tell(f'the charge stands, but the result of "{key}" is not kept. {str(error) or "Interrupted"}. {saved}')
+            if not isinstance(error, Exception):
+                raise
+
+    @contextmanager
+    def _opened(self, *, write: bool) -> Iterator[tuple[Tables, Totals]]:
+        with transaction(self.path, self.name, write=write) as database:
+            totals = (tables := Tables(database, self.name)).totals(recent=1)
+            if totals.identity != self.identity:
+                raise LedgerError(f"The ledger {self.name} was replaced by another one after this budget opened it")
+            yield tables, totals
+
+    def _bound_users(self, seen: frozenset[UserColumn], request: Request) -> frozenset[UserColumn]:
+        """Costs for two kinds of person add up to a guarantee for neither."""
+        columns = dict(seen)
+        for schema, column in sorted(request.users):
+            if columns.setdefault(schema, column) != column:
+                raise PrivacyError(
+                    f'"{request.name}" takes {column} for the user of {schema}, but the ledger {self.name} protects '
+                    f"{columns[schema]}. Use that column, or a separate ledger"
+                )
+        return seen | request.users
+
+    def _repeated(self, asked: Charge, first: Charge, kept: Kept | None) -> Exception:
+        used = f'The key "{first.key}" was charged to {self.name} at {first.time}'
+        if (difference := _difference(first, asked)) is not None:
+            return LedgerError(f"{used} {difference}. Another release needs another key")
+        if kept is None:
+            problem = "but that run did not finish, or is still going. Its charge stands; another key pays again"
+            return AlreadyReleased(f"{used}, {problem}")
+        error = AlreadyReleased(f"{used}, and its result is kept", json.loads(kept.result), finished=True)
+        error._details = kept.details
+        return error
 
 
-def read_ledger(path: str | os.PathLike[str]) -> Contents:
-    with _transaction(Path(os.path.realpath(path)), os.fspath(path), write=False) as database:
-        return _read(database, os.fspath(path))
+def _difference(first: Charge, asked: Charge) -> str | None:
+    if first.analysis != asked.analysis:
+        return f'for "{first.analysis}", not "{asked.analysis}"'
+    before, now = first.arguments or {}, asked.arguments or {}
+    for name in before:
+        if now.get(name, before[name]) != before[name]:
+            return f"with other arguments: {name} was {before[name]}, and is now {now[name]}"
+    if first.users != asked.users:
+        return "with another user column"
+    if first.code != asked.code:
+        return "with other code: the analysis, or a helper, schema or constant that it uses, has changed"
+    return None if first.arguments_digest == asked.arguments_digest else "with other arguments"
 
 
-def _create(path: Path, name: str, contents: Contents) -> None:
-    """Build it aside and link it in, so that a ledger is never seen half made and an empty file is always damage."""
-    draft = path.with_name(f".ledger-{contents.identity}")
-    try:
-        draft.touch(exist_ok=False)
-        with _transaction(draft, name, write=True) as database:
-            database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            for table in _TABLES:
-                database.execute(table)
-            row = (contents.identity, contents.measure.name, *map(str, contents.limit), "", contents.digest())
-            database.execute("INSERT INTO budget VALUES (?, ?, ?, ?, ?, ?)", row)
-        os.link(draft, path)
-    except FileExistsError:
-        pass  # another process made it first
-    except OSError as error:
-        raise LedgerError(f"Cannot create the ledger {name}: {error.strerror}") from None
-    finally:
-        if os.path.exists(draft):
-            draft.unlink()
+def read_totals(path: str | os.PathLike[str]) -> Totals:
+    with transaction(locate(path), name := os.fspath(path), write=False) as database:
+        return Tables(database, name).totals(recent=_VERIFIED_ON_OPENING)
 
 
-@contextmanager
-def _transaction(path: Path, name: str, *, write: bool) -> Iterator[sqlite3.Connection]:
-    if not os.path.isfile(path):
-        raise LedgerError(f"There is no ledger at {name}" + (", which is not a file" if os.path.exists(path) else ""))
-    try:
-        # mode=rw never creates the file, and falls back to reading where the file is write-protected.
-        connection = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
-        with closing(connection) as database:
-            database.execute("PRAGMA synchronous = EXTRA")  # also syncs the folder, once the journal is gone
-            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield database
-            database.execute("COMMIT")
-    except sqlite3.Error as error:
-        raise LedgerError(_explain(error, name)) from None
-    except UnicodeDecodeError:  # SQLite's own message quoted the damaged bytes
-        raise LedgerError(_damaged(name)) from None
-
-
-def _explain(error: sqlite3.Error, name: str) -> str:
-    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
-        case sqlite3.SQLITE_NOTADB:
-            return f"{name} is not a typedp ledger"
-        case sqlite3.SQLITE_FULL:
-            return f"Cannot write the ledger {name}: the disk is full"
-        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
-            return f"Cannot write the ledger {name}: the file or its folder is read-only or out of reach"
-        case sqlite3.SQLITE_IOERR:
-            return f"Cannot write the ledger {name}: the disk is full or failing"
-        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-            return f"Another program has kept the ledger {name} locked for {_WAIT_SECONDS} seconds"
-    return _damaged(name)
-
-
-def _damaged(name: str) -> str:
-    return f"The ledger {name} is damaged, so what it has spent is unknown. Restore it from a backup"
-
-
-def _read(database: sqlite3.Connection, name: str) -> Contents:
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        empty = database.execute("PRAGMA page_count").fetchone()[0] == 0
-        raise LedgerError(f"{name} is {'an empty file, ' * empty}not a typedp ledger")
-    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-        raise LedgerError(
-            f"The ledger {name} has the newer format {version}; this typedp reads format {FORMAT_VERSION}. Upgrade it"
-        )
-    try:
-        (row,) = database.execute("SELECT identity, currency, amount, delta, units, digest FROM budget").fetchall()
-        identity, currency, amount, delta, units, digest = row
-        rows = database.execute("SELECT time, analysis, amount, delta FROM charges ORDER BY id")
-        charges = tuple(Charge(time, analysis, _amounts(*paid)) for time, analysis, *paid in rows)
-        limit = _amounts(amount, delta)
-        contents = Contents(identity, MEASURES[currency], limit, frozenset(units.split(",")) - {""}, charges)
-        if version == FORMAT_VERSION and contents.digest() == digest:
-            return contents
-    except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError):
-        pass
-    raise LedgerError(_damaged(name))
-
-
-def _amounts(amount: str, delta: str) -> Amounts:
-    return Amounts(*(Fraction(*map(int, text.split("/"))) for text in (amount, delta)))
+def read_ledger(path: str | os.PathLike[str]) -> History:
+    with transaction(locate(path), name := os.fspath(path), write=False) as database:
+        return Tables(database, name).history()

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from typedp.contracts.bounds import Bound
 from typedp.contracts.units import Unit
@@ -39,6 +39,16 @@ class Outline:
     """For a Graph: whether it was loaded with node labels."""
 
 
+class UserColumn(NamedTuple):
+    """Whose rows a table holds: the names of the schema that it was loaded with, and of its user column."""
+
+    schema: str
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.column}"
+
+
 class HasBound:
     """A value that a formula can name. `@primitive` sets the bound, from the signature."""
 
@@ -51,6 +61,7 @@ class Private(HasBound):
     _scope: Scope | None = None
     """The running analysis that it belongs to; None while the data owner holds it."""
     _units: frozenset[Unit] = frozenset()
+    _users: frozenset[UserColumn] = frozenset()
     _for_testing: bool = False
     _as_loaded: bool = False
     """Whether it comes straight from a loader, and not from another private value."""
@@ -136,6 +147,7 @@ def inherit(value: Held, sources: Iterable[Private]) -> Held:
     for index, source in enumerate(sources):
         value._scope = source._scope
         value._units = value._units | source._units if index else source._units
+        value._users = value._users | source._users if index else source._users
         value._for_testing = source._for_testing and (value._for_testing or not index)
     return value
 

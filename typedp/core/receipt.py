@@ -45,7 +45,7 @@ class Run:
     cost: Cost
     """What was charged: the declared cost, whether or not all of it was used."""
     arguments: Mapping[str, str] = field(default_factory=dict)
-    """The public arguments that are numbers or text, as text."""
+    """The public arguments that are numbers, text or dates, as text."""
     releases: list[Release] = field(default_factory=list)
 
 
@@ -58,6 +58,8 @@ class Receipt:
     remaining: Cost
     units: tuple[str, ...]
     runs: tuple[Run, ...]
+    users: tuple[str, ...] = ()
+    """Under user privacy: the columns that tell whose row is whose, as in "Visit.patient"."""
 
     @property
     def releases(self) -> list[Release]:

@@ -19,7 +19,8 @@ def headline(receipt: Receipt) -> str:
         return "No privacy has been spent."
     if not receipt.units:
         return "No private data has been used."
-    return f"Protected: {', together with '.join(UNITS[unit].protects for unit in receipt.units)}."
+    who = f" A person is one value of {' or '.join(receipt.users)}." if receipt.users else ""
+    return f"Protected: {', together with '.join(UNITS[unit].protects for unit in receipt.units)}.{who}"
 
 
 def meaning(receipt: Receipt) -> Iterator[str]:

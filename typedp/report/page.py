@@ -15,6 +15,7 @@ from typedp.core.raw_sources import declarations
 from typedp.core.receipt import Receipt, Release
 from typedp.report import guarantee, receipts
 from typedp.report.formatting import Html, counted, escaped, html_table, number_text, shortened, tag
+from typedp.report.outputs import write_whole
 from typedp.report.receipts import grouped, place_text, release_row, share_text
 from typedp.report.result_html import result_html
 from typedp.report.simple_values import Entries, Simple, simplified
@@ -65,8 +66,7 @@ def write_page(
         declared_public=[(place_text(*place), reason) for place, reason in declarations.items()],
         versions=" · ".join(_versions()),
     )
-    with open(path, "w", encoding="utf-8") as file:
-        print(page, file=file)
+    write_whole(path, f"{page}\n".encode())
 
 
 def _amount(cost: Cost) -> Fraction:

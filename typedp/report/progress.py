@@ -1,4 +1,4 @@
-"""A sign of life on a terminal while a long step runs."""
+"""What the library says on standard error: notices, and a sign of life while a long step runs."""
 
 import itertools
 import sys
@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
+from typedp.report.formatting import printable
+
 SECONDS_PER_FRAME = 0.2
+
+
+def tell(message: str) -> None:
+    with suppress(OSError, ValueError):  # a closed stream must not fail a run that is charged
+        if sys.stderr is not None:
+            print(printable(f"typedp: {message}"), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -59,9 +59,14 @@ def call_text(run: Run) -> str:
     return f"{run.analysis}({', '.join(f'{name}={value}' for name, value in run.arguments.items())})"
 
 
+def unit_text(receipt: Receipt) -> str:
+    columns = f" ({printable(', '.join(receipt.users))})" if receipt.users else ""
+    return " and ".join(unit + columns * (unit == "user") for unit in receipt.units) or "none yet"
+
+
 def balance_lines(receipt: Receipt) -> list[str]:
     return [
-        f"Unit:  {' and '.join(receipt.units) or 'none yet'}",
+        f"Unit:  {unit_text(receipt)}",
         f"Limit: {receipt.limit}",
         f"Spent: {receipt.spent}",
         f"Left:  {receipt.remaining}",
@@ -109,6 +114,7 @@ def cost_dict(cost: Cost, *, up: bool = True) -> dict[str, float]:
 def balance_dict(receipt: Receipt) -> dict[str, Any]:
     return {
         "units": list(receipt.units),
+        "users": list(receipt.users),
         "limit": cost_dict(receipt.limit),
         "spent": cost_dict(receipt.spent),
         "remaining": cost_dict(receipt.remaining, up=False),

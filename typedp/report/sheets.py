@@ -10,7 +10,7 @@ from typing import Literal, TypeGuard, cast
 
 from typedp.graphs.degree_fit import DegreeDistribution
 from typedp.report.formatting import number_text
-from typedp.report.simple_values import Entries, Scalar, Simple, Uncertain
+from typedp.report.simple_values import Entries, Scalar, Simple, Uncertain, class_name
 
 _SHORT_LIST = 4
 
@@ -98,7 +98,7 @@ def _known(value: Entries, title: str) -> Sheet | None:
     """Degree distributions, graphs, and whatever has the `edges` and `counts` of a histogram."""
     parts = dict(_items(value))
     counts, edges = parts.get("counts"), parts.get("edges")
-    if value.kind and value.kind.__module__.startswith("networkx") and isinstance(edges, list):
+    if value.kind and value.kind.startswith("networkx") and isinstance(edges, list):
         pairs = [[label_of(end) for end in cast(list[Simple], edge)[:2]] for edge in edges]
         ends = Counter(end for pair in pairs for end in pair)
         degrees = [ends[label_of(node)] for node in cast(list[Simple], parts["nodes"])]
@@ -106,7 +106,7 @@ def _known(value: Entries, title: str) -> Sheet | None:
     if not isinstance(counts, list) or not counts or any(number_of(count) is None for count in counts):
         return None
     column = cast(list[Scalar], counts)
-    if value.kind is DegreeDistribution:
+    if value.kind == class_name(DegreeDistribution):
         labels = [*map(str, range(len(counts) - 1)), f"{len(counts) - 1}+"]
         return Sheet(title, "degrees", labels, {"nodes": column}, bound=number_of(parts["bound"]))
     if len(parts) == 2 and isinstance(edges, list) and len(edges) == len(counts) + 1:

@@ -24,10 +24,10 @@ _LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more
 
 @dataclass
 class Entries:
-    """A mapping, or the fields of an object of the class `kind`."""
+    """A mapping, or the fields of an object whose class has the full name `kind`."""
 
     items: list[tuple[Simple, Simple]]
-    kind: type | None = None
+    kind: str | None = None
 
 
 @dataclass
@@ -44,7 +44,7 @@ Simple: TypeAlias = Scalar | list["Simple"] | Entries
 
 
 def simplified(value: object, parents: tuple[int, ...] = ()) -> Simple:
-    if value is None or type(value) in (bool, float, str):
+    if value is None or type(value) in (bool, float, str, Entries, Uncertain):
         return value  # type: ignore[return-value]
     if id(value) in parents or len(parents) > _DEEPEST:
         return "..."
@@ -96,7 +96,11 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
 
 def _fields(owner: object, values: Mapping[str, object], parents: tuple[int, ...]) -> Entries:
     public = [(name, item) for name, item in values.items() if not name.startswith("_")]
-    return Entries([(name, simplified(item, parents)) for name, item in public], type(owner))
+    return Entries([(name, simplified(item, parents)) for name, item in public], class_name(type(owner)))
+
+
+def class_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
 
 
 def json_data(value: Simple) -> Any:

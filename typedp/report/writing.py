@@ -13,7 +13,8 @@ def write_report(budget: Budget[Any], path: str | PathLike[str], *, result: obje
     """Write one self-contained HTML page on the runs made through `budget`, for a privacy officer.
 
     `result` is what those runs returned, or anything computed from it; a dict gives its parts their titles. It is
-    shown as it is, so it must hold nothing that was not released.
+    shown as it is, so it must hold nothing that was not released. A path that holds a ledger, or a file that
+    this process has loaded, raises `FileExistsError`.
     """
     if not isinstance(budget, Budget):
         raise TypeError(f"write_report takes a Budget first, not {type(budget).__name__}")

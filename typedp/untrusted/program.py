@@ -59,6 +59,11 @@ class Program:
     def __repr__(self) -> str:
         return f"<Program, {self._seconds:g} s a call, {'confined' if self._confined else 'in plain processes'}>"
 
+    @property
+    def _identity(self) -> object:
+        """For the digest of a run's arguments."""
+        return self._packed, self._seconds, self._bytes
+
     @staticmethod
     def _test_argument(value: object) -> bool:
         """The runtime calls this for a parameter that is annotated `Program`, before any charge."""

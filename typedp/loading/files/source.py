@@ -29,6 +29,9 @@ MAX_TEXT_BYTES = 4 << 30
 FREE_EXPANSION_BYTES = 256 << 20
 MAX_EXPANSION_RATIO = 200
 
+opened_files: set[str] = set()
+"""Those that this process has loaded, which no output may overwrite."""
+
 _CHUNK_BYTES = 1 << 22
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
@@ -142,6 +145,8 @@ def open_source(path: Path) -> Iterator[Source]:
             if path == "-" or not os.path.isfile(on_disk):
                 pipe = file
                 file = io.BytesIO(_joined(name, iter(lambda: pipe.read(_CHUNK_BYTES), b""), MAX_TEXT_BYTES, "a pipe"))
+            else:
+                opened_files.add(os.path.realpath(on_disk))
             yield Source(name, file, member)
     except FileNotFoundError:
         raise InputError(f"Cannot read {name}: no such file") from None

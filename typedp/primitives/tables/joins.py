@@ -34,6 +34,11 @@ class PublicTable(Generic[R]):
     def __repr__(self) -> str:
         return f"<PublicTable[{self._schema.__name__}]>"
 
+    @property
+    def _identity(self) -> object:
+        """For the digest of a run's arguments."""
+        return self._schema, self._frame.rows([field.name for field in self._fields])
+
     def _beside(self, other: Frame) -> Frame:
         """The rows on the engine of `other`."""
         if other.engine == self._frame.engine:
