@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from mypy.nodes import CallExpr, Expression, FuncDef, MypyFile, RefExpr
+from mypy.nodes import CallExpr, Context, Expression, FuncDef, MypyFile, Statement
 from mypy.types import Type
 
 import typedp
@@ -19,64 +20,75 @@ from .. import names
 from ..findings import Finding
 from ..mypy_api.checker import Checker, written_body
 from .expressions import Use
-from .statements import Body
+from .following import Body
 from .terms import Refusal, Term
 
 _MOST_REMEMBERED = 100_000
 
 
 def check_body(checker: Checker, function: FuncDef, type_of: Callable[[Expression], Type | None]) -> None:
-    """For an analysis or a transform, with the plain functions of its module that it calls."""
-    if names.in_library(checker.module):
-        return
-    body = Body(checker, function, type_of)
-    with suppress(RecursionError):
-        body.run(written_body(function))
-        _report(checker, body.uses)
-
-
-class _Caller(Body):
-    call: CallExpr
-
-    def runs_analysis(self, node: CallExpr) -> bool:
-        return node is self.call
+    """For an analysis or a transform, with the functions of its module that it calls."""
+    if not names.in_library(checker.module):
+        with suppress(RecursionError):
+            body = Body(checker, function, type_of)
+            body.run(written_body(function))
+            checker.report(_findings(checker, body.uses))
 
 
 def check_run(checker: Checker, call: CallExpr) -> None:
-    """For `Budget.run` of a ready-made analysis."""
+    """For `Budget.run`, of a ready-made analysis or one of this module."""
     scope, statements = checker.scope_body()
-    is_ready_made = isinstance(call.args[0], RefExpr) and names.in_library(call.args[0].fullname)
-    if is_ready_made and isinstance(scope, FuncDef | MypyFile):
-        body = _Caller(checker, scope if isinstance(scope, FuncDef) else None, checker.type_so_far)
-        body.call = call
-        with suppress(RecursionError):
-            body.run(statements)
-            _report(checker, [use for use in body.uses if _is_within(use, call)])
+    statements = statements[: bisect_right(statements, call.line, key=lambda statement: statement.line)]
+
+    def findings(function: FuncDef | None, statements: list[Statement]) -> list[Finding]:
+        body = Body(checker, function, checker.type_so_far)
+        body.started, body.within = call, None
+        body.run(statements)
+        return _findings(checker, [use for use in body.uses if _is_within(use, call)])
+
+    with suppress(RecursionError):
+        if isinstance(scope, FuncDef):
+            checker.report(findings(scope, statements))
+        elif isinstance(scope, MypyFile) and findings(None, statements[-1:]):  # the rest can only excuse it
+            checker.report(findings(None, statements))
 
 
 def _is_within(use: Use, call: CallExpr) -> bool:
-    where = (*use.calls, use.where)[0]
+    where = use.calls[0].call if use.calls else use.where
     return (call.line, call.column) <= (where.line, where.column) <= (call.end_line or 0, call.end_column or 0)
 
 
-def _report(checker: Checker, uses: Sequence[Use]) -> None:
+def _findings(checker: Checker, uses: Sequence[Use]) -> list[Finding]:
+    @cache
+    def own_slips(function: FuncDef) -> set[Context]:
+        """Those of an analysis are reported there, and not again at each call."""
+        body = Body(checker, function, lambda _: None)
+        body.run_alone(function)
+        return {use.where for use, _ in _refused(checker, body.uses)}
+
+    findings: dict[int, Finding] = {}
+    for use, message in _refused(checker, uses):
+        marked = (step.function for step in use.calls if step.is_marked and isinstance(step.function, FuncDef))
+        if not any(use.where in own_slips(function) for function in marked):
+            where = use.calls[0].call if use.calls else use.where
+            notes = ((use.where, "It is refused here"),) if use.calls else ()
+            findings.setdefault(where.line, Finding(where, "dp-argument", message, None, notes, echo=True))
+    return list(findings.values())
+
+
+def _refused(checker: Checker, uses: Sequence[Use]) -> list[tuple[Use, str]]:
+    """The uses whose errors the program does not catch, with the library's words."""
     if not uses:
-        return
+        return []
     checker.constants()  # so that an edit to a schema brings the cache and the daemon back here
-    accepted = _accepted(checker.cache_folder)
-    key = _digest(use.term.key for use in uses)
+    accepted, key = _accepted(checker.cache_folder), _digest(use.term.key for use in uses)
     if key in accepted:
-        return
+        return []
     found = _rehearsed([use.term for use in uses])
     if not any(found):
         accepted.add(key)
-    findings: dict[int, Finding] = {}
-    for use, refusal in zip(uses, found, strict=True):
-        if refusal is not None and use.caught.isdisjoint(refusal.classes):
-            where, *inner = *use.calls, use.where
-            notes = tuple((place, "It is refused here") for place in inner[-1:])
-            findings.setdefault(where.line, Finding(where, "dp-argument", refusal.message, None, notes, echo=True))
-    checker.report(findings.values())
+    pairs = zip(uses, found, strict=True)
+    return [(use, refusal.message) for use, refusal in pairs if refusal and use.caught.isdisjoint(refusal.classes)]
 
 
 def _rehearsed(terms: Sequence[Term]) -> list[Refusal | None]:

@@ -19,11 +19,11 @@ from ..constants.values import NotConstant, Unknown, is_plain
 from ..mypy_api.checker import Checker, fitted, subexpressions
 from .knowledge import GLOBALS, UNKNOWN, Knowledge
 from .outlines import Outlines, may_be_of_the_library, unknown_of
-from .terms import Action, Term
+from .terms import Action, Term, Within
 
 MOST_ITEMS = 50
 """A longer loop is tried with its first item only."""
-_MOST_STEPS = 20_000
+_MOST_STEPS = 5_000
 """After this many expressions, no loop is unrolled and no helper is followed."""
 
 _OPERATORS: dict[str, tuple[str, type]] = {
@@ -55,12 +55,23 @@ _TRIED = tuple(f"typedp.{name}." for name in ("contracts", "primitives", "stats"
 _NOT_COMPUTED = (NotConstant, operations.Unsupported, operations.TooLarge, ArithmeticError, LookupError, TypeError)
 
 
+class Step(NamedTuple):
+    """A call that was followed."""
+
+    call: CallExpr
+    function: FuncItem
+
+    @property
+    def is_marked(self) -> bool:
+        return isinstance(self.function, FuncDef) and self.function.is_decorated
+
+
 class Use(NamedTuple):
     term: Term
     where: Context
     caught: frozenset[str]
     """The full names of the exceptions that the program catches there."""
-    calls: tuple[Context, ...]
+    calls: tuple[Step, ...]
     """The calls of helpers that lead there."""
 
 
@@ -75,10 +86,14 @@ class Expressions:
         self.known = Knowledge()
         self.uses: list[Use] = []
         self.caught: frozenset[str] = frozenset()
-        self.calls: tuple[Context, ...] = ()
+        self.calls: tuple[Step, ...] = ()
+        self.within: Within = "analysis"
+        self.started: CallExpr | None = None
+        """The call of `Budget.run` that the walk is made for, if any."""
         self._steps = 0
 
-    def follow(self, call: CallExpr, function: FuncItem, given: list[object], mark: int) -> object:
+    def follow(self, call: CallExpr, owner: object, given: list[object], mark: int) -> object:
+        """What one of the module's own functions returns, or NotImplemented if the call is not followed."""
         raise NotImplementedError
 
     def bind(self, target: Expression, value: object, sources: frozenset[object]) -> None:
@@ -124,7 +139,7 @@ class Expressions:
         self, node: Expression, action: Action, *parts: object, options: dict[str, object] | None = None
     ) -> object:
         typ = self.type_of(node)
-        term = Term(action, *parts, options=options, outline=self.outlines.of(typ))
+        term = Term(action, *parts, options=options, outline=self.outlines.of(typ), within=self.within)
         self.uses.append(Use(term, node, self.caught, self.calls))
         return term if may_be_of_the_library(typ) else UNKNOWN
 
@@ -335,11 +350,7 @@ class Expressions:
         owner = self.evaluate(callee if method is None else method.expr)
         given = [self.evaluate(argument) for argument in node.args]
         fullname = callee.fullname if isinstance(callee, RefExpr) else ""
-        function = owner if method is None and isinstance(owner, nodes.LambdaExpr) else getattr(callee, "node", None)
-        if (
-            isinstance(function, FuncItem)
-            and (result := self.follow(node, function, given, mark)) is not NotImplemented
-        ):
+        if (result := self.follow(node, owner, given, mark)) is not NotImplemented:
             return result
         if (arguments := self._arguments(node, given, for_library=type(owner) is Term)) is not None:
             positional, options = arguments
@@ -347,7 +358,7 @@ class Expressions:
                 if method is None:
                     return self._use(node, "call", owner, *positional, options=options)
                 return self._use(node, "method", owner, method.name, *positional, options=options)
-            if self.runs_analysis(node):
+            if node is self.started:
                 return self._use(node, "call", *positional, options=options)
             if fullname in _ON_COLUMNS and _holds_term(positional) and not options:
                 return self._use(node, "builtin", fullname.partition(".")[2], *positional)
@@ -363,10 +374,6 @@ class Expressions:
             self.known.doubted |= self.known.sources_since(mark)
         return self.known.lose((owner, given))
 
-    def runs_analysis(self, node: CallExpr) -> bool:
-        """Whether this is the call of `Budget.run` that the walk was made for."""
-        return False
-
     def _arguments(
         self, node: CallExpr, given: list[object], *, for_library: bool
     ) -> tuple[list[Any], dict[str, Any]] | None:
@@ -381,7 +388,7 @@ class Expressions:
             elif kind.is_star():
                 return None
             else:
-                if isinstance(value, Unknown) and (for_library or self.runs_analysis(node)):
+                if isinstance(value, Unknown) and (for_library or node is self.started):
                     value = unknown_of(self.type_of(argument))
                 if name is None:
                     positional.append(value)

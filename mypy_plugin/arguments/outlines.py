@@ -14,6 +14,7 @@ _TABLES = {
     "typedp.primitives.tables.joins.PublicTable": "public table",
 }
 _GRAPH = "typedp.primitives.graphs.graph.Graph"
+_COUNTER = "typedp.primitives.streams.online.RunningCounter"
 _COLUMNS = (names.COLUMN, "typedp.primitives.tables.columns.Clipped")
 _KINDS = ("builtins.bool", "builtins.int", "builtins.float", "builtins.str", "datetime.date", "datetime.datetime")
 _CELLS = ("builtins.dict", "typing.Mapping", "numpy.ndarray")
@@ -28,8 +29,10 @@ class Outlines:
 
     def of(self, typ: Type | None) -> Term | None:
         proper = get_proper_type(typ)
-        if type(proper) is not Instance or not proper.args or not names.in_library(name := proper.type.fullname):
+        if type(proper) is not Instance or not names.in_library(name := proper.type.fullname):
             return None
+        if not proper.args:
+            return self._term("counter") if name == _COUNTER else None
         first = get_proper_type(proper.args[0])
         inner = first.type if type(first) is Instance else None
         if name in _TABLES:

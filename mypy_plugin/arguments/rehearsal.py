@@ -10,7 +10,7 @@ import dis
 import operator
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from itertools import chain, islice, product
 from typing import Any
@@ -19,7 +19,9 @@ from typedp.core.analysis import Analysis
 from typedp.core.call import bind
 from typedp.core.primitive import Primitive
 from typedp.core.private import Private
+from typedp.core.scope import Stretch
 from typedp.core.spending import check_amounts
+from typedp.primitives.streams.online import RunningCounter
 from typedp.primitives.tables import recipes, vectors
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.kinds import KIND_OF_TYPE
@@ -30,7 +32,7 @@ from .. import names
 from .stand_ins import NOT_KNOWN, NotKnown, OneOf, Undecided, is_only_outline, stand_in, with_each_user
 from .terms import Refusal, Term
 
-_REFUSALS = (TypeError, ValueError, LookupError, ZeroDivisionError)
+_REFUSALS = (TypeError, ValueError, LookupError, ZeroDivisionError, RuntimeError)
 """Not `PrivacyError`, which is about bounds and scopes: the verifier knows those better."""
 _MOST_CHOICES = 64
 _MOST_REMEMBERED = 20_000
@@ -72,7 +74,8 @@ def _try(term: Term) -> tuple[Any, Refusal | None]:
     errors, count = [], len(term.parts)
     for attempt in attempts:
         try:
-            value = _ACTIONS[term.action](*attempt[:count], **dict(zip(term.options, attempt[count:], strict=True)))
+            with nullcontext() if term.within is None else Stretch(term.within, None):
+                value = _ACTIONS[term.action](*attempt[:count], **dict(zip(term.options, attempt[count:], strict=True)))
         except (Undecided, Exception) as error:
             if not _is_refusal(error, term):
                 return NOT_KNOWN, None
@@ -126,7 +129,7 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> object:
 
 def _method(owner: Any, name: str, /, *args: Any, **kwargs: Any) -> object:
     function = getattr(type(owner), name)
-    if _is_described(owner) and not hasattr(function, "_primitive"):
+    if (_is_described(owner) or type(owner) is RunningCounter) and not hasattr(function, "_primitive"):
         return function(owner, *args, **kwargs)
     if type(owner) in (Partition, Sample) and args and type(args[0]) is Analysis:
         return _analysis(args[0], (stand_in("table", owner._schema), *args[1:]), kwargs)
@@ -155,9 +158,10 @@ def _primitive(primitive: Primitive, args: tuple[Any, ...], kwargs: dict[str, An
         return NOT_KNOWN
     if call.signature.refusal is not None:
         return NOT_KNOWN
-    if call.signature.cost is None and not is_only_outline(call.private):
+    is_free = call.signature.cost is None or not any(call.signature.cost.formulas())
+    if is_free and not is_only_outline(call.private):
         return primitive(args, kwargs)
-    if call.signature.cost is not None and any(call.signature.cost.formulas()):
+    if not is_free:
         with suppress(Undecided):
             check_amounts(call)
     if primitive._validate is not None:

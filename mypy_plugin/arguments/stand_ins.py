@@ -12,6 +12,7 @@ from typedp.contracts.bounds import Bound
 from typedp.contracts.units import UNIT_OF_MARKER, Unit
 from typedp.core.private import Outline, Private, loaded, twin
 from typedp.core.sensitive import Sensitive
+from typedp.primitives.streams.online import RunningCounter
 from typedp.primitives.tables.columns import Clipped
 from typedp.primitives.tables.expressions import named
 from typedp.primitives.tables.joins import PublicTable
@@ -107,6 +108,8 @@ def stand_in(what: str, detail: Any = None) -> object:
         case "sensitive":
             cells = NOT_KNOWN if detail else None
             return _outlined(Sensitive, Unit.ROW, length=cells, keys=cells, is_whole=NOT_KNOWN)
+        case "counter":
+            return object.__new__(RunningCounter)
         case "graph":
             from typedp.primitives.graphs.graph import Graph  # only for those who use it
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal, TypeAlias, cast
+from typing import Literal, TypeAlias
 
 from mypy import nodes
-from mypy.nodes import Block, CallExpr, Expression, FuncDef, FuncItem, NameExpr, RefExpr, Statement, Var
+from mypy.nodes import Block, CallExpr, Expression, FuncDef, NameExpr, RefExpr, Statement, Var
+from mypy.types import CallableType, UninhabitedType, get_proper_type
 
 from .. import names
 from ..constants.operations import Once
-from ..mypy_api.checker import subexpressions
 from ..mypy_api.syntax import bindings_in, blocks_of, pattern_parts, statements_in
 from .expressions import MOST_ITEMS, Expressions
 from .knowledge import UNKNOWN
@@ -19,13 +19,12 @@ from .knowledge import UNKNOWN
 Jump: TypeAlias = Literal["break", "continue", "return", "raise"] | None
 
 _EVERYTHING = "builtins.BaseException"
-_DEEPEST_CALL = 8
 _JUMPS = (nodes.ReturnStmt, nodes.BreakStmt, nodes.ContinueStmt)
 
 
-class Body(Expressions):
-    _results: tuple[object, ...] = ()
-    _following: tuple[FuncItem, ...] = ()
+class Statements(Expressions):
+    results: tuple[object, ...] = ()
+    """What the current function may return."""
 
     def run(self, statements: Iterable[Statement]) -> Jump:
         """The jump that certainly ends these statements."""
@@ -47,9 +46,10 @@ class Body(Expressions):
                         self._assign(target, value, mark)
             case nodes.ExpressionStmt():
                 self.evaluate(node.expr)
+                return "raise" if _never_returns(node.expr) else None
             case nodes.ReturnStmt():
                 result = None if node.expr is None else self.evaluate(node.expr)
-                self._results = (*self._results, result)
+                self.results = (*self.results, result)
                 return "return"
             case nodes.OperatorAssignmentStmt():
                 old = self.evaluate(node.lvalue)
@@ -217,53 +217,16 @@ class Body(Expressions):
         yield
         self.caught = before
 
-    def follow(self, call: CallExpr, function: FuncItem, given: list[object], mark: int) -> object:
-        """What a plain function of this module returns, or NotImplemented if it is not followed."""
-        if not self._may_follow(call, function):
-            return NotImplemented
-        known, parameters = self.known, function.arguments
-        by_position = iter(parameter.variable.name for parameter in parameters if parameter.kind.is_positional())
-        values = {name or next(by_position, ""): value for name, value in zip(call.arg_names, given, strict=True)}
-        if not values.keys() <= {parameter.variable.name for parameter in parameters}:
-            return NotImplemented
-        sources = known.sources_since(mark)
-        outer = self.calls, self._following, known.possible_jumps, self._results
-        self.calls, self._following, self._results = (*self.calls, call), (*self._following, function), ()
-        for parameter in parameters:
-            name, default = parameter.variable.name, parameter.initializer
-            value = values.get(name, UNKNOWN)
-            if name not in values and default is not None and _is_literal(default):
-                value = self.evaluate(default)
-            known.write(parameter.variable, known.lose(value.items) if isinstance(value, Once) else value, sources)
-        is_certain = self._block(function.body) == "return" and known.possible_jumps == outer[2]
-        results = cast("tuple[object, ...]", self._results)
-        result = results[-1] if is_certain and not isinstance(results[-1], FuncItem) else known.lose(results)
-        self.calls, self._following, known.possible_jumps, self._results = outer
-        return result
-
-    def _may_follow(self, call: CallExpr, function: FuncItem) -> bool:
-        if function in self._following or len(self.calls) >= _DEEPEST_CALL or self.is_tired:
-            return False
-        if function.is_generator or function.is_coroutine or any(kind.is_star() for kind in call.arg_kinds):
-            return False
-        if not isinstance(function, FuncDef):
-            return True
-        if type(callee := call.callee) is not NameExpr or callee.name in self.known.volatile:
-            return False
-        if callee.kind == nodes.LDEF:
-            return True
-        return function.fullname == f"{self.checker.module}.{callee.name}" and self.constants.is_bound_once(callee)
-
 
 def _bound_in(statements: Iterable[Statement]) -> set[str]:
     return set(bindings_in(list(statements), ()))
 
 
-def _is_literal(node: Expression) -> bool:
-    """Whether a default is the same at each call as where it was written."""
-    changing = (nodes.ListExpr, nodes.DictExpr, nodes.SetExpr, nodes.ListComprehension, CallExpr)
-    parts = subexpressions(node)
-    return not any(isinstance(p, changing) or (isinstance(p, NameExpr) and p.kind == nodes.LDEF) for p in parts)
+def _never_returns(node: Expression) -> bool:
+    """As for `sys.exit()`."""
+    callee = node.callee.node if isinstance(node, CallExpr) and isinstance(node.callee, RefExpr) else None
+    typ = callee.type if isinstance(callee, FuncDef) else None
+    return isinstance(typ, CallableType) and isinstance(get_proper_type(typ.ret_type), UninhabitedType)
 
 
 def _exceptions(written: Expression | None) -> list[str]:

@@ -11,20 +11,27 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 from ..constants.operations import Once
 
 Action: TypeAlias = Literal["name", "schema", "attribute", "call", "method", "operator", "builtin", "outline"]
+Within: TypeAlias = Literal["analysis", "mechanism"] | None
+"""The kind of code that a use stands in. None is the data owner's."""
 
 
 class Term:
     """An action on constants and other terms. Where its result is not known, `outline` stands for it."""
 
-    __slots__ = ("action", "key", "options", "outline", "parts")
+    __slots__ = ("action", "key", "options", "outline", "parts", "within")
 
     def __init__(
-        self, action: Action, *parts: object, options: Mapping[str, object] | None = None, outline: Term | None = None
+        self,
+        action: Action,
+        *parts: object,
+        options: Mapping[str, object] | None = None,
+        outline: Term | None = None,
+        within: Within = None,
     ) -> None:
-        self.action, self.outline = action, outline
-        self.parts: list[Any] = [_settled(part) for part in parts]
+        self.action, self.outline, self.within = action, outline, within
+        self.parts: list[Any] = [part if type(part) in _KEPT else _settled(part) for part in parts]
         self.options = {name: _settled(part) for name, part in options.items()} if options else {}
-        text = ascii((action, self.parts, self.options, outline))
+        text = ascii((action, self.parts, self.options, outline, within))
         self.key = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def __repr__(self) -> str:

@@ -18,6 +18,7 @@ from typedp.algebra.order import at_most
 from typedp.contracts.shapes import PLAIN
 
 from .. import names
+from ..arguments.checking import check_run
 from ..findings import Finding, TooComplex, amount, quote
 from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import bindings_in, blocks_of
@@ -89,6 +90,7 @@ def on_run(checker: Checker, ctx: MethodContext) -> None:
     checker.report(finding for finding in walk.findings if not finding.echo)
     if checker.session.outcome is not None:
         checker.session.runs[call] = steps
+    check_run(checker, call)
     limit = Target("", "analysis", [], PLAIN)
     read_cost(ctx.type.args[0], limit)
     if steps and limit.step is not None:

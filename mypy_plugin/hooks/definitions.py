@@ -99,9 +99,8 @@ def on_finish(checker: Checker) -> None:
 
 def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Type | None]) -> None:
     proof = verify(own, type_of)
+    check_body(checker, own.definition.func, type_of)
     checker.report(proof.findings)
-    if not proof.findings:
-        check_body(checker, own.definition.func, type_of)
     _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost))
 
 

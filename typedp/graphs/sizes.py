@@ -19,10 +19,10 @@ MAX_DEGREE = 1 << 24
 
 
 def check_limit(epsilon: Amount, max_degree: int | None = None, least_degree: int = 1) -> None:
-    if not epsilon:
-        raise ValueError("epsilon must be above 0")
     if max_degree is not None:
         whole(max_degree, "max_degree", least=least_degree, most=MAX_DEGREE)
+    if not epsilon:
+        raise ValueError("epsilon must be above 0")
 
 
 def _check_mixing(graph: Outline, labels: Sequence[object], epsilon: Amount, max_degree: int | None) -> None:

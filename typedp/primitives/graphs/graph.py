@@ -16,7 +16,7 @@ from typedp.core.primitive import primitive
 from typedp.core.private import Outline, Private
 from typedp.core.scope import announced
 from typedp.core.sensitive import Integers, Sensitive, mapping, scalar, vector
-from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_starts, last_cell, star_size
+from typedp.primitives.graphs.arguments import check_cells, check_limits, check_matrix, check_stars, last_cell
 from typedp.primitives.graphs.kernels.degeneracy import find_degeneracy
 from typedp.primitives.graphs.kernels.triangle_packing import GRID
 from typedp.primitives.graphs.labels import check_labels
@@ -76,13 +76,12 @@ class Graph(Private, Generic[U]):
             raise TypeError("The unit must be dp.Edge or dp.Node")
         return Graph(self._raw) if self._units == {UNIT_OF_MARKER[unit]} else None
 
-    @primitive
+    @primitive(validate=check_labels)
     def subgraph(self, labels: Sequence[object]) -> Graph[U]:
         """The edges whose ends both have one of these labels.
 
         Why: each edge stays or goes by the labels of its own ends, so neighbours stay neighbours or become equal.
         """
-        check_labels(labels)
         return Graph(self._raw.among(labels))
 
     @overload
@@ -91,7 +90,7 @@ class Graph(Private, Generic[U]):
     def edge_count(self: Graph[Node], *, max_degree: int) -> Sensitive[float, Bounded[Literal["max_degree"]]]: ...
     @overload
     def edge_count(self: Graph[Node]) -> Unbounded[Sensitive[float, Any], _EdgesNeedBound]: ...
-    @primitive
+    @primitive(validate=check_limits)
     def edge_count(self, *, max_degree: int | None = None) -> Any:
         """The number of edges. Why, under node privacy: it is half the sum of degrees, which moves by at most 2θ."""
         if self._is_edge_private:
@@ -105,7 +104,7 @@ class Graph(Private, Generic[U]):
     def node_count(self: Graph[Node], *, max_degree: int) -> Sensitive[int, Bounded[Literal["max_degree + 1"]]]: ...
     @overload
     def node_count(self: Graph[Node]) -> Unbounded[Sensitive[int, Any], _NodesNeedBound]: ...
-    @primitive
+    @primitive(validate=check_limits)
     def node_count(self, *, max_degree: int | None = None) -> Any:
         """The number of nodes that have an edge, or under node privacy that keep one.
 
@@ -138,7 +137,7 @@ class Graph(Private, Generic[U]):
     ) -> Sensitive[Integers, Bounded[Literal["4; l2 = 8**(1/2); linf = 2"]]]: ...
     @overload
     def degree_histogram(self: Graph[Node], *, max_degree: int) -> Sensitive[Integers, Bounded[_NodeHistogram]]: ...
-    @primitive
+    @primitive(validate=check_cells)
     def degree_histogram(self, *, max_degree: int) -> Any:
         """The nodes of each degree from 0 to max_degree. Cell 0 is 0, and the last cell takes all higher degrees.
 
@@ -155,7 +154,7 @@ class Graph(Private, Generic[U]):
     def degree_tail(
         self: Graph[Node], *, max_degree: int, starts: Sequence[int] | None = None
     ) -> Sensitive[Integers, Bounded[Literal["2 * max_degree"]]]: ...
-    @primitive
+    @primitive(validate=check_cells)
     def degree_tail(self, *, max_degree: int, starts: Sequence[int] | None = None) -> Any:
         """The nodes of degree at least k, for k = 1 to max_degree. With `starts`, their sums over bands of k.
 
@@ -163,7 +162,6 @@ class Graph(Private, Generic[U]):
         """
         if starts is None:
             return vector(self._tail(max_degree))
-        check_starts(starts, last_cell(max_degree))
         return vector(np.add.reduceat(self._tail(max_degree), np.array(starts) - 1))
 
     @overload
@@ -180,7 +178,7 @@ class Graph(Private, Generic[U]):
     def triangle_count(
         self: Graph[Node], *, max_degree: int = ...
     ) -> Unbounded[Sensitive[float, Any], _TrianglesNeedLimit]: ...
-    @primitive
+    @primitive(validate=check_limits)
     def triangle_count(self, *, max_degree: int | None = None, max_triangles: int | None = None) -> Any:
         """The triangles among each node's first `max_degree` edges, or at most `max_triangles` at each node.
 
@@ -194,14 +192,14 @@ class Graph(Private, Generic[U]):
             limit = whole(max_triangles, "max_triangles")
             return scalar(int(self._raw.packing.value(limit) / GRID), GRID)
 
-    @primitive
+    @primitive(validate=check_stars)
     def scaled_star_count(self: Graph[Node], k: int, *, max_degree: int) -> Sensitive[float, Bounded[Literal["k + 1"]]]:
         """The number of k-stars, divided by the C(max_degree, k) that one full node has.
 
         Why: the new node has at most C(θ, k) stars. Each of the θ other steps moves the count by at most
         C(θ − 1, k − 1), and θ · C(θ − 1, k − 1) = k · C(θ, k).
         """
-        full = comb(whole(max_degree, "max_degree", least=star_size(k)), k)
+        full = comb(max_degree, k)
         return scalar(count_stars(self._histogram(max_degree), k), Fraction(1, full))
 
     @overload
@@ -216,7 +214,7 @@ class Graph(Private, Generic[U]):
     def mixing_matrix(
         self: Graph[Node], labels: Sequence[K]
     ) -> Unbounded[Sensitive[dict[tuple[K, K], int], Any], _MixingNeedsBound]: ...
-    @primitive
+    @primitive(validate=check_matrix)
     def mixing_matrix(self, labels: Sequence[Any], *, max_degree: int | None = None) -> Any:
         """The edges between each two labels a and b, under the key (a, b), where a is not after b in `labels`.
 
@@ -226,7 +224,6 @@ class Graph(Private, Generic[U]):
         edge count of its own projection. One projection for all cells would not do: a new node can change which edges
         it keeps without limit.
         """
-        check_labels(labels, most=MAX_MIXED_LABELS)
         with announced("Counting edges between labels"):
             cells = self._raw.mixing(labels, None if self._is_edge_private else whole(max_degree, "max_degree"))
         return mapping(((first, second) for index, first in enumerate(labels) for second in labels[index:]), cells)

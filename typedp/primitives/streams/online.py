@@ -60,7 +60,7 @@ class RunningCounter:
         Feed on a public schedule, with None for a step that has no rows: a step that is left out shows.
         """
         if current_stretch() is not None:
-            # The checker rejects a private argument here. None is only a misplaced call, which it lets through.
+            # None is only a misplaced call, and shows nothing.
             refusal = RuntimeError if table is None else PrivacyError
             raise refusal("Only the data owner feeds a running counter, outside any @analysis or @transform")
         if os.getpid() != self._process:
