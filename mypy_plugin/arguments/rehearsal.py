@@ -144,10 +144,14 @@ def _operator(name: str, *operands: Any) -> object:
 
 def _analysis(analysis: Analysis[..., Any, Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
     try:
+        call = bind(analysis._signature, args, kwargs)
+    except TypeError:  # mypy's to report
+        return NOT_KNOWN
+    try:
         analysis._prepare(args, kwargs)
     except Undecided:  # an amount that is not known excuses no other argument
         if analysis._validate is not None:
-            analysis._validate(bind(analysis._signature, args, kwargs))
+            analysis._validate(call)
     return NOT_KNOWN
 
 
