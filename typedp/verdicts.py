@@ -61,6 +61,8 @@ class Verdict:
     """The declared epsilon, delta and rho, where there is one; None for a formula."""
     constants: dict[str, str] = field(default_factory=dict)
     """Each constant that the proof read, by the dotted name that the function uses, with its value as text."""
+    users: tuple[str, ...] = ()
+    """The user columns that the schemas of its UserTable parameters declare, as in "Visit.patient"."""
 
 
 @dataclass(frozen=True)

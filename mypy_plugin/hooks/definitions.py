@@ -22,6 +22,7 @@ from ..signatures.declarations import Declared, declared, marking
 from ..signatures.parameters import Own
 from ..signatures.types import ANY, class_of, opened, shape_of
 from ..verifier.proof import Proof, verify
+from .user_columns import declared_users
 
 
 def waive_plugin_keyword(signature: CallableType) -> CallableType:
@@ -119,9 +120,9 @@ def _record(checker: Checker, own: Declared, proof: Proof) -> None:
     function = own.definition.func
     used = dict(sorted(own.constants.used.items()))
     proved = None if proof.findings else proof.cost
-    outcome.verdicts.append(
-        Verdict(checker.path, function.line, function.fullname, own.kind, tuple(units), text, proved, amounts, used)
-    )
+    users = declared_users(slot for parameter in own.parameters.values() for slot in slots_of(parameter.shape))
+    place = checker.path, function.line, function.fullname
+    outcome.verdicts.append(Verdict(*place, own.kind, tuple(units), text, proved, amounts, used, users))
 
 
 def _units(parameter: Own) -> list[Unit]:

@@ -28,7 +28,7 @@ from ..mypy_api.checker import Checker, Session, analyze_instance, applied_expre
 from ..mypy_api.edits import code_digest, mark_fresh_trees
 from ..mypy_api.plugins import confine_others
 from ..signatures.targets import Target, method, primitive
-from . import budgets, definitions, overrides
+from . import budgets, definitions, overrides, user_columns
 from . import call_types as refining
 
 _CHECKED_CALLS = {f"{name}.__call__" for name in names.CHECKED_CLASSES}
@@ -81,6 +81,11 @@ class TypedpPlugin(Plugin):
 
         return both
 
+    def get_base_class_hook(self, fullname: str) -> Callable[[ClassDefContext], None] | None:
+        base = self.lookup_fully_qualified(fullname) if "." in fullname else None
+        is_schema = base is not None and isinstance(base.node, TypeInfo) and base.node.has_base(names.SCHEMA)
+        return user_columns.on_schema if is_schema else None
+
     def report_config_data(self, ctx: ReportConfigContext) -> object:
         return _source_digest() + code_digest(ctx.path)
 
@@ -109,6 +114,8 @@ class TypedpPlugin(Plugin):
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
         if not names.in_library(fullname):
             return refining.open_sum if fullname == "builtins.sum" else None
+        if (hook := user_columns.FUNCTIONS.get(fullname)) is not None:
+            return lambda ctx: hook(self.session.checker(ctx.api), ctx)
         if fullname == names.BUDGET:
             return lambda ctx: budgets.on_budget(self.session.checker(ctx.api), ctx)
         if (targets := self._primitive(fullname)) is not None:

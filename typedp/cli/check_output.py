@@ -47,7 +47,8 @@ def _summary(outcome: Outcome, policies: Sequence[Policy]) -> Iterator[str]:
 
 
 def _units(verdict: Verdict) -> str:
-    return ", ".join(verdict.units) or "its caller's"
+    columns = f" ({', '.join(verdict.users)})" if verdict.users else ""
+    return ", ".join(unit + columns * (unit == "user") for unit in verdict.units) or "its caller's"
 
 
 def as_json(outcome: Outcome, policies: Sequence[Policy] = ()) -> Iterator[str]:

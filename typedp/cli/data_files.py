@@ -22,7 +22,7 @@ from typedp.loading.tables.load import read_table
 from typedp.loading.tables.options import Options
 from typedp.primitives.graphs.graph import Graph
 from typedp.primitives.tables.joins import PublicTable
-from typedp.primitives.tables.schema import Schema, fields
+from typedp.primitives.tables.schema import Schema, fields, user_text
 from typedp.primitives.tables.table import Table
 from typedp.primitives.tables.user_table import UserTable
 from typedp.report.formatting import printable
@@ -110,6 +110,12 @@ def set_units(files: Sequence[DataFile], unit: str | None) -> None:
 
 
 def set_users(files: Sequence[DataFile], given: Sequence[str]) -> None:
+    for file in files:
+        if file.schema is not None and file.schema._user_columns and file.kind is not UserTable:
+            raise Misuse(
+                f"{file.schema.__name__} declares that its user is {user_text(file.schema)}, "
+                f'so "{file.parameter}" must be a dp.UserTable to be read from a file'
+            )
     tables = [file for file in files if file.kind is UserTable]
     if given and not tables:
         raise Misuse("--user needs a dp.UserTable parameter. In a dp.Table, each row is protected on its own")
@@ -125,6 +131,8 @@ def set_users(files: Sequence[DataFile], given: Sequence[str]) -> None:
         known = fields(file.schema)
         choices = f"one of {', '.join(column.name for column in known)}"
         if (wanted := columns.get(file.parameter, columns.get(None))) is None:
+            if file.schema._user_columns:
+                continue
             raise Misuse(f'"{file.parameter}" is a UserTable. Say whose row each is with --user COLUMN, {choices}')
         names = [column.name for column in known if column.name == wanted]
         names = names or [
@@ -132,6 +140,9 @@ def set_users(files: Sequence[DataFile], given: Sequence[str]) -> None:
         ]
         if len(names) != 1:
             raise Misuse(f"--user {wanted} must be a column of {file.schema.__name__}: {choices}")
+        if file.schema._user_columns not in ((), (names[0],)):
+            declared = f"{file.schema.__name__} declares that its user is {user_text(file.schema)}"
+            raise Misuse(f"{declared}, not {names[0]}. Leave --user out")
         file.user = names[0]
 
 

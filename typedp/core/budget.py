@@ -17,6 +17,7 @@ from typedp.core.asserts import refuse_removed_asserts
 from typedp.core.balance import MemoryStore, Store
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
 from typedp.core.errors import PrivacyError
+from typedp.core.forks import refuse_stalled_engine
 from typedp.core.raw_sources import refuse_raw
 from typedp.core.receipt import Receipt, Run
 from typedp.core.request import Request
@@ -128,6 +129,8 @@ class Budget(Generic[C]):
         refuse_raw(call, analysis)
         if sys.flags.optimize:
             refuse_removed_asserts(analysis, args, kwargs)
+        if any(value._schema is not None for value in call.private):
+            refuse_stalled_engine(f'"{call.name}"')
         request = Request(analysis, prepared, self._key)
         arguments = request.scalar_texts()
         trim = self._store.charge(request)

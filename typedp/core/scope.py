@@ -15,6 +15,9 @@ from typedp.core.errors import PrivacyError
 from typedp.core.private import Private
 from typedp.core.receipt import Release
 
+FIRST_PROCESS = os.getpid()
+"""Any other is a forked child."""
+
 
 @dataclass(eq=False, slots=True)
 class Scope:

@@ -57,7 +57,7 @@ def write_page(
         rest_rows=[(*release_row(depth, group), _first_values(group)) for depth, group in groups[_MOST_CARDS:][:1000]],
         was_checked=verdicts is not None,
         proved=[
-            (item.fullname, ", ".join(item.units), item.declared, item.proved or "")
+            (item.fullname, ", ".join((*item.units, *item.users)), item.declared, item.proved or "")
             for item in verdicts or ()
             if item.kind == "analysis"
         ],

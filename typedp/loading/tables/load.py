@@ -6,6 +6,7 @@ from typing import Any, TypeVar, overload
 
 from typedp.contracts.units import Unit
 from typedp.core.errors import InputError
+from typedp.core.forks import refuse_stalled_engine
 from typedp.core.private import loaded
 from typedp.core.raw_sources import remember
 from typedp.core.scope import refuse_inside_analysis
@@ -14,9 +15,10 @@ from typedp.loading.tables.options import DecimalMark, OnBadCell, Options
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.engines.frame import Frame
-from typedp.primitives.tables.rows import USER, RawRows, expression_of
+from typedp.primitives.tables.rows import USER, RawRows
 from typedp.primitives.tables.schema import Schema, fields
 from typedp.primitives.tables.table import Table
+from typedp.primitives.tables.user_ids import user_of
 from typedp.primitives.tables.user_table import UserTable
 
 R = TypeVar("R", bound=Schema)
@@ -80,7 +82,7 @@ def read_table(
     raises `InputError`, which names the option to set.
 
     Args:
-        user: the column that tells whose row it is. Without it, each row is one person.
+        user: the column that tells whose row it is. Without one, here or in the schema, each row is one person.
         header: whether a line holds the columns' names. Without one, the columns are in the order of the schema.
         columns: names for all of the file's columns, in their order. With `header=True` they replace the header.
         separator: the character between cells. A space stands for any run of blanks.
@@ -94,6 +96,7 @@ def read_table(
         on_bad_cell: "null" reads a cell that does not fit its column as missing.
     """
     refuse_inside_analysis("Loading data")
+    refuse_stalled_engine("Using a table")
     options = Options(
         header=header,
         columns=columns,
@@ -150,6 +153,7 @@ def table(
     The options are those of `read_table`. A Spark frame is not copied: its rows stay in the cluster.
     """
     refuse_inside_analysis("Loading data")
+    refuse_stalled_engine("Using a table")
     remember(data)
     options = Options(
         decimal=decimal, day_first=day_first, date_format=date_format, missing=missing, on_bad_cell=on_bad_cell
@@ -170,7 +174,7 @@ def wrap(
     Rows whose user is null are dropped: they could be anyone's, so no limit per user would hold for them.
     """
     columns = fields(schema)
-    person = None if user is None else expression_of(user, schema)
+    found = user_of(schema, user)
     on_spark = any(base.__module__.startswith("pyspark.") for base in type(frame).__mro__)
     adopted: Frame
     if on_spark:
@@ -179,7 +183,10 @@ def wrap(
     else:
         adopted = import_module("typedp.primitives.tables.engines.polars_frame").adopt(frame, columns)
     rows = RawRows(adopted, schema)
-    if person is None:
+    if found is None:
         return loaded(Table(rows), Unit.ROW)
+    person, column = found
     identified = adopted.filter(operations.is_present(person)).project({**rows.columns, USER: person})
-    return loaded(UserTable(RawRows(identified, schema, person)), Unit.USER)
+    people: UserTable[Any] = loaded(UserTable(RawRows(identified, schema, person)), Unit.USER)
+    people._users = frozenset([column])
+    return people

@@ -18,6 +18,7 @@ Unless noted, a null operand gives null. Operands have equal kinds: the builders
   relabel                         the same stored value under another kind
   lower upper strip length join slice(start, length) starts_with(text) ends_with(text) contains(text)
   replace(old, new)  part(separator, index)  parse_int  parse_float
+  to_text                         an int's decimal digits
   last_bytes                      the last 7 bytes of a text, as an integer
   year month day                  of a date
   list  split(separator)          several values for one row; only `Frame.explode` takes these

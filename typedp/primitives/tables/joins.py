@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
+from typedp.core.errors import PrivacyError
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame
 from typedp.primitives.tables.expressions import Expression, constant, named
@@ -27,6 +28,8 @@ class PublicTable(Generic[R]):
 
     def __init__(self, data: object, schema: type[R]) -> None:
         self._fields = fields(schema)
+        if schema._user_columns:
+            raise PrivacyError(f"{schema.__name__} declares a user, so it cannot be public. Use a schema without one")
         self._schema = schema
         frame = import_module("typedp.loading.tables.frames").public_frame(data, schema)
         self._frame: Frame = import_module("typedp.primitives.tables.engines.polars_frame").adopt(frame, self._fields)

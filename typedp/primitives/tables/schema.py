@@ -19,14 +19,20 @@ class Field:
 
 @dataclass(frozen=True)
 class _Source:
-    name: str
+    name: str | None = None
+    is_user: bool = False
 
 
-def column(name: str) -> Any:
-    """Give a column's name in the data, where it is not the attribute's: `hours: Col[int] = column("hours/week")`."""
-    if not isinstance(name, str):
+def column(name: str | None = None, *, user: bool = False) -> Any:
+    """Give a column's name in the data, where it is not the attribute's: `hours: Col[int] = column("hours/week")`.
+
+    With `user=True`, the schema loads only as a UserTable on this column. Several such columns make one compound id.
+    """
+    if name is not None and not isinstance(name, str):
         raise TypeError(f"column takes the column's name as text, not {type(name).__name__}")
-    return _Source(name)
+    if not isinstance(user, bool):
+        raise TypeError(f"user is True or False, not {type(user).__name__}")
+    return _Source(name, user)
 
 
 class Schema:
@@ -35,6 +41,7 @@ class Schema:
     """
 
     _fields: ClassVar[tuple[Field, ...]] = ()
+    _user_columns: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def _exactly(cls, row: Self, /) -> Self:
@@ -50,6 +57,7 @@ class Schema:
                 raise TypeError(f"{cls.__name__}.{field.name} is declared as both {earlier.kind} and {field.kind}")
             found[field.name] = field
         cls._fields = tuple(found.values())
+        cls._user_columns = _user_columns(cls)
         for field in cls._fields:
             setattr(cls, field.name, Col(named(field.name, field.kind), cls))
 
@@ -62,6 +70,25 @@ def fields(schema: type[Schema]) -> tuple[Field, ...]:
     if not schema._fields:
         raise TypeError(f"{schema.__name__} has no columns. Declare them like this: age: dp.Col[int]")
     return schema._fields
+
+
+def user_text(schema: type[Schema]) -> str:
+    """The declared user, as in "patient" or "day+patient". Empty if there is none."""
+    return "+".join(schema._user_columns)
+
+
+def _user_columns(schema: type[Schema]) -> tuple[str, ...]:
+    """A subclass passes for its bases, so it must protect whom they protect."""
+    own = tuple(sorted(name for name, value in vars(schema).items() if isinstance(value, _Source) and value.is_user))
+    declared = {own, *(base._user_columns for base in schema.__bases__ if issubclass(base, Schema))} - {()}
+    if len(declared) > 1:
+        both = " and ".join(sorted(map("+".join, declared)))
+        raise TypeError(f"{schema.__name__} would have two users, {both}. A subclass keeps the user of its base")
+    columns = next(iter(declared), ())
+    for field in schema._fields:
+        if len(columns) > 1 and field.name in columns and field.kind == "float":
+            raise TypeError(f"{schema.__name__}.{field.name} is part of a compound id, so it cannot be a float")
+    return columns
 
 
 def _declared_fields(schema: type) -> list[Field]:
@@ -82,10 +109,12 @@ def _declared_fields(schema: type) -> list[Field]:
             )
         if name.startswith("_"):
             raise TypeError(f'{label} starts with an underscore. Rename it and add = dp.column("{name}")')
-        source = vars(schema).get(name, _Source(name))
+        source = vars(schema).get(name, _Source())
         if not isinstance(source, _Source):
             raise TypeError(f'{label} can only be assigned dp.column("its name in the data")')
-        declared.append(Field(name, source.name, KIND_OF_TYPE[get_args(annotation)[0]]))
+        declared.append(
+            Field(name, name if source.name is None else source.name, KIND_OF_TYPE[get_args(annotation)[0]])
+        )
     return declared
 
 

@@ -55,6 +55,7 @@ _DIRECT: Final[dict[str, Callable[..., pl.Expr]]] = {
     "if": lambda test, then, otherwise: pl.when(test).then(then).when(~test).then(otherwise),
     "to_float": lambda x: x.cast(pl.Float64),
     "to_int": lambda x: x.cast(pl.Int64, strict=False),
+    "to_text": lambda x: x.cast(pl.String),
     "relabel": lambda x: x,
     "lower": lambda x: x.str.to_lowercase(),
     "upper": lambda x: x.str.to_uppercase(),

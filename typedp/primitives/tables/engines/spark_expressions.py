@@ -88,6 +88,7 @@ _TEMPLATES: Final = {
     "to_float": "CAST({0} AS DOUBLE)",
     # Spark alone would take 2**63 for the largest int.
     "to_int": "IF(CAST({0} AS DOUBLE) < 9223372036854775808D, try_cast({0} AS BIGINT), NULL)",
+    "to_text": "CAST({0} AS STRING)",
     "relabel": "{0}",
     "lower": "lower({0})",
     "upper": "upper({0})",
