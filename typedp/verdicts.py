@@ -81,12 +81,25 @@ class Use:
     """The file and line of its verdict. None for a ready-made analysis."""
 
 
+@dataclass(frozen=True, order=True)
+class PublicUse:
+    """A call of `dp.public`, which is trusted as a user-written mechanism is."""
+
+    file: str
+    line: int
+    fullname: str
+    """The module, class and function around it, then the variable that it is assigned to, or else "public"."""
+    reason: str
+    """The text, or the expression if the source does not spell the text out."""
+
+
 @dataclass
 class Outcome:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     files: int = 0
     uses: list[Use] = field(default_factory=list)
+    declarations: list[PublicUse] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Diagnostic]:

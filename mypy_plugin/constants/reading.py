@@ -65,6 +65,12 @@ class Constants:
     def _module(self) -> Module:
         return self._table.program.module(self._name)
 
+    def program(self) -> Program:
+        """All the code that runs with this module, for a reader that may depend on any of it."""
+        program = self._table.program
+        self._depend(module.name for module in program.project if module.path)
+        return program
+
     def named(self, dotted: str) -> object:
         """A module-level name with any attributes, as a formula writes it."""
         first, *rest = dotted.split(".")

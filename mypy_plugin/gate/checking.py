@@ -119,6 +119,8 @@ def _judge(built: Build, program: Program, given: set[str], inventory_of: Invent
         outcome.diagnostics += faults
         outcome.verdicts += [_void_if_faulty(verdict, marked, faults) for verdict in own_verdicts]
     outcome.diagnostics += [item for item in found if item.file not in listed]
+    declared = (replace(item, file=shown(item.file)) for item in built.found.declarations)
+    outcome.declarations += [item for item in declared if item not in outcome.declarations]
     places: dict[str, list[tuple[str, int] | None]] = {}
     for verdict in verdicts:  # a name can be defined twice
         places.setdefault(verdict.fullname, []).append((verdict.file, verdict.line))

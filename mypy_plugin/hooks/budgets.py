@@ -20,6 +20,7 @@ from typedp.contracts.shapes import PLAIN
 from .. import names
 from ..arguments.checking import check_run
 from ..findings import Finding, TooComplex, amount, quote
+from ..flows.reporting import report_flows
 from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import bindings_in, blocks_of
 from ..signatures.declarations import outside_terms
@@ -74,6 +75,7 @@ def on_run(checker: Checker, ctx: MethodContext) -> None:
         return
     if not isinstance(call, CallExpr) or not isinstance(ctx.type, Instance) or not ctx.args or not ctx.args[0]:
         return
+    report_flows(checker, call)
     source = ctx.args[0][0]
     targets = checked_function(checker.type_so_far(source) or ctx.arg_types[0][0], getattr(source, "name", ""))
     if targets is None or targets[0].kind != "analysis":

@@ -15,6 +15,7 @@ from typedp.verdicts import Verdict
 from .. import names
 from ..arguments.checking import check_body
 from ..findings import Finding, amount
+from ..flows.reporting import report_flows
 from ..mypy_api import is_subtype, is_trivial_body
 from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import statements_in
@@ -106,6 +107,7 @@ def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Typ
 
 
 def _record(checker: Checker, own: Declared, proof: Proof) -> None:
+    report_flows(checker, own.definition.func)
     if (outcome := checker.session.outcome) is None:
         return
     given = {} if own.cost is None else {measure.name: formula for measure, formula in own.cost.amounts.items()}

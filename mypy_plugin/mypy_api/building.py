@@ -22,6 +22,8 @@ from mypy.plugin import ReportConfigContext
 from typedp.verdicts import Diagnostic, Note, Outcome, Span
 
 from .. import names
+from ..constants.reading import Tables
+from ..flows.reporting import add_flows
 from ..hooks.dispatch import TypedpPlugin
 from .checked_code import CheckedCode, CheckedModule
 from .checker import Runs, Session
@@ -115,6 +117,9 @@ def run_mypy(sources: Sequence[BuildSource], *, cache: bool) -> Build:
             if not cache:
                 raise
             return run_mypy(sources, cache=False)  # a damaged cache
+    if graph and session.given:
+        tables = session.tables or Tables(result.files, session.given)
+        add_flows(tables.seen_from(next(iter(session.given))).program, [*session.given], found)
     reported = [_diagnostic(line, sources[0].path or "") for line in lines if line.strip()]
     modules = {name: state.path for name, state in graph.items() if state.path}
     skipped = {name for name, state in graph.items() if state.ignore_all or state.options.ignore_errors}

@@ -21,6 +21,10 @@ def breaches(policy: Policy, files: Sequence[str], outcome: Outcome, *, for_run:
     """With `for_run`, the caller holds the one analysis that it starts to `cost_breaches` and `unit_breaches`."""
     if not policy:
         return
+    for declared in outcome.declarations:
+        if not _is_allowed(declared.fullname, policy):
+            advice = f'Its reason is taken on trust. After a review, add "{declared.fullname}" to allowed_mechanisms'
+            yield breach(Place(declared.file, declared.line), "The policy does not allow this dp.public", advice)
     uses: dict[tuple[str, int] | None, list[Use]] = {}
     for use in outcome.uses:
         uses.setdefault(use.defined_at, []).append(use)

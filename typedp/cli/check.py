@@ -25,6 +25,7 @@ def command(options: argparse.Namespace) -> int:
         list(dict.fromkeys(found for outcome in outcomes for found in outcome.diagnostics)),
         list({(item.file, item.line): item for outcome in outcomes for item in outcome.verdicts}.values()),
         sum(outcome.files for outcome in outcomes),
+        declarations=sorted({item for outcome in outcomes for item in outcome.declarations}),
     )
     for line in FORMATS[options.output](outcome, [policy for policy in groups if policy]):
         print(line)

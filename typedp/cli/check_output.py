@@ -33,6 +33,9 @@ def _summary(outcome: Outcome, policies: Sequence[Policy]) -> Iterator[str]:
     if trusted:
         places = [(item.fullname, f"{item.file}:{item.line}", item.declared) for item in trusted]
         yield from (*text_table(("Trusted mechanism", "Where", "Stated cost, not checked"), places), "")
+    if outcome.declarations:
+        places = [(item.fullname, f"{item.file}:{item.line}", item.reason) for item in outcome.declarations]
+        yield from (*text_table(("Declared public", "Where", "Stated reason, not checked"), places), "")
     yield from (f"Policy: {policy}" for policy in policies)
     files = counted(outcome.files, "file")
     if errors := outcome.errors:

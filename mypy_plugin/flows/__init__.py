@@ -1,0 +1,1 @@
+"""Where raw data and clock readings flow in the whole program, read from its source."""

@@ -1,0 +1,89 @@
+"""What the pass knows of libraries, by name. Most of them have no types, so a name is all that there is to go by."""
+
+import re
+from typing import NamedTuple
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+class Loader(NamedTuple):
+    data: str | None
+    """The first parameter, if it takes data in memory."""
+    private_for_nodes: tuple[str, ...] = ()
+    """Options that hold private data under node privacy."""
+    public_for_edges: tuple[str, ...] = ()
+    """Options that results may show under edge privacy, so that they must not be raw."""
+
+
+LOADERS = {
+    "table": Loader("data"),
+    "read_table": Loader(None),
+    "graph": Loader("data", ("labels", "nodes", "attributes"), ("nodes",)),
+    "read_graph": Loader(None, ("labels", "nodes", "attributes"), ("nodes",)),
+}
+CHECKED = _words("analysis transform mechanism")
+PRIVATE_CLASSES = _words("Table UserTable Graph Sensitive Groups Partition Sample")
+
+# What a call's result holds. By default, that is its receiver or else its first argument.
+
+MAKES_DATA = re.compile(
+    r"(read|scan|fetch|make|download|generate|rand)\w*|load(txt|_\w+)?|\w+_graph|execute|sql|table|csv|parquet|orc"
+    r"|genfromtxt|fromfile|arange|linspace|zeros|ones|full|empty|date_range|int_range|integers|normal|uniform|gauss"
+    r"|binomial|poisson|lognormal|exponential|col"
+)
+"""Readers and generators: their arguments are paths, sizes and options."""
+MAKES_TOOL = re.compile(
+    r"default_rng|RandomState|Generator|(System)?Random|Faker|getOrCreate|connect|create_engine|cursor|Session|[cC]lient"
+    r"|\w*Path|open|range|ArgumentParser|parse_(known_)?args|ConfigParser|getenv|input|getLogger|get_logger|Console"
+    r"|(tomllib|tomli|toml|yaml|os|glob)\..*"
+)
+MAKES_NUMBER = _words("int float str bool round abs min max len sum")
+SCALAR_TYPES = _words("int float str bool Path")
+HOLDS_ALL_ARGUMENTS = _words("Series chain compose union disjoint_union merge concat_tables append column_stack")
+MIXES_IN_ARGUMENTS = _words(
+    "join join_asof merge merge_asof concat vstack hstack append extend union unionAll unionByName assign with_columns "
+    "append_column combine_first where choice choices sample permutation repeat tile resize cycle product combinations "
+    "permutations map filter"
+)
+CONVERTS_ITS_ARGUMENT = _words("createDataFrame parallelize transform fit_transform")
+COPIES = _words("list tuple reversed iter sorted set frozenset")
+
+# What a method does to its receiver. One whose result is dropped is taken to change it, unless it only shows something.
+
+ADDS_ONE = _words("append appendleft add insert put setdefault")
+ADDS_MANY = _words("extend update")
+ADDS_DATA = re.compile(r"append\w*|extend|add|insert\w*|update|add_\w*edge\w*|vstack|hstack")
+CHANGES = _words("fit fit_transform partial_fit fit_predict setdefault write pop")
+CHANGES_FIRST_ARGUMENT = _words("heappush insort insort_left insort_right copyto setitem set_node_attributes")
+SHOWS = _words("debug info warning warn error exception critical log print show set_description set_postfix")
+FORWARDS_ARGUMENTS = _words("submit to_thread")
+EXITS = _words("sys.exit os._exit builtins.exit builtins.quit")
+
+HEADERS = _words("columns column_names width")
+"""A frame's column names are the same for neighbouring data, unless they were made from its cells."""
+PIVOTS = _words("pivot pivot_table get_dummies to_dummies unstack crosstab transpose T dropna json_normalize")
+
+# Clocks
+
+CALENDAR_CLOCK = re.compile(
+    r"(datetime\.datetime|pandas\.Timestamp|pendulum|arrow|django\.utils\.timezone)\.(now|utcnow|today)"
+)
+CLOCK = re.compile(
+    r"time\.(time|monotonic|perf_counter|process_time|thread_time|clock_gettime)(_ns)?|os\.(times|getloadavg|wait[34])"
+    r"|resource\.getrusage|uuid\.uuid[167]|(timeit|psutil|cProfile|profile|pstats)\..*|tracemalloc\.(get|take)_\w+"
+    r"|asyncio\.\w+_loop\.time|signal\.[gs]etitimer|logging\.(LogRecord|makeLogRecord)|sys\.getallocatedblocks"
+    r"|gc\.get_(count|stats)|email\.utils\.(formatdate|localtime|make_msgid)"
+)
+CLOCK_BY_DEFAULT = {"time.localtime": 0, "time.gmtime": 0, "time.ctime": 0, "time.asctime": 0, "time.strftime": 1}
+"""These read the clock when they get only this many arguments."""
+PARSES_NOW = _words("numpy.datetime64 pandas.Timestamp pandas.to_datetime")
+DAYS = _words("date year month day weekday isoweekday toordinal tm_year tm_mon tm_mday")
+DAY_FORMAT = re.compile(r"([^%]|%[aAbBdDeFGjmuUVwWyY%])*")
+
+WORTH_FOLLOWING = frozenset(LOADERS) | _words(
+    "public time datetime timeit times getloadavg wait3 wait4 resource uuid psutil cProfile profile tracemalloc "
+    "asyncio signal LogRecord makeLogRecord getallocatedblocks gc email now utcnow today"
+)
+"""A program with none of these words has no source and no clock."""
