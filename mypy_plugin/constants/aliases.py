@@ -232,7 +232,7 @@ class Aliases:
         elif on_object and word == "add_argument":  # the default itself comes back among the options
             if getattr(given, "arg", None) != "choices":
                 self._lose(module, given, objects)
-        elif on_object and word in _TAKE_THE_ITEMS and isinstance(given, ast.expr):
+        elif word == "parametrize" or (on_object and word in _TAKE_THE_ITEMS and isinstance(given, ast.expr)):
             self._lose(module, given, _parts(objects))
         elif on_object and (word in _BLIND_ON_ANYTHING or self._is_library_method(word)):
             pass

@@ -41,7 +41,9 @@ def check(files: Sequence[str], *, cache: bool = True) -> Outcome:
     outcome.diagnostics += [fault for file in files if inventory_of(file).fatal for fault in inventory_of(file).faults]
     for program in programs([file for file in files if not inventory_of(file).fatal], inventory_of):
         _judge(_build(program, inventory_of, cache), program, given, inventory_of, outcome)
-    outcome.diagnostics = sorted(dict.fromkeys(outcome.diagnostics), key=lambda found: (found.file, found.span[:2]))
+    # A module that several programs import is judged in each.
+    distinct = {(found.file, found.span, found.code, found.message): found for found in outcome.diagnostics}
+    outcome.diagnostics = sorted(distinct.values(), key=lambda found: (found.file, found.span[:2]))
     outcome.verdicts = _merged(outcome.verdicts)
     return outcome
 

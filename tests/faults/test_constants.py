@@ -88,6 +88,7 @@ UNCHANGED = {
     "reading": "print(vars(settings)['EPS'], sorted(vars(settings)), getattr(settings, 'EPS'), file=sys.stderr)",
     "another key": "vars(settings)['OTHER'] = 5",
     "copies": "more = list(CUTS)\nmore.append(80)\nsettings.CUTS[:].append(80)",
+    "parameters of a test": "def tests():\n    import pytest\n    return pytest.mark.parametrize('cut', CUTS)",
     "function that reads": "def last(cuts):\n    return cuts[-1]\nlast(CUTS)",
     "argparse": PARSER + "parser.add_argument('-c', choices=CUTS, default=list(CUTS))",
     "star import of other names": {**own("from other import *"), "other.py": "__all__ = ['X']\nX = EPS = 5"},
