@@ -37,7 +37,7 @@ def test_each_layer_imports_only_from_those_before_it():
         if (own := layer(path)) in ("__init__", "__main__", "mypy_plugin"):
             continue
         allowed = (
-            ["verdicts", "algebra", "contracts", *(["core", "primitives"] * (path.name in REHEARSING))]
+            ["verdicts", "algebra", "contracts", *(["accuracy", "core", "primitives"] * (path.name in REHEARSING))]
             if own == "plugin"
             else LAYERS[: LAYERS.index(own) + 1] + ["mypy_plugin"] * (own == "cli")
         )

@@ -348,6 +348,8 @@ class Expressions:
         mark, callee = len(self.known.reads), node.callee
         method = callee if type(callee) is MemberExpr and callee.kind is None else None
         owner = self.evaluate(callee if method is None else method.expr)
+        if method is not None:
+            owner = self.outlines.receiver(self.type_of(method.expr)) or owner
         given = [self.evaluate(argument) for argument in node.args]
         fullname = callee.fullname if isinstance(callee, RefExpr) else ""
         if (result := self.follow(node, owner, given, mark)) is not NotImplemented:

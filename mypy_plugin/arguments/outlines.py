@@ -14,8 +14,11 @@ _TABLES = {
     "typedp.primitives.tables.joins.PublicTable": "public table",
 }
 _GRAPH = "typedp.primitives.graphs.graph.Graph"
-_COUNTER = "typedp.primitives.streams.online.RunningCounter"
-_COLUMNS = (names.COLUMN, "typedp.primitives.tables.columns.Clipped")
+_RELEASED = {
+    "typedp.primitives.streams.online.RunningCounter": "counter",
+    "typedp.accuracy.estimate.Estimate": "estimate",
+}
+_COLUMNS = {names.COLUMN: "column", "typedp.primitives.tables.columns.Clipped": "clipped"}
 _KINDS = ("builtins.bool", "builtins.int", "builtins.float", "builtins.str", "datetime.date", "datetime.datetime")
 _CELLS = ("builtins.dict", "typing.Mapping", "numpy.ndarray")
 
@@ -29,10 +32,8 @@ class Outlines:
 
     def of(self, typ: Type | None) -> Term | None:
         proper = get_proper_type(typ)
-        if type(proper) is not Instance or not names.in_library(name := proper.type.fullname):
+        if type(proper) is not Instance or not proper.args or not names.in_library(name := proper.type.fullname):
             return None
-        if not proper.args:
-            return self._term("counter") if name == _COUNTER else None
         first = get_proper_type(proper.args[0])
         inner = first.type if type(first) is Instance else None
         if name in _TABLES:
@@ -42,10 +43,16 @@ class Outlines:
         if name == _GRAPH:
             return self._term("graph", held)
         if name in _COLUMNS:
-            return self._term("column", held.partition(".")[2] if held in _KINDS else "")
+            return self._term(_COLUMNS[name], held.partition(".")[2] if held in _KINDS else "")
         if name == names.SENSITIVE and (held in _KINDS or held in _CELLS):
             return self._term("sensitive", held in _CELLS)
         return None
+
+    def receiver(self, typ: Type | None) -> Term | None:
+        """For a released value whose methods refuse arguments. Its own value is made up, so it is no argument."""
+        proper = get_proper_type(typ)
+        what = _RELEASED.get(proper.type.fullname) if type(proper) is Instance else None
+        return None if what is None else self._term(what)
 
     def schema(self, info: TypeInfo) -> Term | None:
         """None unless the class statements alone say which columns it has."""

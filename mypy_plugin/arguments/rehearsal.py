@@ -11,10 +11,12 @@ import operator
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
+from dataclasses import is_dataclass
 from importlib import import_module
 from itertools import chain, islice, product
-from typing import Any
+from typing import Any, cast
 
+from typedp.accuracy.estimate import Estimate
 from typedp.core.analysis import Analysis
 from typedp.core.call import bind
 from typedp.core.primitive import Primitive
@@ -22,7 +24,7 @@ from typedp.core.private import Private
 from typedp.core.scope import Stretch
 from typedp.core.spending import check_amounts
 from typedp.primitives.streams.online import RunningCounter
-from typedp.primitives.tables import recipes, vectors
+from typedp.primitives.tables import vectors
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.kinds import KIND_OF_TYPE
 from typedp.primitives.tables.schema import Schema
@@ -84,7 +86,7 @@ def _try(term: Term) -> tuple[Any, Refusal | None]:
             is_kept = term.action in ("name", "schema") or _is_described(value) or issubclass(type(value), Private)
             is_certain = len(attempts) == 1 or not any(type(part) is OneOf for part in given)
             return value if is_kept and is_certain else NOT_KNOWN, None
-    if len(attempts) == _MOST_CHOICES:
+    if not errors or len(attempts) == _MOST_CHOICES:
         return NOT_KNOWN, None
     first = errors[0]
     classes = frozenset(f"{cls.__module__}.{cls.__name__}" for cls in type(first).__mro__)
@@ -105,8 +107,8 @@ def _is_refusal(error: BaseException, term: Term) -> bool:
 
 
 def _is_described(value: object) -> bool:
-    """Whether it is a column, or says how to fill one. These are public, and so are built for real."""
-    return issubclass(type(value), Col) or type(value).__module__ == recipes.__name__
+    """Whether it is a column, or a record that says what to compute. These are public, and so are built for real."""
+    return issubclass(type(value), Col) or is_dataclass(type(value))
 
 
 def _schema(module: str, name: str, bases: list[type], columns: list[tuple[str, Any]]) -> type:
@@ -124,12 +126,13 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> object:
         return _analysis(function, args, kwargs)
     if hasattr(function, "_primitive"):
         return _primitive(function._primitive, args, kwargs)
-    return function(*args, **kwargs) if function.__module__ == vectors.__name__ else NOT_KNOWN
+    describes = is_dataclass(function) or function.__module__ == vectors.__name__
+    return cast(Any, function)(*args, **kwargs) if describes else NOT_KNOWN
 
 
 def _method(owner: Any, name: str, /, *args: Any, **kwargs: Any) -> object:
     function = getattr(type(owner), name)
-    if (_is_described(owner) or type(owner) is RunningCounter) and not hasattr(function, "_primitive"):
+    if (_is_described(owner) or type(owner) in (RunningCounter, Estimate)) and not hasattr(function, "_primitive"):
         return function(owner, *args, **kwargs)
     if type(owner) in (Partition, Sample) and args and type(args[0]) is Analysis:
         return _analysis(args[0], (stand_in("table", owner._schema), *args[1:]), kwargs)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
+from typedp.accuracy.estimate import Estimate
 from typedp.contracts.bounds import Bound
 from typedp.contracts.units import UNIT_OF_MARKER, Unit
 from typedp.core.private import Outline, Private, loaded, twin
@@ -79,13 +80,11 @@ class _NoRows:
         return [] if keys else [(0,) * (1 + len(values))]
 
 
-class _OfKind:
+class _OfKind(NotKnown):
     """An expression of which only the kind is known."""
 
     def __init__(self, kind: object) -> None:
         self.kind = kind
-
-    __getattr__ = __eq__ = __hash__ = __repr__ = _undecided
 
 
 def stand_in(what: str, detail: Any = None) -> object:
@@ -102,12 +101,15 @@ def stand_in(what: str, detail: Any = None) -> object:
             public = object.__new__(PublicTable)
             public._schema, public._frame = detail, frame
             return public
-        case "column":  # clipped, and of no schema, since that is refused least
+        case "column" | "clipped":  # clipped, and of no schema, since that is refused least
             kinds = [detail, *_NARROWER.get(detail, ())] if detail else [NOT_KNOWN]
+            kinds = [kind for kind in kinds if what == "column" or kind is NOT_KNOWN or kind != "bool"]
             return OneOf([Clipped(_OfKind(kind), object, NOT_KNOWN) for kind in kinds])  # type: ignore[arg-type]
         case "sensitive":
             cells = NOT_KNOWN if detail else None
             return _outlined(Sensitive, Unit.ROW, length=cells, keys=cells, is_whole=NOT_KNOWN)
+        case "estimate":
+            return Estimate(0)
         case "counter":
             return object.__new__(RunningCounter)
         case "graph":

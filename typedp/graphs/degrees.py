@@ -11,10 +11,10 @@ _AMPLE_EPSILON = 10
 
 
 def check_degrees(epsilon: Amount, max_degree: int, bound: int | None = None) -> None:
-    check_limit(epsilon)
     whole(max_degree, "max_degree", most=MAX_DEGREE)
     if bound is not None:
         whole(bound, "bound")
+    check_limit(epsilon)
 
 
 @analysis(epsilon="epsilon", validate=check_degrees)

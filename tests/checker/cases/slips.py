@@ -11,12 +11,18 @@ from common import STATES, Person, Rating
 
 LOW, HIGH = 0, 100
 TOP = 9
+BY_STATE = Person.state
+AGE = Person.age.clip(LOW, HIGH)
 LEVELS = {"low": 0.1, "high": 90}
 
 
 class Aged(dp.Schema):
     age: dp.Col[int]
     band: dp.Col[int]
+
+
+class State(dp.Schema):
+    state: dp.Col[str]
 
 
 class Scored(dp.Schema):
@@ -311,6 +317,41 @@ def bad_level_beside_an_unknown_bound(people: dp.Table[Person], n: int) -> objec
 
 
 @dp.analysis(epsilon=1)
+def bad_level_beside_a_column_of_the_module(people: dp.Table[Person]) -> object:  # dp-argument
+    return dp.stats.quantile(people, AGE, 50, epsilon=1)  # E: dp-argument
+
+
+@dp.analysis(epsilon=1)
+def ok_column_of_the_module(people: dp.Table[Person]) -> object:
+    return dp.stats.quantile(people, AGE, 0.5, epsilon=1, steps=10)
+
+
+@dp.analysis(epsilon=1)
+def bad_measure_named_like_the_key(people: dp.Table[Person]) -> object:  # dp-argument
+    return dp.stats.aggregate(people, Person.state, STATES, {"state": dp.stats.Count()}, epsilon=1)  # E: dp-argument
+
+
+@dp.analysis(epsilon=1)
+def ok_measure_with_its_own_name(people: dp.Table[Person]) -> object:
+    return dp.stats.aggregate(people, Person.state, STATES, {"mean": dp.stats.Mean(AGE)}, epsilon=1)
+
+
+@dp.analysis(epsilon=1)
+def bad_confidence_in_percent(people: dp.Table[Person]) -> object:  # dp-argument
+    return dp.stats.count(people, epsilon=1).interval(95)  # E: dp-argument
+
+
+@dp.analysis(epsilon=1)
+def ok_confidence(people: dp.Table[Person]) -> object:
+    return dp.stats.count(people, epsilon=1).interval(0.95)
+
+
+@dp.analysis(epsilon=1)
+def ok_bound_from_an_estimate(people: dp.Table[Person]) -> object:
+    return Person.age.clip(0.5, dp.stats.median(people, Person.age.clip(1, 9), epsilon=1)).kind
+
+
+@dp.analysis(epsilon=1)
 def bad_level_in_each_part(people: dp.Table[Person]) -> object:  # dp-argument
     return people.partition(Person.state, STATES).map(dp.stats.quantile, Person.age.clip(0, 9), 50, epsilon=1)  # E: dp-argument
 
@@ -389,6 +430,17 @@ def bad_keys_of_another_kind(people: dp.Table[Person]) -> object:  # dp-argument
 @dp.analysis(epsilon=1)
 def ok_user_column_on_both_sides(ratings: dp.UserTable[Rating]) -> object:
     return dp.laplace(ratings.join(ratings, Scored).count_users(), epsilon=1)
+
+
+@dp.analysis(epsilon=1)
+def ok_key_that_is_not_known_on_both_sides(people: dp.Table[Person]) -> object:
+    return dp.laplace(people.join_unique(people, State, on=BY_STATE, other_on=BY_STATE).count(), epsilon=1)
+
+
+@dp.analysis(epsilon=1)
+def bad_column_that_is_no_key_on_both_sides(people: dp.Table[Person]) -> object:  # dp-argument
+    pairs = people.join_unique(people, State, on=Person.age, other_on=Person.age)  # E: dp-argument
+    return dp.laplace(pairs.count(), epsilon=1)
 
 
 @dp.analysis(epsilon=1)
