@@ -17,8 +17,9 @@ class Done(NamedTuple):
     err: str
 
     def is_misuse(self, words):
-        """One line on standard error, and nothing else."""
-        return (self.status, self.out, self.err.count("\n")) == (2, "", 1) and words in self.err
+        """One line on standard error, and nothing else but how the files were read."""
+        lines = [line for line in self.err.splitlines() if not line.startswith("typedp: read ")]
+        return (self.status, self.out, len(lines)) == (2, "", 1) and words in lines[0]
 
 
 @pytest.fixture

@@ -13,8 +13,9 @@ import pytest
 
 import typedp as dp
 from tests.graphs.neighbours import LABELS, Neighbours, exact_cells
+from typedp.loading.graphs import id_columns
 from typedp.primitives.graphs import bound_choice, raw_graph
-from typedp.primitives.graphs.edge_set import EdgeSet, object_array
+from typedp.primitives.graphs.edge_set import object_array
 from typedp.primitives.graphs.kernels.projections import greedy_degrees
 from typedp.primitives.graphs.kernels.triangle_packing import TOLERANCE
 from typedp.primitives.graphs.local_counts import local_stars, local_triangles
@@ -154,12 +155,11 @@ def greedy_scan(pairs, bound):
 
 
 def order_by_first_appearance(patch):
-    def from_ends(cls, ends):
+    def ranked(ends):
         ids = list(dict.fromkeys(ends))
-        ranks = np.array([ids.index(end) for end in ends], np.int64)
-        return cls.from_ranks(object_array(ids), ranks[0::2], ranks[1::2])
+        return object_array(ids), np.array([ids.index(end) for end in ends], np.int64)
 
-    patch.setattr(EdgeSet, "from_ends", classmethod(from_ends))
+    patch.setattr(id_columns, "ranked", ranked)
 
 
 def order_by_degree(patch):

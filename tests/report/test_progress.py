@@ -52,6 +52,7 @@ def test_a_pipe_sees_nothing(capfd):
 
 
 def test_a_padded_run_does_not_show_when_its_work_ends(monkeypatch):
+    graph = dp.graph(nx.complete_graph(5), dp.Edge)
     monkeypatch.setattr(sys, "stderr", Terminal())
-    dp.Budget(epsilon=1, pad_to=0.01).run(dp.graphs.triangles, dp.graph(nx.complete_graph(5), dp.Edge), epsilon=1)
+    dp.Budget(epsilon=1, pad_to=0.01).run(dp.graphs.triangles, graph, epsilon=1)
     assert sys.stderr.getvalue() == ""

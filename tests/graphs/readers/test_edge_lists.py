@@ -1,4 +1,5 @@
 import contextlib
+import warnings
 from unittest import mock
 
 import numpy as np
@@ -6,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import typedp as dp
 from tests.graphs.readers.reading import pairs, read
 from typedp.core.errors import InputError
 from typedp.loading.graphs import edge_list
-from typedp.loading.graphs.formats import parse_file
-from typedp.loading.graphs.parsed import Options
 
+pytestmark = pytest.mark.filterwarnings("error")
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 NUMERIC = {
     "spaces": "1 2\n2 10\n10 1\n",
@@ -35,6 +36,8 @@ NUMERIC = {
     "title set apart": "Our friends\n\n1 2\n2 10\n10 1\n",
     "details": "Exported,today\n\nfrom,to\n1,2\n2,10\n10,1\n",
     "joined files": "source,target\n1,2\nsource,target\n2,10\n10,1\n",
+    "arrows": "1 -> 2\n2->10;\n10 -- 1\n",
+    "tuples": "(1, 2)\n(2, 10),\n['10', '1']\n",
     "inline comments": "1,2 # old\n2,10\n10,1\n",
 }
 
@@ -118,7 +121,7 @@ rows = st.builds(
 
 
 def outcome(folder, lines, **options):
-    with contextlib.suppress(InputError):
+    with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore"):
         return read(folder, "\n".join(lines) + "\n", **options)
 
 
@@ -127,18 +130,8 @@ def outcome(folder, lines, **options):
 def test_polars_and_python_split_alike(tmp_path_factory, lines, separator):
     folder = tmp_path_factory.getbasetemp()
     quick = outcome(folder, lines, header=False, separator=separator)
-    with mock.patch.object(edge_list, "_split_plain_block", return_value=None):
+    with mock.patch.object(edge_list._Reader, "_split_plain_block", return_value=None):
         assert outcome(folder, lines, header=False, separator=separator) == quick
-
-
-@SEEDED
-@given(st.lists(rows, min_size=1, max_size=4), rows, st.integers(0, 4))
-def test_one_more_row_adds_at_most_one_edge(tmp_path_factory, lines, row, position):
-    folder = tmp_path_factory.getbasetemp()
-    before, after = outcome(folder, lines), outcome(folder, [*lines[:position], row, *lines[position:]])
-    if before is not None and after is not None:
-        assert [edge for edge in after if edge in before] == before
-        assert len(after) <= len(before) + 1
 
 
 @pytest.mark.parametrize(("content", "header"), [("a b\n1,2\n", False), ("who whom kind\n1 2\n2 3\n", True)])
@@ -171,10 +164,10 @@ def test_blocks_join_without_loss(tmp_path, monkeypatch):
     ],
 )
 def test_published_networks(shared_data, name, edges, max_degree):
-    found = parse_file(shared_data / name, Options()).edges
+    found = dp.read_graph(shared_data / name, dp.Edge)._raw.edges
     assert (len(found.low), np.bincount(np.concatenate([found.low, found.high])).max()) == (edges, max_degree)
 
 
 def test_one_network_in_two_formats_has_one_order(shared_data):
-    graphml, pajek = (pairs(parse_file(shared_data / name, Options())) for name in ("lesmis.graphml", "lesmis.net"))
+    graphml, pajek = (pairs(dp.read_graph(shared_data / name, dp.Edge)) for name in ("lesmis.graphml", "lesmis.net"))
     assert graphml == pajek

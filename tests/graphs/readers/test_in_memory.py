@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import typedp as dp
-from tests.graphs.readers.reading import pairs
-from typedp.loading.graphs.in_memory import parse_object
-from typedp.loading.graphs.labels import node_labels
+from tests.graphs.readers.reading import labels_of, pairs
 from typedp.primitives.graphs.node_ids import id_from_text, sort_key
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*missing=")
 ROWS = [(10, 2), (2, 10), (5, 5), (0, 2)]
 FIRST, SECOND = map(list, zip(*ROWS, strict=True))
 FORMS = {
@@ -33,21 +32,24 @@ FORMS = {
     "polars text": lambda: pl.DataFrame({"a": FIRST, "b": SECOND}).cast(pl.String),
     "pandas": lambda: pd.DataFrame({"w": 1, "Source": FIRST, "Target": list(map(str, SECOND))}),
     "arrow": lambda: pa.table({"a": FIRST, "b": SECOND}),
+    "arrow stream": lambda: pa.table({"a": FIRST, "b": SECOND}).to_reader(max_chunksize=1),
+    "igraph": lambda: pytest.importorskip("igraph").Graph(edges=ROWS, directed=True),
+    "igraph with names": lambda: pytest.importorskip("igraph").Graph.TupleList(ROWS),
     "columns": lambda: {"src": FIRST, "dst": SECOND},
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_graph(form):
-    parsed = parse_object(FORMS[form](), None)
+    parsed = dp.graph(FORMS[form](), dp.Edge)
     assert pairs(parsed) == [(0, 2), (2, 10)]
-    assert parsed.edges.ids.tolist() == [0, 2, 10]
-    assert parsed.edges.low.dtype == parsed.edges.high.dtype == np.int32
+    assert parsed._raw.edges.ids.tolist() == [0, 2, 10]
+    assert parsed._raw.edges.low.dtype == parsed._raw.edges.high.dtype == np.int32
 
 
 @pytest.mark.parametrize("data", [[], np.empty((0, 2)), nx.empty_graph(3), [(1, 1)], [("a", "a")]])
 def test_graphs_without_edges(data):
-    assert len(parse_object(data, None).edges.ids) == 0
+    assert len(dp.graph(data, dp.Edge)._raw.edges.ids) == 0
 
 
 ids = st.one_of(
@@ -61,11 +63,31 @@ ids = st.one_of(
 @given(st.lists(st.tuples(ids, ids), max_size=6) | st.lists(st.tuples(st.integers(-3, 12), st.integers(0, 9))))
 def test_the_order_of_two_edges_follows_from_their_own_ids(rows):
     simple = {tuple(sorted(row, key=sort_key)) for row in rows if len(set(row)) == 2}
-    assert pairs(parse_object(rows, None)) == sorted(simple, key=sort_key)
+    assert pairs(dp.graph(rows, dp.Edge)) == sorted(simple, key=sort_key)
 
 
 spellings = st.sampled_from(
-    ["9", "10", "1e+01", "-0", "0", "-3", "09", "1.5", str(2**70), "a", "B", "é", "😀", "\uffff", ""]
+    [
+        "9",
+        "10",
+        "1e+01",
+        "-0",
+        "0",
+        "-3",
+        "09",
+        "1.5",
+        str(2**70),
+        "a",
+        "B",
+        "é",
+        "n2",
+        "n10",
+        "n",
+        "n02",
+        "😀",
+        "\uffff",
+        "",
+    ]
 )
 
 
@@ -73,22 +95,20 @@ spellings = st.sampled_from(
 @given(st.lists(st.tuples(spellings, spellings), max_size=6))
 def test_polars_orders_text_as_python_does(rows):
     frame = pl.DataFrame(rows, schema={"a": pl.String, "b": pl.String}, orient="row")
-    assert pairs(parse_object(frame, None)) == pairs(
-        parse_object([tuple(map(id_from_text, row)) for row in rows], None)
-    )
+    assert pairs(dp.graph(frame, dp.Edge)) == pairs(dp.graph([tuple(map(id_from_text, row)) for row in rows], dp.Edge))
 
 
 def test_numbers_keep_their_order_beside_text():
-    assert pairs(parse_object([("10", "9"), ("9", "x")], None)) == [("9", "10"), ("9", "x")]
+    assert pairs(dp.graph([("10", "9"), ("9", "x")], dp.Edge)) == [("9", "10"), ("9", "x")]
 
 
 def test_large_unsigned_ids_stay_apart():
-    assert pairs(parse_object(np.array([[2**64 - 1, 2**64 - 2]], np.uint64), None)) == [(2**64 - 2, 2**64 - 1)]
+    assert pairs(dp.graph(np.array([[2**64 - 1, 2**64 - 2]], np.uint64), dp.Edge)) == [(2**64 - 2, 2**64 - 1)]
 
 
 def test_later_changes_to_the_input_have_no_effect():
     array = np.array([[0, 1], [1, 2]])
-    parsed = parse_object(array, None)
+    parsed = dp.graph(array, dp.Edge)
     array[:] = 7
     assert pairs(parsed) == [(0, 1), (1, 2)]
 
@@ -96,7 +116,7 @@ def test_later_changes_to_the_input_have_no_effect():
 def test_labels_from_a_networkx_attribute():
     graph = nx.Graph([("b", "a"), ("a", "c")])
     nx.set_node_attributes(graph, {"a": np.int64(1), "b": "x"}, "club")
-    assert node_labels(parse_object(graph, None), "club") == [1, "x", None]
+    assert labels_of(dp.graph(graph, dp.Edge, labels="club")) == {"a": 1, "b": "x"}
 
 
 @pytest.mark.parametrize(
@@ -127,7 +147,7 @@ def test_the_unit_must_be_edge_or_node():
         dp.graph(ROWS, "edge")
 
 
-@pytest.mark.parametrize("load", [lambda: dp.graph(ROWS, dp.Edge), lambda: dp.read_graph("edges.txt", dp.Edge)])
+@pytest.mark.parametrize("load", [lambda: dp.graph([(1, 2)], dp.Edge), lambda: dp.read_graph("edges.txt", dp.Edge)])
 def test_an_analysis_cannot_load_a_graph(load):
     @dp.analysis(epsilon=1)
     def sneaky(graph):

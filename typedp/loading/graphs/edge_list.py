@@ -1,125 +1,206 @@
 """Edge lists: one edge to a line, as SNAP, KONECT, Gephi and spreadsheets write them."""
 
 import re
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 
 import polars as pl
 
-from typedp.loading.files.delimited import is_blank, normalized_column, parse_block, records, regular_quotes
+from typedp.core.errors import InputError
+from typedp.loading.files.delimited import is_total, normalized_column, parse_block, records, regular_quotes
+from typedp.loading.files.notices import separated_by, tell
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.ambiguous_lines import raise_doubts
-from typedp.loading.graphs.edge_layout import BLANKS, Layout, cells_of, find_layout, own_separator
+from typedp.loading.graphs import doubts
+from typedp.loading.graphs.cells import ARROWS, BLANKS, BRACKETS, cells_of, comment_marks, data_lines, own_separator
+from typedp.loading.graphs.edge_layout import MAY_BE_HEADER, MAY_BE_TITLE, find_layout, line_error, read_head, rivals
+from typedp.loading.graphs.end_columns import positions
+from typedp.loading.graphs.id_columns import from_columns
 from typedp.loading.graphs.parsed import Options, ParsedGraph
-from typedp.loading.graphs.text_ids import edges_from_text
-from typedp.primitives.graphs.edge_set import EdgeSet
+from typedp.primitives.graphs.edge_set import check_edge_count
 from typedp.primitives.graphs.node_ids import id_from_text
 
 _BLOCK_BYTES = 1 << 22
-_SCHEMA = {"first": pl.String, "second": pl.String}
+_MAX_RIVALS = 5
 
 
 def read_edge_list(text: Text, options: Options) -> ParsedGraph:
-    comments = ("#", "%", "//") if options.comments is None else tuple(options.comments)
-    layout = find_layout(text, options, comments)
-    cells = pl.concat([pl.DataFrame(schema=_SCHEMA), *_blocks(text, layout, comments)])
-    cells = pl.DataFrame([normalized_column(column) for column in cells])
-    if layout.header is not None:
-        # Files that were joined end to end repeat their header.
-        names = cells_of(layout.header.content, layout.separator)
-        if len(names) > max(layout.ends) and all(isinstance(id_from_text(names[end]), str) for end in layout.ends):
-            cells = cells.remove(first=names[layout.ends[0]], second=names[layout.ends[1]])
-    if re.match(rb"%\s*bip\b", text.data):
-        return ParsedGraph(_two_mode(cells))
-    raise_doubts(text, layout, options, cells)
-    return ParsedGraph(edges_from_text(cells["first"], cells["second"]))
+    if options.comments is None and b"#" in text.data:
+        doubts.check_hashtags(text)
+    if not (reader := _Reader(text, options)).lines:
+        return from_columns([], [])
+    layout, sample = reader.layout, reader.sample()
+    if options.format is None and options.columns is None:
+        doubts.check_shape(text.path, reader.names, sample)
+    cells = reader.read()
+    for count, line in enumerate(rivals(reader.lines, layout, options)):
+        if count == _MAX_RIVALS or _loads(
+            text.data[: line.offset] + text.data[text.after_line(line.offset) :], options
+        ):
+            raise line_error(text, line, "changes how other lines are read. Set header=, skip_lines= and separator=")
+    doubts.check_columns(text.path, reader.names, sample, (cells["0"], cells["1"]), layout.ends, options)
+    separator = f"separated by {layout.separator}" if len(layout.separator) > 1 else separated_by(layout.separator)
+    tell(separator, *["a title"] * bool(layout.titles), "a header" if layout.has_header else "no header")
+    tell(f"the ends in columns {layout.ends} counted from 0")
+    others = {name: cells[str(at)].to_numpy() for at, name in enumerate(options.other_columns, 2)}
+    return replace(from_columns(cells["0"], cells["1"]), columns=others)
 
 
-def _blocks(text: Text, layout: Layout, comments: tuple[str, ...]) -> Iterator[pl.DataFrame]:
-    start = layout.start
-    while start < len(text.data):
-        end = text.after_line(start + _BLOCK_BYTES)
-        cells = _split_plain_block(text.data[start:end].rstrip(b"\n"), layout, comments)
-        if cells is None:
-            cells, end = _split_lines(text, start, end, layout, comments)
-        yield cells
-        start = end
+def _loads(data: bytes, options: Options) -> bool:
+    with suppress(InputError):
+        return _Reader(Text("", data), options).read() is not None
+    return False
 
 
-def _split_plain_block(block: bytes, layout: Layout, comments: tuple[str, ...]) -> pl.DataFrame | None:
-    """Split with polars, or return None unless `_split_lines` is sure to give the same cells."""
-    separator = layout.separator
-    if separator == BLANKS:
-        separator = "\t" if b"\t" in block else " "
-    others = "" if layout.is_settled else ",;|\t".replace(separator, "")
-    if not block or any(mark.encode() in block for mark in others + "\t" * (separator == " ")):
-        return None
-    if _has_comment(block, comments) or regular_quotes(block, separator) is None:
-        return None
-    try:
-        cells = parse_block(
-            block,
-            separator=separator,
-            infer_schema=False,
-            columns=list(range(max(layout.ends) + 1)),
-            truncate_ragged_lines=True,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    # An empty cell is an error, or one of a run of blanks.
-    if any(column.has_nulls() for column in cells):
-        return None
-    if b'"' in block and (cells.height != block.count(b"\n") + 1 or any((column == "").any() for column in cells)):
-        return None
-    cells = cells.select(first=pl.nth(layout.ends[0]), second=pl.nth(layout.ends[1]))
-    # Blanks of every kind take part in splitting and trimming.
-    blanks = b" \t\x0b\x0c\x1c\x1d\x1e\x1f".replace(separator.encode(), b"")
-    if not block.isascii() or b'"' in block or any(bytes([blank]) in block for blank in blanks):
-        odd = r"[\s\x1c-\x1f]" if separator == " " else r"^[\s\x1c-\x1f]|[\s\x1c-\x1f]$|^-?\d+\s+-?\d+"
-        if cells.select(pl.any_horizontal(pl.all().str.contains(odd)).any()).item():
+class _Reader:
+    def __init__(self, text: Text, options: Options) -> None:
+        self.text, self.options = text, options
+        self.lines, stated = read_head(text, options)
+        if self.lines:
+            self.layout = layout = find_layout(self.lines, options)
+            first = layout.first.line
+            self.names = self._cells(first.content) if layout.has_header else []
+            self.start = text.after_line(first.offset) if layout.has_header else first.offset
+            self.is_settled = layout.has_header or stated is not None
+
+    def sample(self) -> list[list[str]]:
+        """The cells of the first and the last rows."""
+        first = list(islice(data_lines(self.text, self.options, self.start), doubts.SAMPLE_ROWS))
+        tail = self.text.after_line(max(first[-1][1] if first else self.start, len(self.text.data) - 2000))
+        last = data_lines(Text("", self.text.data[tail:]), self.options, 0)
+        return [self._cells(line) for _, _, line in (*first, *last)]
+
+    def read(self) -> pl.DataFrame:
+        """The source, the target and the other columns that are wanted, under the names "0", "1" and so on."""
+        text, layout, start = self.text, self.layout, self.start
+        if layout.problem:
+            raise line_error(text, *layout.problem)
+        if (wanted := positions(self.names, [*layout.ends, *self.options.other_columns])) is None:
+            raise InputError(f"{text.path} has no header with the column {self.options.other_columns[0]!r}")
+        blocks = [pl.DataFrame(schema={str(at): pl.String for at in range(len(wanted))})]
+        while start < len(text.data):
+            end = text.after_line(start + _BLOCK_BYTES)
+            if (block := self._split_plain_block(text.data[start:end].rstrip(b"\n"), wanted)) is None:
+                rows, end = self._split_lines(start, end, wanted)
+                block = pl.DataFrame(rows, schema=blocks[0].schema, orient="col")
+            blocks.append(block)
+            check_edge_count(sum(map(len, blocks)))
+            start = end
+        cells = pl.DataFrame([normalized_column(column) for column in pl.concat(blocks)])
+        names = [name for at in layout.ends for name in self.names[at : at + 1] if id_from_text(name) == name]
+        if len(names) == 2:
+            # Files that were joined end to end repeat their header.
+            cells = cells.remove(pl.col("0") == names[0], pl.col("1") == names[1])
+        if cells.height:
+            self._check_top_and_bottom(cells.select("0", "1"), names)
+        return cells
+
+    def _check_top_and_bottom(self, ends: pl.DataFrame, names: list[str]) -> None:
+        """A line of words is an edge if another row names one of its nodes. A title or a header names none."""
+
+        def has_any(rows: pl.DataFrame, ids: list[str]) -> bool:
+            return bool(ids) and any(column.is_in(ids).any() for column in rows)
+
+        text, layout, first = self.text, self.layout, self.layout.first
+        for title in [] if layout.has_header and first.naming else layout.titles:
+            if len(title.cells) > 1 and has_any(ends, [cell for cell in title.cells[:2] if not cell.isdigit()]):
+                raise line_error(text, title.line, MAY_BE_TITLE)
+        if self.options.header is None and layout.has_header:
+            if self.options.columns is None and has_any(ends, names):
+                raise line_error(text, first.line, MAY_BE_HEADER)
+        elif self.options.header is None:
+            row = list(ends.row(0))
+            words = [end for end in row if id_from_text(end) == end and not re.fullmatch(r"[-+]?\d[-\d.:/T ]*", end)]
+            # In "Table 1" the number proves nothing.
+            is_caption = words == row[:1] and len(row[0]) > 3 and row[0].istitle()
+            is_caption &= layout.separator == BLANKS or first.has_gap_below
+            if words and not has_any(ends.slice(1), words if is_caption else row):
+                raise line_error(text, first.line, MAY_BE_HEADER)
+        if is_total(last := ends["0"][-1]) and self.options.header is not False and not has_any(ends.head(-1), [last]):
+            raise text.error(text.line_at(len(text.data.rstrip())), "this looks like a row of totals. Remove it")
+        if self.options.comments is None and b"#" in text.data and ends["1"].str.starts_with("#").any():
+            doubts.check_hashtags(text, has_hashtag_ids=True)
+
+    def _cells(self, line: str) -> list[str]:
+        return cells_of(line, self.layout.separator, self.options.quoting)
+
+    def _split_plain_block(self, block: bytes, wanted: list[int]) -> pl.DataFrame | None:
+        """Split with polars, or return None unless `_split_lines` is sure to give the same cells."""
+        if (separator := self.layout.separator) in (ARROWS, BRACKETS) or not block:
             return None
-    return cells
-
-
-def _has_comment(block: bytes, comments: tuple[str, ...]) -> bool:
-    marks = [mark.encode() for mark in comments if mark.encode() in block]
-    return any(block.startswith(mark) or blank + mark in block for mark in marks for blank in (b"\n", b" ", b"\t"))
-
-
-def _split_lines(
-    text: Text, start: int, end: int, layout: Layout, comments: tuple[str, ...]
-) -> tuple[pl.DataFrame, int]:
-    """The ends of the edges that start before `end`, and the offset after them."""
-    first, second = layout.ends
-    firsts, seconds = [], []
-    inline = re.compile(r"\s#\s.*") if "#" in comments else None
-    resume = start
-    for number, offset, line in text.lines(start):
-        if offset < resume:
-            continue
-        if offset >= end:
-            break
-        if is_blank(line) or line.lstrip().startswith(comments):
-            continue
-        if inline and "#" in line and '"' not in line:
-            line = inline.sub("", line)
-        if not layout.is_settled and own_separator(line) not in (layout.separator, None):
-            raise text.error(number, f"{shown(line)} is not split like the other rows. Correct it, or set separator=")
-        if line.count('"') % 2:
-            mark = layout.separator if layout.separator != BLANKS else "\t" if "\t" in line else " "
-            _, resume, cells = next(records(text, offset, mark, number))
-            cells = [cell.strip() for cell in cells]
-        else:
-            cells = cells_of(line, layout.separator)
-        if len(cells) <= max(first, second) or not cells[first] or not cells[second]:
-            raise text.error(
-                number, f"an edge needs two node ids, but the line holds {shown(line)}. Correct it, or set separator="
+        separator = separator if separator != BLANKS else "\t" if b"\t" in block else " "
+        others = ["\t"] * (separator == " ") + ([] if self.is_settled else [*",;|\t".replace(separator, "")])
+        if not self.is_settled and separator != "\t":
+            others += ["(", "[", ">", "→"] + [" - ", " -- "] * (b"-" in block)
+        for mark in comment_marks(self.options):
+            others += [f"\n{mark}", f" {mark}", f"\t{mark}"] * (mark.encode() in block)
+        if any(mark.encode() in block or block.startswith(mark.lstrip("\n").encode()) for mark in others):
+            return None
+        if (has_quotes := b'"' in block) and (not self.options.quoting or regular_quotes(block, separator) is None):
+            return None
+        try:
+            columns = list(range(min(max(wanted), len(block)) + 1))
+            cells = parse_block(
+                block, separator=separator, infer_schema=False, columns=columns, truncate_ragged_lines=True
             )
-        firsts.append(cells[first])
-        seconds.append(cells[second])
-    return pl.DataFrame([firsts, seconds], schema=_SCHEMA, orient="col"), max(end, resume)
+        except pl.exceptions.PolarsError:
+            return None
+        # An empty cell is an error, or one of a run of blanks.
+        if any(column.has_nulls() or (has_quotes and (column == "").any()) for column in cells):
+            return None
+        if has_quotes and cells.height != block.count(b"\n") + 1:
+            return None
+        # Blanks of every kind take part in splitting and trimming, and a line of separators is blank.
+        blanks = b" \t\x0b\x0c\x1c\x1d\x1e\x1f".replace(separator.encode(), b"")
+        if has_quotes or not block.isascii() or any(bytes([mark]) in block for mark in blanks):
+            odd = r"[\s\x1c-\x1f]" if separator == " " else r"^[\s\x1c-\x1f]|[\s\x1c-\x1f]$|^-?\d+\s+-?\d+"
+            if cells.select(pl.any_horizontal(pl.all().str.contains(odd + r"|^\u{feff}|\u{feff}$")).any()).item():
+                return None
+        return cells.select(pl.nth(column).alias(str(at)) for at, column in enumerate(wanted))
 
+    def _split_lines(self, start: int, end: int, wanted: list[int]) -> tuple[list[list[str]], int]:
+        """The wanted columns of the rows that start before `end`, and the offset after those rows."""
+        text, separator, quoting = self.text, self.layout.separator, self.options.quoting
+        rows, resume, width = [], start, max(wanted) + 1
+        for number, offset, line in data_lines(text, self.options, start):
+            if offset >= end:
+                break
+            if offset < resume:
+                continue
+            if not self.is_settled and own_separator(line, quoting) not in (separator, None):
+                raise text.error(
+                    number, f"{shown(line)} is not split like the other rows. Correct it, or set separator="
+                )
+            cells = cells_of(line, separator, quoting)
+            if quoting and line.count('"') % 2:
+                resume, cells = self._split_record(number, offset, line)
+            if len(cells) < width or not (
+                (cells[wanted[0]] and cells[wanted[1]]) or "" in (self.options.missing or ())
+            ):
+                advice = "set separator= or format=" if len(cells) < width else 'leave such rows out with missing=[""]'
+                problem = f"an edge needs two node ids{' and a weight' * (len(wanted) > 2)}, but the line holds"
+                raise text.error(number, f"{problem} {shown(line)}. Correct it, or {advice}")
+            rows.append(cells)
+        return [[cells[at] for cells in rows] for at in wanted], max(end, resume)
 
-def _two_mode(cells: pl.DataFrame) -> EdgeSet:
-    """KONECT numbers both sides of a bipartite graph from 1, so the ids become (1, id) and (2, id)."""
-    edges = edges_from_text("1" + cells["first"] + ":", "2" + cells["second"] + ":")
-    return EdgeSet.from_codes([(int(node[0]), id_from_text(node[1:-1])) for node in edges.ids], edges.low, edges.high)
+    def _split_record(self, number: int, offset: int, line: str) -> tuple[int, list[str]]:
+        """The end and the cells of a row that has an odd number of quotes.
+
+        One row's quote could swallow the rows up to another's. So a line with an odd quote is a row by itself only if
+        it is as wide as one, and then it may not end a cell of several lines.
+        """
+        mark = self.layout.separator if len(self.layout.separator) == 1 else "\t" if "\t" in line else " "
+        width = len(self.names) or max(self.layout.ends) + 1
+        with suppress(InputError):
+            _, end, cells = next(records(self.text, offset, mark, number))
+            record = self.text.data[offset:end].rstrip(b"\n")
+            last = record.rpartition(b"\n")[2].decode()
+            is_row = len(self._cells(last.replace('"', "_"))) >= width
+            if is_row and b"\n" not in record:
+                return end, self._cells(line)
+            is_regular = regular_quotes(record.replace(f'{mark} "'.encode(), f'{mark}"'.encode()), mark) is not None
+            if is_regular and not is_row and not last.lstrip().startswith(comment_marks(self.options)):
+                return end, [cell.strip() for cell in cells]
+        raise self.text.error(
+            number, 'a quote (") is not closed in its row. If it is part of the text, set quoting=False'
+        )

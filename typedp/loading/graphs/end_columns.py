@@ -1,29 +1,17 @@
 """Which two columns of a table hold the ends of its edges."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import plain_name
 from typedp.loading.files.text import shown
-from typedp.loading.graphs.parsed import Columns
+from typedp.loading.graphs.parsed import Column, Options
 
-_ROLES = (
-    ("source", "target"),
-    ("source", "destination"),
-    ("source", "dest"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("src", "trg"),
-    ("from", "to"),
-    ("origin", "destination"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("ego", "alter"),
-    ("follower", "followee"),
-    ("follower", "followed"),
-    ("start", "end"),
+_ROLES = re.findall(
+    r"(\w+)>(\w+)",
+    "source>target source>destination source>dest src>dst src>dest src>tgt src>trg from>to origin>destination "
+    "sender>receiver sender>recipient ego>alter follower>followee follower>followed",
 )
 _MAX_NAMES = 200
 _NOUN = r"(?:node|vertex|user|person|actor|author|member|protein|gene|name|id)"
@@ -33,7 +21,7 @@ _NUMBERED = re.compile(rf"({_NOUN}+)([1a])({_NOUN}*)")
 def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     """The positions of two usual names, such as source and target, FromNodeId and ToNodeId, or node_1 and node_2."""
     plain = [plain_name(name) if len(name) < 40 else "" for name in names[:_MAX_NAMES]]
-    for source, target in _ROLES[:-1]:
+    for source, target in _ROLES:
         if ends := _with_roles(plain, source, target):
             return ends
     for position, name in enumerate(plain):
@@ -44,7 +32,7 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     if "V1" in names and "V2" in names:
         return names.index("V1"), names.index("V2")
     # Later columns called start and end are more likely times.
-    return _with_roles(plain[:2], *_ROLES[-1])
+    return _with_roles(plain[:2], "start", "end")
 
 
 def _with_roles(plain: list[str], source: str, target: str) -> tuple[int, int] | None:
@@ -56,37 +44,25 @@ def _with_roles(plain: list[str], source: str, target: str) -> tuple[int, int] |
     return None
 
 
-def check_columns(columns: object) -> None:
-    if columns is not None and not (
-        isinstance(columns, tuple | list)
-        and len(columns) == 2
-        and columns[0] != columns[1]
-        and (all(isinstance(end, str) for end in columns) or all(type(end) is int and end >= 0 for end in columns))
-    ):
-        raise InputError(f'columns must be two names or two positions, as in ("from", "to") or (0, 1), not {columns!r}')
-
-
-def chosen_ends(names: Sequence[str], columns: Columns) -> tuple[int, int] | None:
-    """The positions of the columns that the user chose, or None if one is absent."""
+def positions(names: Sequence[str], columns: Iterable[Column]) -> list[int] | None:
+    """Where the columns that the user chose stand, or None if a name is absent."""
     plain = [plain_name(name) for name in names]
-    found = []
-    for end in columns:
-        if isinstance(end, int):
-            found += [end] if end < len(names) else []
-        elif end in names:
-            found.append(names.index(end))
-        elif plain_name(end) in plain:
-            found.append(plain.index(plain_name(end)))
-    return (found[0], found[1]) if len(found) == 2 else None
+    try:
+        return [
+            at if isinstance(at, int) else names.index(at) if at in names else plain.index(plain_name(at))
+            for at in columns
+        ]
+    except ValueError:
+        return None
 
 
-def frame_ends(names: Sequence[str], columns: Columns | None) -> tuple[int, int]:
-    if columns is not None:
-        if ends := chosen_ends(names, columns):
-            return ends
-        raise InputError(f"The data has no columns {tuple(columns)}. It has {shown(list(names))}")
+def frame_columns(names: Sequence[str], options: Options) -> list[int]:
+    """The positions of the source, the target and the other columns that are wanted."""
     if len(names) < 2:
         raise InputError(f"An edge needs two columns, but the data has {len(names)}")
-    if ends := (0, 1) if len(names) == 2 else named_ends(names):
-        return ends
-    raise InputError(f'Which of {shown(list(names))} are the ends of an edge? Set columns=("...", "...")')
+    if (ends := options.columns or named_ends(names) or ((0, 1) if len(names) == 2 else None)) is None:
+        raise InputError(f'Which of {shown(list(names))} are the ends of an edge? Set columns=("...", "...")')
+    wanted: list[Column] = [*ends, *options.other_columns]
+    if (found := positions(names, wanted)) is None or max(found) >= len(names):
+        raise InputError(f"The data has no columns {tuple(wanted)}. It has {shown(list(names))}")
+    return found

@@ -4,7 +4,7 @@ import html
 import re
 
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.parsed import DeclaredGraph, ParsedGraph
+from typedp.loading.graphs.parsed import DeclaredGraph, Options
 from typedp.primitives.graphs.node_ids import id_from_text
 
 _COMMENTS = rb"(?:\s|#[^\n]*+)*+"
@@ -12,8 +12,8 @@ _ITEM = re.compile(_COMMENTS + rb'(?:(\])|([^\s\[\]"]++)' + _COMMENTS + rb'(\[|"
 MAX_DEPTH = 100
 
 
-def read_gml(text: Text) -> ParsedGraph:
-    graph = DeclaredGraph(text.path)
+def read_gml(text: Text, options: Options) -> DeclaredGraph:
+    graph = DeclaredGraph(text.path, options)
     path: list[bytes] = []
     record: dict[str, bytes] = {}
     graphs = offset = 0
@@ -45,12 +45,13 @@ def read_gml(text: Text) -> ParsedGraph:
         raise text.error(text.line_at(len(text.data) - len(rest)), f"expected a GML key and its value, not {found}")
     if path:
         raise text.error(text.line_at(offset), "the file ends before its last ]. Is it cut short?")
-    return graph.parsed()
+    return graph
 
 
 def _add(graph: DeclaredGraph, path: list[bytes], record: dict[str, bytes]) -> None:
     if path == [b"graph", b"edge"]:
-        graph.add_edge(_text(record["source"]), _text(record["target"]))
+        attributes = {key: _value(raw) for key, raw in record.items()} if graph.columns else {}
+        graph.add_edge(_text(record["source"]), _text(record["target"]), attributes)
     elif path == [b"graph", b"node"]:
         name = record.get("name") or record.get("label") or b""
         graph.add_node(_text(record["id"]), _text(name), {key: _value(raw) for key, raw in record.items()})

@@ -1,56 +1,89 @@
-"""The label of each node, from a mapping, a node attribute or a file."""
+"""The label of each node, from a mapping, a frame, a node attribute or a file."""
 
 import os
-from collections.abc import Hashable, Mapping
+import re
+from collections.abc import Hashable, Iterable
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import SEPARATORS, head, is_blank, split
-from typedp.loading.files.source import Path, open_source
-from typedp.loading.files.text import read_text, shown
-from typedp.loading.graphs.parsed import ParsedGraph
+from typedp.loading.files.delimited import head, is_blank
+from typedp.loading.files.notices import warn
+from typedp.loading.files.source import open_source
+from typedp.loading.files.text import Text, read_text, shown
+from typedp.loading.graphs.cells import cells_of
+from typedp.loading.graphs.formats import read_parquet
+from typedp.loading.graphs.in_memory import is_a
+from typedp.loading.graphs.parsed import Options, ParsedGraph
 from typedp.primitives.graphs.node_ids import id_from_text
 
-Labels: TypeAlias = Mapping[Any, Hashable] | Path
-
 _COMMENTS = ("# ", "%")
+# Names such as "Lee, Ann" are the likeliest reason for a semicolon after a comma and a space.
+_FIRST_SEPARATOR = re.compile(r'(?:"[^"]*"|[^,;|]|(?<=\D), (?=[^,;|]*;))*+([,;|])')
 
 
-def node_labels(parsed: ParsedGraph, labels: Labels | None, encoding: str | None = None) -> list[Hashable] | None:
-    """A label for each of the ids, with None where there is none."""
-    if labels is None:
-        return None
-    if isinstance(labels, str) and parsed.attributes is not None and labels in parsed.attribute_names:
-        return [_checked(attributes.get(labels)) for attributes in parsed.attributes]
-    if isinstance(labels, str) and not os.path.exists(os.path.expanduser(labels)):
-        known = ", ".join(sorted(map(str, parsed.attribute_names))[:20]) or "none"
-        raise InputError(f"labels={labels!r} is neither a file nor an attribute of the nodes, which have: {known}")
-    if isinstance(labels, str | PathLike):
-        found = _looked_up(parsed, _read_labels(labels, encoding))
-        if found and all(label is None for label in found):
-            raise InputError(f"{labels} labels none of the graph's nodes. Its first column must hold their ids")
-        return found
-    if not hasattr(labels, "items"):
-        raise InputError(
-            f"labels must be a mapping, the name of a node attribute or a file, not {type(labels).__name__}"
-        )
-    return _looked_up(parsed, dict(labels.items()))
-
-
-def _looked_up(parsed: ParsedGraph, labels: Mapping[Hashable, object]) -> list[Hashable]:
+def node_labels(parsed: ParsedGraph, kept: NDArray[Any], labels: Any, options: Options) -> list[Hashable]:
+    """A label, or None, for each of the nodes that `parsed.simple()` kept."""
+    if isinstance(labels, str):
+        known = {name for attributes in parsed.attributes or () for name in attributes}
+        if parsed.attributes and labels in known:
+            return [_checked(parsed.attributes[at].get(labels)) for at in kept.tolist()]
+        if not os.path.exists(os.path.expanduser(re.sub(r"(?i)(?<=\.zip)/.*", "", labels))) and labels != "-":
+            names = ", ".join(sorted(map(str, known))[:20]) or "none"
+            raise InputError(f"labels={labels!r} is neither a file nor an attribute of the nodes, which have: {names}")
+    ids = (kept if parsed.ids is None else parsed.ids[kept]).tolist()
+    keys = ids if parsed.file_keys is None else [parsed.file_keys[at] for at in kept.tolist()]
+    if is_file := isinstance(labels, str | PathLike):
+        with open_source(labels) as source:
+            if source.start.startswith(b"PAR1\x15"):
+                given = _mapping(read_parquet(source, pl.LazyFrame.collect))
+            else:
+                given = _read_labels(read_text(source, options.encoding), {*map(_as_in_a_file, ids), *keys}, options)
+    else:
+        given = _mapping(labels)
     # The node 7 of a file is "7" in a mapping that came from JSON, and the other way round.
-    known = {_as_in_a_file(node): label for node, label in labels.items()} | dict(labels)
-    ids = parsed.edges.ids.tolist()
+    given = {_as_in_a_file(node): label for node, label in given.items()} | given
     found = []
-    for node, key in zip(ids, parsed.file_keys or ids, strict=True):
-        if node not in known:
-            node = _as_in_a_file(node)
+    for node, key in zip(ids, keys, strict=True):
+        node = node if node in given else _as_in_a_file(node)
         # A node with a numeric name has no second id: its key may well be another node's name.
-        found.append(_checked(known.get(key if node not in known and isinstance(node, str) else node)))
+        found.append(_checked(given.get(key if node not in given and isinstance(node, str) else node)))
+    if found and all(label is None for label in found):
+        if is_file:
+            raise InputError(f"{labels} labels none of the graph's nodes. Its first column must hold their ids")
+        if given:
+            warn("labels= names none of the graph's nodes. Its keys, or its first column, must be their ids")
     return found
+
+
+def _mapping(labels: Any) -> dict[Hashable, object]:
+    if is_a(labels, "pandas", "DataFrame"):
+        frame = labels.reset_index() if labels.shape[1] == 1 else labels
+        columns = [column.tolist() for _, column in frame.items()]
+    elif hasattr(labels, "items"):
+        return dict(labels.items())
+    elif hasattr(labels, "__arrow_c_stream__") or isinstance(labels, pl.LazyFrame):
+        columns = [
+            column.to_list()
+            for column in pl.DataFrame(labels.collect() if isinstance(labels, pl.LazyFrame) else labels)
+        ]
+    else:
+        raise InputError(f"labels must be a mapping, a frame, a node attribute or a file, not {type(labels).__name__}")
+    if len(columns) != 2:
+        raise InputError(f"A frame of labels has two columns, the id and the label, not {len(columns)}. Select them")
+    return _once(((_checked(node), _checked(label), "The frame") for node, label in zip(*columns, strict=True)))
+
+
+def _once(rows: Iterable[tuple[Hashable, object, str]]) -> dict[Hashable, object]:
+    labels: dict[Hashable, object] = {}
+    for node, label, place in rows:
+        if label is not None and labels.setdefault(node, label) != label:
+            raise InputError(f"{place}: the node {shown(node)} has another label further up")
+    return labels
 
 
 def _as_in_a_file(node: Hashable) -> Hashable:
@@ -67,30 +100,28 @@ def _checked(label: object) -> Hashable:
     return None if is_missing else label
 
 
-def _read_labels(path: Path, encoding: str | None) -> dict[Hashable, object]:
-    """Rows of an id and a label. A header needs no care: it labels a node that the graph does not have."""
-    with open_source(path) as source:
-        text = read_text(source, encoding)
-    lines, separator = head(text, None, _COMMENTS)
-    if not lines:
+def _read_labels(text: Text, nodes: set[Hashable], options: Options) -> dict[Hashable, object]:
+    """Rows of an id and a label. A title or a header needs no care: it labels a node that the graph does not have.
+
+    A line is split where its own first separator stands, so no row, here or in the graph, changes another's label.
+    """
+    top, stated = head(text, None, _COMMENTS)
+    if not top:
         raise InputError(f"{text.path} holds no labels")
-    if separator is None:
-        marks = [mark for mark in SEPARATORS if any(len(split(line.content, mark)) > 1 for line in lines)]
-        pairs = {mark: sum(len(_trimmed(split(line.content, mark))) == 2 for line in lines) for mark in marks}
-        separator = next((mark for mark in marks if 2 * pairs[mark] >= len(lines)), marks[0] if marks else ",")
-    labels: dict[Hashable, object] = {}
-    for number, _, line in text.lines(lines[0].offset):
+    rows, used = [], set()
+    for number, _, line in text.lines(top[0].offset):
         if is_blank(line) or line.startswith(_COMMENTS):
             continue
-        cells = split(line, separator)
-        if len(_trimmed(cells)) > 2 or (len(cells) < 2 and labels and separator not in " \t"):
-            raise text.error(number, f"expected a node id and its label, not {shown(line)}. Pass a mapping instead")
-        if len(cells) > 1 and cells[1]:
-            label = id_from_text(cells[1])
-            if labels.setdefault(id_from_text(cells[0]), label) != label:
-                raise text.error(number, f"the node {shown(cells[0])} has another label further up")
-    return labels
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((position + 1 for position, cell in enumerate(cells) if cell), default=0)]
+        first = _FIRST_SEPARATOR.match(line)
+        mark = stated or ("\t" if "\t" in line else first[1] if first else " ")
+        cells = cells_of(line, mark, options.quoting) or [""]
+        if (node := id_from_text(cells[0])) not in nodes:
+            others = [other for other in ";| " if other != mark and other in line and (other != " " or " " in used)]
+            if not any(id_from_text(line.partition(other)[0].strip()) in nodes for other in others):
+                continue
+        used.add(mark if len(cells) > 1 else "")
+        if node not in nodes or any(cells[2:]) or len(used - {"", "\t" if " " in used else ""}) > 1:
+            raise text.error(number, f"expected a node id and its label, not {shown(line)}. Pass a frame instead")
+        if any(cells[1:]):
+            rows.append((node, id_from_text(cells[1]), f"{text.path}, line {number}"))
+    return _once(rows)

@@ -1,21 +1,16 @@
 """Loading graphs, which only the data owner may do."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from importlib import import_module
+from typing import Literal, TypeVar
 
 from typedp.contracts.units import UNIT_OF_MARKER, Edge, Node
 from typedp.core.private import loaded
 from typedp.core.raw_sources import remember
 from typedp.core.scope import refuse_inside_analysis
 from typedp.loading.files.source import Path
-from typedp.loading.graphs.formats import parse_file
-from typedp.loading.graphs.in_memory import parse_object
-from typedp.loading.graphs.labels import Labels, node_labels
-from typedp.loading.graphs.parsed import Columns, Options
-from typedp.primitives.graphs import labels as graph_labels
-from typedp.primitives.graphs.edge_set import EdgeSet
+from typedp.loading.graphs.parsed import Column, Columns, Format, Labels, Options
 from typedp.primitives.graphs.graph import Graph
-from typedp.primitives.graphs.raw_graph import RawGraph
 
 U = TypeVar("U", Edge, Node)
 
@@ -25,54 +20,66 @@ def read_graph(
     unit: type[U],
     *,
     labels: Labels | None = None,
+    format: Format | None = None,
     header: bool | None = None,
     separator: str | None = None,
     columns: Columns | None = None,
+    weight: Column | Literal[False] | None = None,
+    bipartite: bool | None = None,
+    missing: Sequence[str] | None = None,
     comments: str | None = None,
+    quoting: bool = True,
     skip_lines: int | None = None,
     encoding: str | None = None,
 ) -> Graph[U]:
-    """Load an edge list, or a Matrix Market, GML, GraphML or Pajek file, compressed or not.
+    """Load an edge list, a matrix, an adjacency list, or a GML, GraphML, GEXF or Pajek file, compressed or not.
 
     `unit` is what stays private: `dp.Edge` or `dp.Node`. Directions are merged, and repeats and self-loops dropped.
-    A file that can be read in two ways raises `InputError`, which names the option to set.
+    A file that can be read in two ways raises `InputError` or warns, and names the option to set.
 
     Args:
-        labels: a mapping from node id to label, the name of a node attribute, or a file of ids and labels.
-        header: whether the first row of an edge list holds the columns' names.
+        labels: a mapping from node id to label, the name of a node attribute, or a frame or file of ids and labels.
+        format: "matrix" or "adjlist", which no file states, or "edgelist" for one that only looks like them.
+        header: whether the first row holds the columns' names.
         separator: the character between cells. A space stands for any run of blanks.
         columns: the names or positions of the two columns that hold an edge's ends.
+        weight: the column, or attribute of edges, in which 0 means no edge. False says that there is none.
+        bipartite: whether the two ends are different kinds of node, whose ids become (1, id) and (2, id).
+        missing: ids that stand for no one. Their rows are dropped.
         comments: the characters that start a comment line, instead of `#`, `%` and `//`.
-        skip_lines: how many lines of title stand above the edge list.
-        encoding: for text that is not UTF-8, UTF-16 or Windows-1252.
+        quoting: False reads a double quote as part of the text.
+        skip_lines: how many lines of title stand above the data.
+        encoding: for text that is not UTF-8, or UTF-16 with a byte-order mark.
     """
-    _check(unit)
-    remember(labels if unit is Node else None)
     options = Options(
-        header=header, separator=separator, columns=columns, comments=comments, skip_lines=skip_lines, encoding=encoding
+        format, header, separator, columns, weight, bipartite, missing, comments, quoting, skip_lines, encoding
     )
-    parsed = parse_file(path, options)
-    return _wrap(parsed.edges, unit, node_labels(parsed, labels, encoding))
+    return _load(path, True, unit, options, labels)
 
 
-def graph(data: object, unit: type[U], *, labels: Labels | None = None, columns: Columns | None = None) -> Graph[U]:
-    """Make a private copy of a networkx graph, pairs of ids, an (m, 2) array, a sparse matrix or a data frame.
+def graph(
+    data: object,
+    unit: type[U],
+    *,
+    labels: Labels | None = None,
+    columns: Columns | None = None,
+    weight: Column | Literal[False] | None = None,
+    bipartite: bool | None = None,
+    missing: Sequence[str] | None = None,
+) -> Graph[U]:
+    """Make a private copy of a networkx or igraph graph, pairs, an array, a sparse matrix, a frame or an Arrow stream.
 
     The options are those of `read_graph`.
     """
-    _check(unit)
-    remember(data, labels if unit is Node else None)
-    parsed = parse_object(data, columns)
-    return _wrap(parsed.edges, unit, node_labels(parsed, labels))
+    options = Options(columns=columns, weight=weight, bipartite=bipartite, missing=missing)
+    return _load(data, False, unit, options, labels)
 
 
-def _check(unit: object) -> None:
+def _load(data: object, is_file: bool, unit: type[U], options: Options, labels: object) -> Graph[U]:
     refuse_inside_analysis("Loading data")
     if unit is not Edge and unit is not Node:
         raise TypeError(f"The unit of a graph is dp.Edge or dp.Node, not {unit!r}")
-
-
-def _wrap(edges: EdgeSet, unit: type[U], labels: Sequence[object] | None = None) -> Graph[U]:
-    """`labels` is aligned with `edges.ids`, with None for a node that has no label."""
-    graph: Graph[U] = Graph(RawGraph(edges, None if labels is None else graph_labels.Labels.of(labels)))
+    remember(None if is_file else data, labels if unit is Node else None)
+    # The readers need polars, which neither `import typedp` nor a check should load.
+    graph: Graph[U] = Graph(import_module("typedp.loading.graphs.building").build(data, is_file, options, labels))
     return loaded(graph, UNIT_OF_MARKER[unit])

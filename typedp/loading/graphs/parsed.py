@@ -1,39 +1,79 @@
 """What every graph reader returns, and the options that it takes."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
-from typedp.primitives.graphs.edge_set import EdgeSet, object_array
+from typedp.loading.files.source import Path
+from typedp.primitives.graphs.edge_set import EdgeSet, check_edge_count, object_array
 from typedp.primitives.graphs.node_ids import id_from_text, sort_key
 
+Column: TypeAlias = str | int
 Columns: TypeAlias = tuple[str, str] | tuple[int, int]
+Format: TypeAlias = Literal["edgelist", "adjlist", "sif", "matrix", "mtx", "gml", "graphml", "gexf", "pajek", "parquet"]
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+Labels: TypeAlias = Mapping[Any, Hashable] | ArrowStream | Path
 
 
 @dataclass(frozen=True)
 class Options:
     """The keyword arguments of `read_graph` that say how to read the file."""
 
+    format: Format | None = None
     header: bool | None = None
     separator: str | None = None
     columns: Columns | None = None
+    weight: Column | Literal[False] | None = None
+    bipartite: bool | None = None
+    missing: Sequence[str] | None = None
     comments: str | None = None
+    quoting: bool = True
     skip_lines: int | None = None
     encoding: str | None = None
+
+    @property
+    def other_columns(self) -> list[Column]:
+        """The columns, or attributes of edges, that are read beside the ends."""
+        return [] if self.weight is None or self.weight is False else [self.weight]
 
 
 @dataclass(frozen=True, repr=False)
 class ParsedGraph:
-    """The edges, and what the input says about each node. Lists are aligned with `edges.ids`."""
+    """Row i of the input goes from `sources[i]` to `targets[i]`. Loops and repeats are still there.
 
-    edges: EdgeSet
-    attributes: list[Mapping[str, object]] | None = None
-    attribute_names: frozenset[str] = field(default_factory=frozenset)
-    # The key that a GML, GraphML or Pajek file uses for each node, which a mapping of labels may use too.
-    file_keys: list[Hashable] | None = None
+    Attributes:
+        ids: the nodes in the order of `sort_key`, among which the ends are positions. If None, the ends are the ids.
+        columns: each of `Options.other_columns`, with a value for each row.
+        attributes: what the input says about each of `ids`.
+        file_keys: the key that the file uses for each of `ids`, which a mapping of labels may use too.
+    """
+
+    sources: NDArray[Any]
+    targets: NDArray[Any]
+    ids: NDArray[Any] | None = None
+    columns: Mapping[Column, NDArray[Any]] = field(default_factory=dict)
+    attributes: Sequence[Mapping[str, object]] | None = None
+    file_keys: Sequence[Hashable] | None = None
+
+    def where(self, kept: NDArray[np.bool_]) -> "ParsedGraph":
+        columns = {name: values[kept] for name, values in self.columns.items()}
+        return replace(self, sources=self.sources[kept], targets=self.targets[kept], columns=columns)
+
+    def simple(self) -> tuple[EdgeSet, NDArray[Any]]:
+        """The undirected simple graph, and where each of its nodes stands in `ids`."""
+        if self.ids is None:
+            return (edges := EdgeSet.from_integers(self.sources, self.targets)), edges.ids
+        edges = EdgeSet.from_ranks(np.arange(len(self.ids)), self.sources, self.targets)
+        return replace(edges, ids=self.ids[edges.ids]), edges.ids
 
 
 class DeclaredGraph:
@@ -44,33 +84,39 @@ class DeclaredGraph:
     separate nodes, in the order of their keys.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, options: Options) -> None:
+        self.nodes: dict[str, tuple[str, Mapping[str, object]]] = {}
+        self.columns: dict[Column, list[object]] = {name: [] for name in options.other_columns}
         self._path = path
         self._codes: dict[str, int] = {}
-        self._nodes: dict[str, tuple[str, Mapping[str, object]]] = {}
         self._ends: list[int] = []
 
-    def add_node(self, key: str, name: str | None, attributes: Mapping[str, object]) -> None:
-        node = ((name or "").strip() or key, attributes)
-        if self._nodes.setdefault(key, node)[0] != node[0]:
+    def add_node(self, key: str, name: object, attributes: Mapping[str, object]) -> None:
+        node = ((name is not None and str(name).strip()) or key, attributes)
+        if self.nodes.setdefault(key, node)[0] != node[0]:
             raise InputError(f"{self._path} declares the node {key!r} twice, with different names")
 
-    def add_edge(self, source: str, target: str) -> None:
+    def add_edge(self, source: str, target: str, attributes: Mapping[Any, object]) -> None:
         codes = self._codes
         self._ends += codes.setdefault(source, len(codes)), codes.setdefault(target, len(codes))
+        for name, values in self.columns.items():
+            values.append(attributes.get(name))
+
+    def undeclared(self) -> list[str]:
+        return [key for key in self._codes if key not in self.nodes]
 
     def parsed(self) -> ParsedGraph:
-        nodes = [self._nodes.get(key, (key, {})) for key in self._codes]
-        keys: list[Hashable] = [id_from_text(key) for key in self._codes]
+        check_edge_count(len(self._ends) // 2)
+        keys = list(self._codes | self.nodes)
+        nodes = [self.nodes.get(key, (key, {})) for key in keys]
         names = [id_from_text(name) for name, _ in nodes]
-        tie_breaks = [sort_key(key) for key in self._codes]
-        order = np.array(sorted(range(len(nodes)), key=lambda i: (sort_key(names[i]), tie_breaks[i])), np.int64)
-        ranks = np.argsort(order)[np.array(self._ends, np.int64)]
-        edges = EdgeSet.from_ranks(order, ranks[0::2], ranks[1::2])
-        kept = edges.ids.tolist()
+        order = sorted(range(len(keys)), key=lambda code: (sort_key(names[code]), sort_key(keys[code])))
+        ends = np.argsort(order)[np.array(self._ends, np.int64)]
         return ParsedGraph(
-            replace(edges, ids=object_array([names[code] for code in kept])),
-            [nodes[code][1] for code in kept],
-            frozenset(name for _, attributes in self._nodes.values() for name in attributes),
-            [keys[code] for code in kept],
+            ends[0::2],
+            ends[1::2],
+            object_array(names)[order],
+            {name: object_array(values) for name, values in self.columns.items()},
+            [nodes[code][1] for code in order],
+            [id_from_text(keys[code]) for code in order],
         )

@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -39,22 +38,8 @@ class EdgeSet:
     @classmethod
     def from_pairs(cls, pairs: Iterable[Sequence[Hashable]]) -> Self:
         """From pairs of ids of any supported type."""
-        return cls.from_ends(list(chain.from_iterable((first, second) for first, second in pairs)))
-
-    @classmethod
-    def from_ends(cls, ends: Sequence[Hashable]) -> Self:
-        """From the ids of both ends of the first edge, then of the second, and so on."""
-        check_edge_count(len(ends) // 2)
-        if (numbers := integer_array(ends)) is not None:
-            return cls.from_integers(numbers[0::2], numbers[1::2])
-        ids, ranks = _ranked(ends)
+        ids, ranks = ranked([end for pair in pairs for end in pair])
         return cls.from_ranks(ids, ranks[0::2], ranks[1::2])
-
-    @classmethod
-    def from_codes(cls, nodes: Sequence[Hashable], first: NDArray[Any], second: NDArray[Any]) -> Self:
-        """From ids in any order, repeated or not, and the positions among them of each edge's ends."""
-        ids, ranks = _ranked(nodes)
-        return cls.from_ranks(ids, ranks[first], ranks[second])
 
     @classmethod
     def from_integers(cls, first: NDArray[np.int64], second: NDArray[np.int64]) -> Self:
@@ -99,7 +84,7 @@ class EdgeSet:
         return cls(ids[has_edge], low, high)
 
 
-def _ranked(nodes: Sequence[Hashable]) -> tuple[NDArray[np.object_], NDArray[np.int32]]:
+def ranked(nodes: Sequence[Hashable]) -> tuple[NDArray[np.object_], NDArray[np.int32]]:
     """The distinct ids in order, and the position of each of `nodes` among them."""
     try:
         ids = in_order(set(nodes))

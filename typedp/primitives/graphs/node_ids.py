@@ -20,6 +20,7 @@ from typedp.core.errors import InputError
 # 12, and what programs make of it in a column of floats: 12.0 or 1.2e+01. "012" stays text, and so does "12.000",
 # which may be twelve thousand.
 _WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.(0{1,2}|0{4,}))?|-?[0-9](\.[0-9]{1,20})?[eE]\+[0-9]{2}")
+DIGITS = "0123456789"
 
 
 def id_from_text(text: str) -> int | str:
@@ -37,18 +38,20 @@ def in_order(nodes: set[Hashable]) -> list[Hashable]:
     integers = [node for node in nodes if type(node) is int]
     if len(integers) + len(texts) < len(nodes):
         return sorted(nodes, key=sort_key)
-    return [*sorted(integers), *sorted(texts)]
+    return [*sorted(integers), *sorted(sorted(sorted(texts), key=len), key=lambda text: text.rstrip(DIGITS))]
 
 
 def sort_key(node: Hashable) -> tuple[Any, ...]:
     """A key that orders all supported ids: numbers by value, then text by code point, then the rest.
 
-    Ids that Python holds equal get equal keys, and all others get different ones.
+    Ids that Python holds equal get equal keys, and all others get different ones. Digits at the end of text count
+    as a number. Programs call nodes n0, n1, ... as they write them, so without one node n10 becomes n9, and it must
+    still come after n2.
     """
     if isinstance(node, str):
         text = str.__str__(node)
         number = id_from_text(text)
-        return (1, text) if isinstance(number, str) else (0, number, text)
+        return (1, text.rstrip(DIGITS), len(text), text) if isinstance(number, str) else (0, number, text)
     if isinstance(node, int | Integral | np.bool_):
         return (0, int(node))
     if isinstance(node, np.floating):

@@ -1,0 +1,155 @@
+"""Files that are easily misread. Each is read right, or names options, and those options then give the right graph."""
+
+import ast
+import re
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import typedp as dp
+from tests.graphs.readers.reading import pairs, read
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+RING = [[int((i - j) % 6 in (1, 5)) for j in range(6)] for i in range(6)]
+RING_EDGES = [(0, 1), (0, 5), (1, 2), (2, 3), (3, 4), (4, 5)]
+NAMES = [f"id{i}" for i in range(6)]
+NAMED_EDGES = [(NAMES[a], NAMES[b]) for a, b in RING_EDGES]
+PATH = [(1, 2), (2, 3)]
+PAJEK = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n*Arcs\n'
+KARATE = nx.karate_club_graph()
+TIES = sorted(KARATE.edges)
+
+
+def lines(rows, separator=" "):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def two_modes(*edges):
+    return [((1, first), (2, second)) for first, second in edges]
+
+
+CASES = {
+    "contacts": (lines([(7000 + 20 * t, 1 + t % 2, 2 + t % 2, "X", "Y") for t in range(6)], "\t"), PATH),
+    "contacts in seconds": (lines((100 + t, *tie) for t, tie in enumerate(TIES)), TIES),
+    "dates first": (lines(((f"2024-01-{1 + t % 28:02}", *tie) for t, tie in enumerate(TIES)), ","), TIES),
+    "dates under a header": ("day,who,whom\n2024-01-01,1,2\n2024-01-02,2,3\n", PATH),
+    "two times first": ("began,ended,speaker,listener\n0.5,0.5,1,2\n1.5,1.5,2,3\n", PATH),
+    "row numbers first": (
+        lines([("n", "a", "b"), *((t, f"p{a}", f"p{b}") for t, (a, b) in enumerate(TIES))], ","),
+        [(f"p{a}", f"p{b}") for a, b in TIES],
+    ),
+    "a relation between": ("A pp B\nB pp C\nA pp C\n", [("A", "B"), ("A", "C"), ("B", "C")]),
+    "a bare matrix": (lines(RING), RING_EDGES),
+    "a matrix under a header": (lines([NAMES, *RING], ","), NAMED_EDGES),
+    "a matrix with numbered rows": (pd.DataFrame(RING, columns=NAMES).to_csv(), NAMED_EDGES),
+    "a matrix with names": (pd.DataFrame(RING, NAMES, NAMES).to_csv(index_label="who", sep=";"), NAMED_EDGES),
+    "a matrix from R": (pd.DataFrame(RING, NAMES, NAMES).to_csv(index_label=False, sep=" "), NAMED_EDGES),
+    "a matrix from pandas": (pd.DataFrame(RING).to_csv(), RING_EDGES),
+    "a matrix under numbers": (pd.DataFrame(RING).to_csv(index=False), RING_EDGES),
+    "a matrix with blanks": (pd.DataFrame(RING, NAMES, NAMES).replace(0, "").to_csv(), NAMED_EDGES),
+    "a matrix under a title": ("Who knows whom\n\n" + lines(RING, ","), RING_EDGES),
+    "a matrix from savetxt": (lines([f"{cell:.18e}" for cell in row] for row in RING), RING_EDGES),
+    "a matrix with weights": (lines(nx.to_numpy_array(KARATE).tolist()), TIES),
+    "a large matrix": (lines(np.eye(150, k=1, dtype=int) * 3), [(i, i + 1) for i in range(149)]),
+    "a matrix of two modes": ("1 1 0\n0 1 0\n0 0 1\n0 0 1\n", two_modes((0, 0), (0, 1), (1, 1), (2, 2), (3, 2))),
+    "people and events": (
+        ",fair,ball\nann,1,0\nbo,1,1\ncy,0,0\n",
+        two_modes(("ann", "fair"), ("bo", "ball"), ("bo", "fair")),
+    ),
+    "an adjacency list": ("\n".join(nx.generate_adjlist(KARATE)), TIES),
+    "neighbours after a colon": ("1: 2, 3\n2: 1\n3: 1\n", [(1, 2), (1, 3)]),
+    "a regular adjacency list": (lines((i, (i + 1) % 6, (i - 1) % 6) for i in range(6)), RING_EDGES),
+    "named neighbours": ("ann,bo,cy\nbo,ann\ncy,ann\n", [("ann", "bo"), ("ann", "cy")]),
+    "0 for no tie": (
+        lines([("ego", "alter", "tie"), *((i, j, RING[i][j]) for i in range(6) for j in range(6))], ","),
+        RING_EDGES,
+    ),
+    "0 without a header": (lines((i, j, RING[i][j]) for i in range(6) for j in range(i)), RING_EDGES),
+    "NULL among text": ("source,target\nann,bo\nbo,NULL\ncy,NULL\n", [("ann", "bo")]),
+    "NA among numbers": ("1,2\n2,NA\n2,3\n", PATH),
+    "a code for no one": ("1,2\n2,-99\n2,3\n", PATH),
+    "an empty cell": ("from,to\n1,2\n4,\n2,3\n", PATH),
+    "users and films": ("userId,movieId\n1,1\n1,2\n2,1\n", two_modes((1, 1), (1, 2), (2, 1))),
+    "two modes in Matrix Market": (
+        "%%MatrixMarket matrix coordinate pattern general\n2 3 2\n1 1\n2 3\n",
+        two_modes((1, 1), (2, 3)),
+    ),
+    "a size in a comment": ("%%MatrixMarket matrix coordinate pattern symmetric\n% 3 3 2\n2 1\n3 2\n", PATH),
+    "an undeclared vertex": (PAJEK + "1 2\n1 7\n", [("a", "b")]),
+    "an undeclared node": (
+        "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] edge [ source 1 target 9 ] ]",
+        [(1, 2)],
+    ),
+    "Pajek under a title": ("Three people and their ties\n\n" + PAJEK + "1 2\n2 3\n", [("a", "b"), ("b", "c")]),
+    "a no-break space": ("ann\u00a0lee bo\nbo cy\n", [("ann lee", "bo"), ("bo", "cy")]),
+    "quotes as text": ('from\tto\tnote\n1\t2\t"so\n2\t3\tplain\n3\t4\t12"\n', [*PATH, (3, 4)]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_following_the_first_advice_gives_the_right_graph(tmp_path, case):
+    content, expected = CASES[case]
+    options = {}
+    for _ in range(4):
+        try:
+            found = read(tmp_path, content, **options)
+            break
+        except (dp.InputError, UserWarning) as problem:
+            advice = re.search(r'(\w+)=("\w*"|\(.*?\)|\[.*?\]|\w+)', str(problem))
+            assert advice and advice[1] not in options, problem
+            options[advice[1]] = ast.literal_eval(advice[2])
+            if " and bipartite=True" in str(problem):
+                options["bipartite"] = True
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("0 1 1\n1 0 1\n1 1 0\n", {"format": "edgelist"}, [(0, 1)]),
+        ("from,to,weight\n1,2,0\n", {"weight": False}, [(1, 2)]),
+        ("from,to\nNA,ZA\n", {"missing": []}, [("NA", "ZA")]),
+        ("user_id,friend_id\n1,1\n1,2\n", {"header": True, "bipartite": False}, [(1, 2)]),
+        ("2024-01-01,1,2\n2024-01-01,2,3\n", {"columns": (0, 1)}, [(1, "2024-01-01"), (2, "2024-01-01")]),
+    ],
+)
+def test_an_option_also_confirms_the_plain_reading(tmp_path, content, options, expected):
+    assert read(tmp_path, content, **options) == expected
+
+
+def test_the_name_tells_lists_of_neighbours(tmp_path):
+    assert read(tmp_path, "2 1 3\n4\n", "g.adjlist") == read(tmp_path, "2 pp 1 3\n4\n", "g.sif") == PATH
+
+
+def test_frames_raise_the_same_doubts():
+    ratings = pd.DataFrame({"user": [1, 1, 2], "item": [1, 2, 1]})
+    with pytest.warns(UserWarning, match="bipartite=True"):
+        dp.graph(ratings, dp.Edge)
+    assert pairs(dp.graph(ratings, dp.Edge, bipartite=True)) == two_modes((1, 1), (1, 2), (2, 1))
+    dyads = pd.DataFrame({"ego": [1, 1, 2], "alter": [2, 3, 3], "tie": [True, False, True]})
+    with pytest.warns(UserWarning, match="weight=2"):
+        dp.graph(dyads, dp.Edge)
+    assert (
+        pairs(dp.graph(dyads, dp.Edge, weight=2))
+        == pairs(dp.graph(dyads.to_dict("records"), dp.Edge, weight="tie"))
+        == PATH
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"format": "csv"},
+        {"weight": True},
+        {"missing": "NA"},
+        {"bipartite": 1},
+        {"columns": (0, "a")},
+        {"quoting": "no"},
+    ],
+)
+def test_bad_options_are_named(tmp_path, options):
+    with pytest.raises(dp.InputError, match=f"{next(iter(options))} must be"):
+        read(tmp_path, "1 2\n", **options)
