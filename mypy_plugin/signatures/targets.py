@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -13,12 +14,25 @@ from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.measures import Step
 from typedp.algebra.parsing import split_symbol
 from typedp.contracts.costs import measures_of_class, stated_step
+from typedp.contracts.matching import Fit
+from typedp.contracts.overloads import Kind, Taken, refusals
 from typedp.contracts.shapes import PLAIN, Input, Shape, Slot, slots_of
 from typedp.contracts.statement import Statement
 
 from .. import names
 from ..mypy_api import fill_typevars
-from .types import checked_in, input_of, is_vague, mentions_cost, phantom, shape_of, statement_in, text_in
+from .types import (
+    checked_in,
+    input_of,
+    is_vague,
+    kind_held,
+    kind_of,
+    mentions_cost,
+    phantom,
+    shape_of,
+    statement_in,
+    text_in,
+)
 
 _CACHE_SIZE = 20_000
 
@@ -33,6 +47,11 @@ class Parameter(Input):
     """Whether that annotation has an amount, on which the callee's proof then rests."""
     expects: Target | None = None
     """If it takes a transform or an analysis, or a container of them: what the callee assumes of each."""
+    classes: Kind | None = None
+    """In an overloaded mechanism of a user's: what tells its overloads apart besides shapes."""
+
+    def admits(self, type_of_argument: Callable[[], Type | None]) -> Fit:
+        return Fit.YES if self.classes is None else self.classes.admits(kind_held(type_of_argument()))
 
 
 @dataclass(eq=False)
@@ -176,6 +195,8 @@ def primitive(node: SymbolNode | None) -> tuple[Target, ...] | None:
     if not isinstance(signatures, FunctionLike) or signatures.is_type_obj():
         return None
     targets = tuple(_overload(node.name, item, node.info or None, user_written) for item in signatures.items)
+    if user_written:
+        _tell_apart(targets, signatures.items)
     takes_private = any(slot.private for t in targets for p in t.parameters for slot in slots_of(p.shape))
     states_something = all(
         target.step or target.refusal or any(takes_private or not slot.private for slot in target.result_slots)
@@ -183,6 +204,22 @@ def primitive(node: SymbolNode | None) -> tuple[Target, ...] | None:
     )
     hidden = node.name.startswith("_") and not node.name.endswith("__")
     return _remember(node.type, targets if states_something and not hidden else None)
+
+
+def _tell_apart(targets: Sequence[Target], signatures: Sequence[CallableType]) -> None:
+    overloads = []
+    for target, signature in zip(targets, signatures, strict=True):
+        kinds = list(map(kind_of, signature.arg_types))
+        target.parameters = [replace(old, classes=kind) for old, kind in zip(target.parameters, kinds, strict=True)]
+        taken = [
+            Taken(
+                own.name, place if own.kind.is_positional() else None, own.kind.is_required(), own.kind.is_star(), kind
+            )
+            for place, (own, kind) in enumerate(zip(target.parameters, kinds, strict=True))
+        ]
+        overloads.append((taken, target.step))
+    for target, refusal in zip(targets, refusals(targets[0].name, overloads), strict=True):
+        target.refusal = target.refusal or refusal
 
 
 def method(info: TypeInfo, name: str) -> tuple[Target, ...] | None:

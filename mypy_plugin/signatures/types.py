@@ -26,7 +26,8 @@ from mypy.types import (
 )
 
 from typedp.algebra.formula import FormulaError
-from typedp.contracts import shapes
+from typedp.contracts import overloads, shapes
+from typedp.contracts.overloads import ANYTHING, Kind
 from typedp.contracts.shapes import HAS_BOUND, MAX_DEPTH, PRIVATE, UNIT_OF_CLASS, Input, Layer, Named, Shape, Slot
 from typedp.contracts.statement import Statement, read_statement
 from typedp.contracts.units import Unit
@@ -41,6 +42,8 @@ def layer_of(typ: Type) -> Layer:
     if type(typ) is TypeAliasType:
         typ = (phantom(typ, names.BOUNDED_ALIAS) or [typ])[0]
     match get_proper_type(typ):
+        case Instance(type=info) if info.is_newtype:
+            return layer_of(info.bases[0])
         case Instance() as instance if fields := record_fields(instance):
             return Layer("record", list(fields.values()), instance.type, tuple(fields))
         case TupleType(partial_fallback=fallback) as named if fields := record_fields(named):
@@ -54,7 +57,7 @@ def layer_of(typ: Type) -> Layer:
             return Layer("variable", [variable.upper_bound], value=variable.name.rpartition(".")[2])
         case TupleType(items=items, partial_fallback=Instance(type=info)):
             fixed = info.fullname == "builtins.tuple" and not any(isinstance(item, UnpackType) for item in items)
-            return Layer("tuple", items) if fixed else Layer("class", (), info)
+            return Layer("tuple", items, info) if fixed else Layer("class", (), info)
         case UnionType(items=items):
             return Layer("union", items)
         case NoneType():
@@ -122,6 +125,16 @@ def shape_of(typ: Type) -> Shape:
 
 def _layer_with_open_bounds(typ: Type) -> Layer:
     return layer_of(rewrite(typ, lambda instance: with_argument(instance, places(instance.type)[0], ANY), 0))
+
+
+def kind_of(typ: Type) -> Kind:
+    return overloads.kind_of(typ, _layer_with_open_bounds)
+
+
+def kind_held(typ: Type | None) -> Kind:
+    """What is known of the class of an argument that has this type."""
+    proper = get_proper_type(typ)
+    return ANYTHING if proper is None else kind_of(proper.fallback if isinstance(proper, LiteralType) else proper)
 
 
 def class_of(slot: Slot) -> TypeInfo:

@@ -9,6 +9,7 @@ from typedp.algebra.amounts import Amount, read_amount
 from typedp.algebra.measures import EPSILON, RHO, Measure
 from typedp.core.account import Account, Amounts, read_limit
 from typedp.core.errors import BudgetExceeded
+from typedp.core.rounding import shortened
 from typedp.core.scope import Stretch, spending_stretch
 
 
@@ -41,6 +42,7 @@ def at_most(
     fixed cap, have the guarantee of that cap. This holds for sums of epsilon and delta (Rogers, Roth,
     Ullman and Vadhan 2016) and of rho and delta (Whitehouse, Ramdas, Rogers and Wu 2023).
     """
+    epsilon, rho = (next(iter(shortened(amount)), amount) for amount in (epsilon, rho))
     block = _block(*read_limit("at_most", delta, epsilon=epsilon, rho=rho))
     return cast("AbstractContextManager[Allowance, None]", block)  # it swallows no exception
 

@@ -20,6 +20,7 @@ from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, PureOrZCDP
 from typedp.core.errors import BudgetExceeded, PrivacyError
 from typedp.core.receipt import Release
+from typedp.core.rounding import shorten
 from typedp.core.scope import Scope, Stretch, require_scope, spending_stretch
 from typedp.core.validation import Validator
 
@@ -96,6 +97,7 @@ class Analysis(Checked, Generic[P, T, C]):
         declared = self._declaration
         call = bind(self._signature, (*self._receiver, *args), kwargs, declared.symbols)
         call.check_bounds()
+        shorten(call, declared.symbols, lambda: step_at(declared.step, call.evaluate))
         offered = step_at(declared.step, call.evaluate)
         if offered.delta >= 1:
             raise ValueError(f'The delta of "{self.__name__}" must be below 1, not {show(offered.delta)}')

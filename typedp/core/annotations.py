@@ -11,11 +11,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
+from typing_extensions import is_protocol, is_typeddict
+
 from typedp.contracts.shapes import ClassInfo, Layer, Named, fullname
 from typedp.contracts.statement import Bounded
 from typedp.core.private import HasBound
 from typedp.core.records import field_names
-from typedp.core.written import evaluated_in_class, written_annotations
+from typedp.core.written import Unresolved, alias_value, evaluated_in_class, written_annotations
+
+_VIRTUAL = (collections.abc.Iterable, collections.abc.Collection, collections.abc.Sequence, collections.abc.Mapping)
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,13 @@ class RuntimeClass:
     def fullname(self) -> str:
         return _typeshed_name(self.cls)
 
+    @property
+    def is_protocol(self) -> bool:
+        return is_protocol(self.cls)
+
     @cached_property
     def _bases(self) -> set[str]:
-        virtual = (base for base in (collections.abc.Iterable, collections.abc.Mapping) if issubclass(self.cls, base))
+        virtual = (base for base in _VIRTUAL if issubclass(self.cls, base))
         return set(map(_typeshed_name, (*self.cls.__mro__, *virtual)))
 
     def has_base(self, fullname: str) -> bool:
@@ -58,7 +66,7 @@ def layer_of(annotation: Any) -> Layer:
     annotation = get_args(annotation)[0] if get_origin(annotation) is Bounded else annotation
     annotation = unaliased(annotation)
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    if annotation is Any:
+    if annotation is Any or isinstance(annotation, Unresolved):
         return Layer("any")
     if annotation is None or annotation is types.NoneType:
         return Layer("literal")
@@ -73,7 +81,7 @@ def layer_of(annotation: Any) -> Layer:
         return Layer("type", arguments)
     if origin is collections.abc.Callable and arguments and get_origin(arguments[0]) is typing.Concatenate:
         return Layer("runner", get_args(arguments[0])[:1])
-    if not isinstance(origin, type):
+    if not isinstance(origin, type) or is_typeddict(origin):
         return Layer("other")
     if issubclass(origin, HasBound):
         variables = getattr(origin, "__parameters__", ())
@@ -85,7 +93,7 @@ def layer_of(annotation: Any) -> Layer:
     if origin is tuple and any(map(_is_unpacked, arguments)):
         return Layer("class", (), RuntimeClass(origin))
     if origin is tuple and arguments and ... not in arguments:
-        return Layer("tuple", arguments)
+        return Layer("tuple", arguments, RuntimeClass(tuple))
     return Layer("class", [part for part in arguments if part is not ...] or [Any], RuntimeClass(origin))
 
 
@@ -126,10 +134,12 @@ def _is_unpacked(annotation: Any) -> bool:
 
 
 def unaliased(annotation: Any) -> Any:
-    """What an alias from a `type` statement, or an Annotated type, stands for."""
+    """What an alias from a `type` statement, a NewType or an Annotated type stands for."""
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if origin is typing.Annotated or (origin is typing.Final and arguments):
         return unaliased(arguments[0])
+    if isinstance(annotation, typing.NewType):
+        return unaliased(annotation.__supertype__)
     if type(origin).__name__ != "TypeAliasType":
         return annotation
-    return unaliased(_filled(origin.__value__, dict(zip(origin.__type_params__, arguments, strict=False))))
+    return unaliased(_filled(alias_value(origin), dict(zip(origin.__type_params__, arguments, strict=False))))

@@ -21,6 +21,7 @@ from typedp.core.forks import refuse_stalled_engine
 from typedp.core.raw_sources import refuse_raw
 from typedp.core.receipt import Receipt, Run
 from typedp.core.request import Request
+from typedp.core.rounding import leaving_room
 from typedp.core.scope import padded, refuse_inside_analysis, require_scope
 from typedp.core.sensitive import Sensitive
 
@@ -138,7 +139,7 @@ class Budget(Generic[C]):
         assert price is not None
         run = Run(call.name, self._cost(trim.of(Amounts(price, prepared.cost.delta))), arguments)
         self._runs.append(run)
-        with _padded(self._pad_to):
+        with _padded(self._pad_to), leaving_room(analysis, args, kwargs):
             result = prepared.run(trim, run.releases)
         if self._key is not None:  # after the padding, since the moment of a write can be seen
             cast("Ledger", self._store).keep(self._key, result, run)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Protocol, Self, TypedDict
+from typing import Any, ClassVar, Protocol, Self, TypedDict
 
 from typedp.core.signature import Signature
 
@@ -23,6 +23,8 @@ class _Marker(Protocol):
 class Checked:
     __name__: str
     __qualname__: str
+    _any_mechanism: ClassVar[bool] = False
+    """Whether this process has defined a mechanism of its own."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not inspect.isfunction(function):
@@ -40,6 +42,10 @@ class Checked:
         if any(test(self._function) for test in lazy):
             raise TypeError(f'"{self.__name__}" cannot be a generator or async: its body would run after its scope')
         return Signature(self._function)
+
+    def _has_fixed_cost(self) -> bool:
+        """Whether a part of its cost has no amount that could be trimmed."""
+        return False
 
     def _bind(self, instance: object) -> Self:
         if instance is None or self._receiver:

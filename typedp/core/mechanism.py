@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, cast
 
 from typedp.contracts.norms import L1, NAME_OF_NORM, LInf
+from typedp.contracts.shapes import Plain
 from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import Cost
 from typedp.core.errors import PrivacyError
@@ -28,6 +29,16 @@ class Mechanism(Checked, Generic[P, T, C]):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._primitive = Primitive(function, user_written=True)
+        Checked._any_mechanism = True
+
+    def _has_fixed_cost(self) -> bool:
+        for signature in self._primitive._signatures:
+            amounts = {name for name, own in signature.parameters.items() if type(own.shape) is Plain}
+            amounts -= {name for name in amounts if signature.annotation(name) is int}
+            terms = [term for formula in signature.cost.formulas() for term in formula.terms] if signature.cost else []
+            if any(amounts.isdisjoint(atom for atom, _ in term) for term in terms):
+                return True
+        return False
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return cast(T, self._primitive(args, kwargs))

@@ -12,6 +12,8 @@ from typedp.contracts.shapes import Each
 from typedp.core.arguments import Mismatch
 from typedp.core.call import Call, explain
 from typedp.core.errors import PrivacyError
+from typedp.core.failures import shielded
+from typedp.core.overloads import Overloads
 from typedp.core.scope import require_scope
 from typedp.core.signature import Signature
 from typedp.core.spending import spend
@@ -35,10 +37,17 @@ class Primitive:
         overloads = typing.get_overloads(self._function) or [self._function]
         return [Signature(item, is_primitive=not self._user_written) for item in overloads]
 
+    @functools.cached_property
+    def _overloads(self) -> Overloads | None:
+        """The library's own overloads differ in shape wherever they differ in cost."""
+        return Overloads(self._signatures) if self._user_written and len(self._signatures) > 1 else None
+
     def __call__(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         call = self._choose(args, kwargs)
         if call.signature.refusal is not None:
             raise PrivacyError(call.signature.refusal)
+        if self._overloads is not None and (refusal := self._overloads.refusals[call.signature]):
+            raise PrivacyError(refusal)
         if self._user_written:
             call.settle()
         call.check_bounds()
@@ -51,7 +60,7 @@ class Primitive:
             require_scope(call.private, next(scopes, None), call.name)
         if self._validate is not None:
             self._validate(call)
-        return call.stamped(call.apply(self._function))
+        return call.stamped(shielded(call, self._function))
 
     def _choose(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
         """The first overload that takes these arguments."""
@@ -61,6 +70,10 @@ class Primitive:
         calls: list[Call] = []
         misfits: list[tuple[Signature, Mismatch]] = []
 
+        candidates = self._fitting[form]
+        if self._overloads is not None and len(candidates) > 1:
+            candidates = self._overloads.admitting(candidates, args, kwargs)
+
         def fit_of(signature: Signature) -> Fit:
             try:
                 calls.append(Call(signature, args, kwargs))
@@ -68,7 +81,7 @@ class Primitive:
                 misfits.append((signature, mismatch))
             return Fit.YES if calls else Fit.NO
 
-        if not choose(self._fitting[form], fit_of):  # the wrong item says more than the wrong kind of container
+        if not choose(candidates, fit_of):  # the wrong item says more than the wrong kind of container
             raise explain(*min(misfits, key=lambda misfit: type(misfit[1].shape) is Each))
         return calls[0]
 

@@ -54,6 +54,10 @@ class HasBound:
 
     _bound: Bound[Fraction] = Bound(Fraction(1))
 
+    def _content(self) -> type | None:
+        """The class that its first type argument names."""
+        return None
+
 
 class Private(HasBound):
     """Immutable private data. Its public members are primitives; every other way to look at it is refused."""
@@ -77,6 +81,9 @@ class Private(HasBound):
         """A subclass adds the details that are public about its own kind."""
         facts = MappingProxyType(dict(self._bound.facts))
         return Outline(type(self), frozenset(map(str, self._units)), self._schema, self._bound.value, facts, **details)
+
+    def _content(self) -> type | None:
+        return self._schema or next((unit.marker for unit in self._units), None)
 
     def _refusal(self, action: str) -> PrivacyError:
         return PrivacyError(

@@ -87,6 +87,14 @@ def spending_stretch(name: str) -> Stretch:
     return stretch
 
 
+def inside_run() -> bool:
+    """False in the data owner's own code, which includes a transform that the owner calls."""
+    stretch = _current.get()
+    while stretch is not None and stretch.scope is None:
+        stretch = stretch.outer
+    return stretch is not None
+
+
 def inside_mechanism() -> bool:
     """Whether a mechanism, or a primitive that runs analyses, encloses this code at any depth."""
     stretch = _current.get()

@@ -191,6 +191,11 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
         length = None if isinstance(self._cells, int) else len(self._cells)
         return super()._outline(length=length, keys=self._keys, is_whole=self._grid is None)
 
+    def _content(self) -> type:
+        if isinstance(self._cells, int):
+            return int if self._grid is None else float
+        return np.ndarray if self._keys is None else dict
+
     def _exact_value(self) -> Any:
         """The raw value: an int or a Fraction, or a list or dict of them."""
         grid = self._grid or 1

@@ -27,16 +27,16 @@ Conform: TypeAlias = Callable[[Any, str], Any]
 _UNCHANGING = (tuple, str, bytes, range, frozenset)
 
 
-def conformer(annotation: Any) -> Conform | None:
+def conformer(annotation: Any, depth: int = 5) -> Conform | None:
     """None if a proof assumes nothing of a value with this annotation."""
     annotation = unaliased(annotation)
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    if isinstance(annotation, typing.NewType):
-        return conformer(annotation.__supertype__)
+    if not depth:  # an alias may refer to itself
+        return None
     if annotation is int:
         return _integer
     if origin in (typing.Union, types.UnionType):
-        options = {conformer(option) for option in arguments if option is not types.NoneType}
+        options = {conformer(option, depth - 1) for option in arguments if option is not types.NoneType}
         inner = options.pop() if len(options) == 1 else _real if options <= {_integer, _real} else None
         return inner and (lambda value, name: None if value is None else inner(value, name))
     if annotation is float or annotation is numbers.Real or getattr(annotation, "__name__", "") == "Fraction":
@@ -44,16 +44,10 @@ def conformer(annotation: Any) -> Conform | None:
     if annotation is Any or (isinstance(origin, type) and field_names(origin)):
         return _record
     if layer_of(annotation).form == "tuple":
-        return _fixed_tuple([conformer(item) for item in arguments])
+        return _fixed_tuple([conformer(item, depth - 1) for item in arguments])
     if origin in (Sequence, tuple):
-        return _sequence(_of_items(arguments[0]) if arguments and arguments[1:] in ((), (...,)) else None)
-    return _mapping(_of_items(arguments[-1]) if arguments else None) if origin is Mapping else None
-
-
-def _of_items(annotation: Any) -> Conform | None:
-    # An alias may refer to itself, so it is read only when an item is there.
-    is_alias = type(get_origin(annotation) or annotation).__name__ == "TypeAliasType"
-    return (lambda value, name: (conformer(annotation) or _same)(value, name)) if is_alias else conformer(annotation)
+        return _sequence(conformer(arguments[0], depth - 1) if arguments and arguments[1:] in ((), (...,)) else None)
+    return _mapping(conformer(arguments[-1], depth - 1) if arguments else None) if origin is Mapping else None
 
 
 def _same(value: Any, name: str) -> Any:

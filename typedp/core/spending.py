@@ -24,8 +24,10 @@ from typedp.core.arguments import holds_private
 from typedp.core.call import Call
 from typedp.core.costs import Cost, cost_of
 from typedp.core.errors import BudgetExceeded, PrivacyError
+from typedp.core.failures import shielded
 from typedp.core.private import Private, inherit, twin
 from typedp.core.receipt import Release
+from typedp.core.rounding import shorten
 from typedp.core.scope import Scope, Stretch, current_stretch, require_scope, spending_stretch
 from typedp.core.signature import Parameter
 from typedp.core.validation import Validator
@@ -43,7 +45,7 @@ def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user
     if not user_written and not any(statement.formulas()):  # it reads only public facts, such as a bound
         if validate is not None:
             validate(call)
-        return call.apply(body)
+        return shielded(call, body)
     stretch = spending_stretch(call.name)
     require_scope(call.private, stretch.scope, call.name)
     check_amounts(call)
@@ -62,7 +64,7 @@ def spend(call: Call, body: Callable[..., Any], validate: Validator | None, user
         if intercept is not None and all(value._for_testing for value in call.private):
             result = intercept(call, lambda: call.apply(body))
         else:
-            result = call.apply(body)
+            result = call.apply(body) if user_written else shielded(call, body)
     if user_written and holds_private(result):
         raise PrivacyError(f'The mechanism "{call.name}" returned an un-noised value')
     if inside.release is not None:
@@ -95,6 +97,8 @@ def _step(call: Call) -> Step[Fraction]:
 
 
 def _charge(call: Call, account: Account) -> Step[Fraction]:
+    assert call.signature.cost is not None
+    shorten(call, call.signature.cost.symbols, lambda: _step(call))
     step = _step(call)
     trim = account.charge(call.name, step)
     if trim is WHOLE:
@@ -139,7 +143,7 @@ def _run_analyses(call: Call, body: Callable[..., Any], runner: Parameter, stret
     # The stated costs are convex in the analysis's own and 0 at 0, so trimming each run trims the total as much.
     parts = None if release is None else release.parts
     with Stretch("mechanism", scope, releases=parts, trim=trim, each_run=each.cost):
-        return call.apply(body)
+        return shielded(call, body)
 
 
 def _run_functions(call: Call, body: Callable[..., Any], runner: Parameter, stretch: Stretch) -> Any:
@@ -163,7 +167,7 @@ def _run_functions(call: Call, body: Callable[..., Any], runner: Parameter, stre
     call[runner.name] = run
     try:
         with Stretch("mechanism", Scope(call.name)):
-            return call.apply(body)
+            return shielded(call, body)
     finally:
         if release is not None and tabs is not None:
             release.cost = cost_of(tabs.outer.measure, *tabs.paid)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import collections.abc
+import copy
 import inspect
 import sys
-import types
 import typing
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -32,39 +33,108 @@ else:
 
 def evaluated_in_function(function: Any, name: str) -> Any:
     """Any if the annotation is absent or cannot be evaluated."""
-    return _evaluated(function, name, function.__globals__, {})
+    return evaluated(written_annotations(function).get(name, Any), function.__globals__, _type_parameters(function))
 
 
 @lru_cache(maxsize=4096)
 def evaluated_in_class(cls: type, name: str) -> Any:
-    module = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
+    module = _names_in(cls.__module__)
     nested = {key: value for key, value in vars(cls).items() if isinstance(value, type) and key not in module}
-    return _evaluated(cls, name, module, nested)
+    return evaluated(written_annotations(cls).get(name, Any), module, nested | _type_parameters(cls))
 
 
-def _evaluated(owner: Any, name: str, module: dict[str, Any], extra: dict[str, Any]) -> Any:
-    holder = types.SimpleNamespace(__annotations__={name: written_annotations(owner).get(name, Any)})
-    extra |= {variable.__name__: variable for variable in getattr(owner, "__type_params__", ())}
+def alias_value(alias: Any) -> Any:
+    """What an alias from a `type` statement stands for."""
+    module = _names_in(alias.__module__)
+    try:
+        value = alias.__value__
+    except NameError:
+        statement = _bindings(module.get("__name__")).get(alias.__name__)
+        value = Any if statement is None else ast.unparse(statement.value)  # type: ignore[attr-defined]
+    return evaluated(value, module, _type_parameters(alias))
+
+
+def evaluated(written: Any, module: dict[str, Any], local: Mapping[str, Any]) -> Any:
+    holder, extra = type("Holder", (), {"__annotations__": {"value": written}}), dict(local)
     while True:
         try:
-            return typing.get_type_hints(holder, module, extra)[name]
+            return typing.get_type_hints(holder, module, extra)["value"]
         except NameError as error:
             if error.name is None or error.name in extra:
                 return Any
-            extra[error.name] = _imported_for_checkers_only(error.name)
+            extra[error.name] = _for_checkers_only(module.get("__name__"), error.name)
         except (TypeError, AttributeError, SyntaxError):
             return Any
 
 
-class _Unresolved(type):
-    """Stands for a name that exists only under TYPE_CHECKING."""
+def _type_parameters(owner: Any) -> dict[str, Any]:
+    return {variable.__name__: variable for variable in getattr(owner, "__type_params__", ())}
+
+
+def _names_in(module: str | None) -> dict[str, Any]:
+    return vars(sys.modules[module]) if module in sys.modules else {}
+
+
+class Unresolved(type):
+    """Stands for a name that cannot be found at run time. It says as little as Any."""
 
     def __getitem__(cls, arguments: object) -> Any:
-        return Any
+        return cls
 
 
-def _imported_for_checkers_only(name: str) -> Any:
-    for module in (collections.abc, typing, import_module("typedp")):
-        if name in module.__all__:
-            return getattr(module, name)
-    return _Unresolved(name, (), {})
+_resolving: set[tuple[str | None, str]] = set()
+
+
+def _for_checkers_only(module: str | None, name: str) -> Any:
+    """A name that its module binds under TYPE_CHECKING. That one statement is run now, in a copy of the module."""
+    ours = str(module).startswith("typedp.")  # where such an import would load an engine
+    statement = None if ours else _bindings(module).get(name)
+    if statement is not None and (module, name) not in _resolving:
+        _resolving.add((module, name))
+        try:
+            return _bound_by(statement, name, dict(_names_in(module)))
+        except (ImportError, NameError, TypeError, AttributeError):
+            pass
+        finally:
+            _resolving.discard((module, name))
+    for library in (collections.abc, typing, import_module("typedp")):
+        if name in library.__all__:
+            return getattr(library, name)
+    return Unresolved(name, (), {})
+
+
+def _bound_by(statement: ast.stmt, name: str, names: dict[str, Any]) -> Any:
+    module = names.get("__name__")
+    if isinstance(statement, ast.ImportFrom):  # the other module may have it for checkers only, too
+        source = import_module("." * statement.level + (statement.module or ""), names.get("__package__"))
+        original = statement.names[0].name
+        if not hasattr(source, original) and original in _bindings(source.__name__):
+            return _for_checkers_only(source.__name__, original)
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and node.id not in names and node.id in _bindings(module).keys() - {name}:
+            names[node.id] = _for_checkers_only(module, node.id)
+    exec(compile(ast.Module([statement], []), names.get("__file__", "<annotation>"), "exec"), names)
+    return names[name]
+
+
+@lru_cache(maxsize=256)
+def _bindings(module: str | None) -> dict[str, ast.stmt]:
+    """The imports and aliases under a module's `if TYPE_CHECKING`, and its `type` statements, by name."""
+    try:
+        body = ast.parse(inspect.getsource(sys.modules[str(module)])).body
+    except (KeyError, OSError, TypeError, SyntaxError):
+        return {}
+    statements = [node for node in body if type(node).__name__ == "TypeAlias"]
+    for node in body:
+        if isinstance(node, ast.If) and ast.unparse(node.test).rpartition(".")[2] in ("TYPE_CHECKING", "MYPY"):
+            statements += node.body
+    found: dict[str, ast.stmt] = {}
+    for statement in statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for imported in statement.names:
+                (alone := copy.copy(statement)).names = [imported]
+                found[imported.asname or imported.name.partition(".")[0]] = alone
+        elif hasattr(statement, "value"):
+            stored = (n for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+            found |= {target.id: statement for target in stored}
+    return found

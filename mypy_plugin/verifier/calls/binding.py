@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, ArgKind, Context
 from mypy.types import FunctionLike, Instance, LiteralType, NoneType, ProperType, Type, get_proper_type
@@ -80,6 +81,7 @@ def choose(overloads: Sequence[Target], arguments: Sequence[Argument], type_of: 
         for parameter, given in zip(binding.target.parameters, binding.given, strict=True):
             for argument in given if parameter.part is None else ():
                 fit = min(fit, _Known(argument, type_of).match(parameter.shape, argument.value)[0])
+                fit = min(fit, parameter.admits(partial(type_of, argument)))
         return fit
 
     return (len(bindings) > 1 and matching.choose(bindings, fit_of)) or bindings[:1]

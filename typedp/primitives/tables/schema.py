@@ -1,10 +1,11 @@
 """Schemas: the names and types of a table's columns."""
 
-import inspect
 import sys
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, get_args, get_origin
 
+from typedp.core.annotations import unaliased
+from typedp.core.written import Unresolved, evaluated, written_annotations
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.expressions import named
 from typedp.primitives.tables.kinds import KIND_OF_TYPE, Kind
@@ -92,17 +93,22 @@ def _user_columns(schema: type[Schema]) -> tuple[str, ...]:
 
 
 def _declared_fields(schema: type) -> list[Field]:
-    annotations = inspect.get_annotations(schema)
+    annotations = written_annotations(schema)
     for name, value in vars(schema).items():
         if isinstance(value, _Source) and name not in annotations:
             raise TypeError(f"{schema.__name__}.{name} needs an annotation, such as dp.Col[int]")
     declared = []
     for name, written in annotations.items():
         label = f"{schema.__name__}.{name}"
-        annotation = _resolve(written, schema, label) if isinstance(written, str) else written
+        annotation = _resolve(written, schema)
         if ClassVar in (annotation, get_origin(annotation)):
             continue
-        if get_origin(annotation) is not Col or get_args(annotation)[0] not in KIND_OF_TYPE:
+        cell = unaliased(get_args(annotation)[0]) if get_origin(annotation) is Col else annotation
+        if isinstance(cell, Unresolved):
+            raise TypeError(
+                f"The annotation of {label} cannot be read at run time: name '{cell.__name__}' is not defined"
+            )
+        if get_origin(annotation) is not Col or cell not in KIND_OF_TYPE:
             raise TypeError(
                 f"{label} must be annotated as dp.Col of int, float, str, bool, date or datetime. "
                 "Any column may hold nulls"
@@ -112,19 +118,13 @@ def _declared_fields(schema: type) -> list[Field]:
         source = vars(schema).get(name, _Source())
         if not isinstance(source, _Source):
             raise TypeError(f'{label} can only be assigned dp.column("its name in the data")')
-        declared.append(
-            Field(name, name if source.name is None else source.name, KIND_OF_TYPE[get_args(annotation)[0]])
-        )
+        declared.append(Field(name, name if source.name is None else source.name, KIND_OF_TYPE[cell]))
     return declared
 
 
-def _resolve(annotation: str, schema: type, label: str) -> Any:
+def _resolve(annotation: object, schema: type) -> Any:
     """Evaluate a postponed annotation where its class was written, but not among the class's own names."""
     frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__") != schema.__module__:
         frame = frame.f_back
-    holder = type("Holder", (), {"__annotations__": {"value": annotation}})
-    try:
-        return inspect.get_annotations(holder, globals=frame.f_globals, locals=frame.f_locals, eval_str=True)["value"]
-    except NameError as error:
-        raise TypeError(f"The annotation of {label} cannot be read at run time: {error}") from None
+    return unaliased(evaluated(annotation, frame.f_globals, frame.f_locals))

@@ -20,7 +20,7 @@ from typedp.primitives.tables.kinds import CALENDAR_RANGE, Kind
 from typedp.primitives.tables.schema import Field
 
 _AGGREGATES: Final[dict[str, Callable[[pl.Expr], pl.Expr]]] = {
-    "count": lambda column: column.count().cast(pl.Int64),
+    "count": lambda column: column.is_not_null().cast(pl.Int64).sum(),
     "count_distinct": lambda column: column.drop_nulls().n_unique().cast(pl.Int64),
     "min": pl.Expr.min,
     "max": pl.Expr.max,
@@ -172,7 +172,8 @@ class PolarsFrame:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
         value_columns = {f"_value{i}": value for i, value in enumerate(values)}
         plan = self._select(key_columns | value_columns) if keys or values else self._plan
-        sums = [pl.len(), *(pl.col(name).cast(pl.Int128).sum() for name in value_columns)]
+        plan = plan.with_columns(_one=pl.lit(1, pl.Int64))  # pl.len() has 32 bits
+        sums = [pl.col("_one").sum(), *(pl.col(name).cast(pl.Int128).sum() for name in value_columns)]
         if not keys:
             return _collect(plan.select(sums)).rows()
         tests = [

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import math
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from typing import Any, Final
 
-from pyspark.sql import DataFrame, functions
+from pyspark.logger import PySparkLogger
+from pyspark.sql import DataFrame, functions, is_remote
 
 from typedp.noise import source
 from typedp.primitives.tables import operations
@@ -32,6 +35,47 @@ _AGGREGATES: Final = {
 
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(identifier, names))
+
+
+class _Silence:
+    """Turns the driver's log off while any query on private rows runs, since it repeats the text of each error."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._queries = 0
+        self._restore = ExitStack()
+
+    @contextmanager
+    def around(self, plan: DataFrame) -> Iterator[None]:
+        with self._lock:
+            if not self._queries:
+                self._turn_off(plan)
+            self._queries += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._queries -= 1
+                if not self._queries:
+                    self._restore.close()
+
+    def _turn_off(self, plan: DataFrame) -> None:
+        for logger in map(PySparkLogger.getLogger, ("SQLQueryContextLogger", "DataFrameQueryContextLogger")):
+            self._restore.callback(setattr, logger, "disabled", logger.disabled)
+            logger.disabled = True
+        if not is_remote():  # with Spark Connect, the driver and its log are on the server
+            context: Any = plan.sparkSession.sparkContext
+            level = context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString()
+            self._restore.callback(context.setLogLevel, level)
+            context.setLogLevel("OFF")
+
+
+_SILENCE: Final = _Silence()
+
+
+def _collect(plan: DataFrame) -> list[Any]:
+    with _SILENCE.around(plan):
+        return plan.collect()
 
 
 class SparkFrame:
@@ -131,7 +175,7 @@ class SparkFrame:
             plan = plan.where(f"{is_in(identifier(name), key.kind, known)} OR {identifier(name)} IS NULL")
         sums = ["count(1)", *(_EXACT_SUM.format(identifier(name)) for name in value_columns)]
         groups = plan.groupBy(*map(identifier, key_columns)).agg(*map(functions.expr, sums))
-        return [(*row[: len(keys)], *map(int, row[len(keys) :])) for row in groups.collect()]
+        return [(*row[: len(keys)], *map(int, row[len(keys) :])) for row in _collect(groups)]
 
     def rows(self, names: Sequence[str]) -> list[Row]:
-        return [tuple(row) for row in self._plan.selectExpr(*map(identifier, names)).collect()]
+        return [tuple(row) for row in _collect(self._plan.selectExpr(*map(identifier, names)))]
