@@ -82,6 +82,8 @@ def totals(people: dp.Table[Person]) -> list[int]:
     return [dp.laplace(people.count(), epsilon=0.5) for _ in range(3)]
 """
 
+READ = "typedp: read people.csv as CSV, with a header, separated by commas\n"
+
 
 @pytest.fixture
 def run(typedp):
@@ -231,7 +233,7 @@ def test_a_ledger_adds_up_runs(run, typedp):
     assert answer(run("totals people.csv --ledger own --output json"))["receipt"]["remaining"] == {"epsilon": 0.5}
     status, _, err = run("totals people.csv --ledger own")
     assert status == 1
-    assert err == 'typedp: BudgetExceeded: "totals" needs epsilon 1, but 0.5 of 2.5 is left in own\n'
+    assert err == READ + 'typedp: BudgetExceeded: "totals" needs epsilon 1, but 0.5 of 2.5 is left in own\n'
     shown = answer(typedp("ledger", "own", "--output", "json"))
     assert (shown["units"], shown["limit"], shown["spent"]) == (["row"], {"epsilon": 2.5}, {"epsilon": 2})
     assert [(charge["analysis"], charge["cost"]) for charge in shown["charges"]] == [("totals", {"epsilon": 1})] * 2
@@ -240,8 +242,8 @@ def test_a_ledger_adds_up_runs(run, typedp):
 
 def test_a_failure_in_the_body_stays_charged(run, typedp):
     status, _, err = run("fails people.csv --ledger own --rho 1")
-    assert (status, err.count("\n")) == (1, 2)
-    assert err.startswith("typedp: made a new ledger own, with the limit rho 1\n")
+    assert (status, err.count("\n")) == (1, 3)
+    assert err.startswith(READ + "typedp: made a new ledger own, with the limit rho 1\n")
     assert "rho 0.5 stays charged: study.py:62: ZeroDivisionError" in err
     assert answer(typedp("ledger", "own", "--output", "json"))["spent"] == {"rho": 0.5, "delta": 0}
     assert "--read labels=" in run("mixing friends.txt --arg groups=a --unit edge").err

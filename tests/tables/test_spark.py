@@ -7,6 +7,7 @@ from collections import Counter
 from datetime import date, datetime
 from fractions import Fraction
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -207,6 +208,54 @@ def test_casts_never_fail(spark):
         ]
     )
     assert value_of(table.count_by(Loose.text, ["a", "A"])) == {"a": 1, "A": 1}
+
+
+SPELLINGS = {
+    "i": ["7", " 7", "+7", "1e+05", "12.0", "1,000", "1.5", "1d", "7\n", str(2**63 - 1), str(2**63), "NA", "", None],
+    "x": ["1.5", "-0.25e-3", "1.234", "1,234.5", "1d", "1f", "0x1p3", "inf", "NaN", "−2", "1e999", "12", "n/a", "."],
+    "b": ["true", "false", "TRUE", " y", "on", "0", "1.0", "2", "falsch", "tru", "?"],
+    "d": [
+        *("2024-01-31T23:30:00-05:00", "2024-03-10 02:30", "2024-03-10 02:30:00", "2024-11-03T01:30:00.1234567Z"),
+        *("2024-01-31 garbage", "2024-01-31", "2024-02-30", "2024-01", "2024", "1500-03-01 00:00:00", "0000-01-01"),
+        *("9999-12-31 23:59:59-01:00", "31/01/2024", "01/02/2024", "Jan 5, 2024 1:05 PM", "2024-01-31 23:59:60", "now"),
+    ],
+}
+
+
+@pytest.mark.filterwarnings("ignore:For some cells")
+@pytest.mark.parametrize("options", [{}, {"decimal": ",", "day_first": False, "date_format": "%Y-%d-%m"}])
+def test_both_engines_read_text_alike(spark, options):
+    class Spelled(dp.Schema):
+        i: dp.Col[int]
+        x: dp.Col[float]
+        b: dp.Col[bool]
+        d: dp.Col[date]
+        t: dp.Col[datetime] = dp.column("d")
+
+    texts = pa.table({name: (cells * 2)[:17] for name, cells in SPELLINGS.items()})
+    both = [dp.table(data, Spelled, on_bad_cell="null", **options) for data in (spark.createDataFrame(texts), texts)]
+    assert Counter(rows_of(both[0])) == Counter(rows_of(both[1]))
+    assert {datetime(2024, 2, 1, 4, 30), datetime(2024, 3, 10, 2, 30)} <= {row[4] for row in rows_of(both[0])}
+
+
+def test_typed_cells_do_not_depend_on_the_sessions_zone(spark):
+    class Typed(dp.Schema):
+        t: dp.Col[datetime]
+        n: dp.Col[str]
+
+    frame = spark.sql("SELECT TIMESTAMP_NTZ '2024-03-10 02:30:00.5' AS t, 12.00BD AS n")
+    assert rows_of(dp.table(frame, Typed)) == [(datetime(2024, 3, 10, 2, 30, 0, 500_000), "12")]
+
+
+def test_an_ambiguous_date_and_a_corrupt_file_are_input_errors(spark, tmp_path):
+    class Dated(dp.Schema):
+        d: dp.Col[date]
+
+    with pytest.raises(dp.InputError, match="day_first="):
+        dp.table(spark.sql("SELECT '01/02/2024' AS d"), Dated)
+    (path := tmp_path / "cut.parquet").write_bytes(b"PAR1" + bytes(100))
+    with pytest.raises(dp.InputError, match=r"could not compute.*cut\.parquet"):
+        dp.table(spark.read.schema("d date").parquet(str(path)), Dated)
 
 
 def test_a_missing_value_is_no_bad_cell(spark):

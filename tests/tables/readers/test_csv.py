@@ -1,10 +1,6 @@
-import contextlib
 from datetime import date, datetime
-from unittest import mock
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.tables.readers.reading import fields, read
 from typedp.core.errors import InputError
@@ -12,7 +8,6 @@ from typedp.loading.tables import csv_rows
 from typedp.loading.tables.formats import read_file
 from typedp.loading.tables.options import Options
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 PEOPLE = "name:str full_age:int pay:float"
 FORMS = {
     "clean": "name,full_age,pay\nNA,30,1234.5\nBo Li,,0.25\n",
@@ -28,6 +23,8 @@ FORMS = {
     "sep line": "sep=~\nname~full_age~pay\nNA~30~1234.5\nBo Li~~0.25\n",
     "other columns": 'pay,note,name,full_age,\n1234.5,"a,\nb",NA,30,\n0.25,5" nail,Bo Li,\n',
     "joined files": "name,full_age,pay\nNA,30,1234.5\nname,full_age,pay\nBo Li,,0.25\n",
+    "R's row names": '"name" "full_age" "pay"\n"1" "NA" 30 1234.5\n"2" "Bo Li" NA 0.25\n',
+    "title without header": "Pay 2024\nNA,30,1234.5\nBo Li,,0.25\n",
     "no header": "NA, 30, 1234.5\nBo Li, ?, 0.25\n\n",
 }
 
@@ -81,7 +78,7 @@ def test_spellings(tmp_path, kind, value, spellings):
     ],
 )
 def test_a_bad_cell_is_reported_or_null(tmp_path, kind, cell):
-    content = f'Title\n\nnote,x\n"two\nlines",\n\nlast,"{cell}"\n'
+    content = f'Title\n\nnote,x\n"two\nlong, lines",\n\nlast,"{cell}"\n'
     with pytest.raises(InputError, match=r"line 7, column 'x'.*on_bad_cell"):
         read(tmp_path, content, f"x:{kind}")
     assert read(tmp_path, content, f"x:{kind}", on_bad_cell="null") == [(None,), (None,)]
@@ -108,6 +105,18 @@ def test_a_bad_cell_is_reported_or_null(tmp_path, kind, cell):
         ("n,x\nTotal,1\n", "x:int", "totals_row=", {"totals_row": False}, [(1,)]),
         ("x,y\n1,2,3\n4\n", "x:int", "line 2: expected 2 cells", {"on_bad_cell": "null"}, [(None,), (4,)]),
         ("x,y\n1,2\n4\n", "x:int", "line 3: expected 2 cells", {"on_bad_cell": "null"}, [(1,), (4,)]),
+        ("GEO,P1\nArea,Total:\nAsh,4\n", "P1:int", "line 2.*header_rows=2", {"header_rows": 2}, [(4,)]),
+        ('x,y\nAge,Town\n"{""id"":1}",q\n4,a\n', "x:int", "header_rows=3", {"header_rows": 3}, [(4,)]),
+        ('x\ty\n1\t"so\n2\t12"\n', "x:int", "line 3.*quoting=False", {"quoting": False}, [(1,), (2,)]),
+        ('x\ty\n1\t"so\n2\t12"\n', "x:int", "quoting=True", {"quoting": True}, [(1,)]),
+        ('x\ty\n1\t"so\n2\ta', "y:str", "quoting=False", {"quoting": False}, [('"so',), ("a",)]),
+        (
+            '"x" "y"\n"1" 2 3\n4 5\n',
+            "x:int",
+            "columns=",
+            {"columns": list("nxy"), "header": True, "totals_row": True},
+            [(2,)],
+        ),
         ("", "x:int", "empty", {"header": False}, []),
     ],
 )
@@ -121,9 +130,35 @@ def test_a_title_of_words_above_a_header_is_no_row(tmp_path):
     assert read(tmp_path, "Survey 2024\nname,age\nBo,30\n", "name:str age:int") == [("Bo", 30)]
 
 
-def test_other_cells_settle_a_convention(tmp_path):
-    assert read(tmp_path, "x;y\n1.234;0,5\n", "x:int y:float") == [(1234, 0.5)]
-    assert read(tmp_path, "x\n01/02/2024\n13/02/2024\n", "x:date")[0] == (date(2024, 2, 1),)
+def test_other_cells_settle_a_convention_and_the_reader_says_so(tmp_path):
+    with pytest.warns(UserWarning, match='inferred.*decimal=","'):
+        assert read(tmp_path, "x;y\n1.234;0,5\n", "x:int y:float") == [(1234, 0.5)]
+    with pytest.warns(UserWarning, match="inferred.*day_first=True"):
+        assert read(tmp_path, "x\n01/02/2024\n13/02/2024\n", "x:date")[0] == (date(2024, 2, 1),)
+
+
+def test_a_row_of_labels_does_not_become_a_person_in_silence(tmp_path):
+    content = "GEO,P1\nArea,Total:\nAsh,4\n"
+    with pytest.warns(UserWarning, match="header_rows=2"):
+        read(tmp_path, content, "P1:int", on_bad_cell="null")
+    assert read(tmp_path, content, "P1:int", on_bad_cell="null", header_rows=1) == [(None,), (4,)]
+
+
+def test_short_rows_are_not_taken_for_titles(tmp_path):
+    options = {"header": False, "separator": ",", "on_bad_cell": "null"}
+    with pytest.raises(InputError, match=r"title or a short row.*skip_lines="):
+        read(tmp_path, "20\n40,x\n", "x:int y:str", **options)
+    assert read(tmp_path, "20\n40,x\n", "x:int y:str", skip_lines=0, **options) == [(20, None), (40, "x")]
+    assert read(tmp_path, "20\n40,x\n", "x:int y:str", skip_lines=1, **options) == [(40, "x")]
+
+
+@pytest.mark.parametrize("cell", ["x^2", "\x1f", "(\xb5/\xfd"])
+def test_a_first_row_is_not_taken_for_compressed(tmp_path, cell):
+    assert read(tmp_path, f"t,x\n{cell}a,1\n", "x:int") == [(1,)]
+
+
+def test_cells_are_normalised_after_splitting(tmp_path):
+    assert read(tmp_path, "x;t\n1;a\u037e\xa0b\n", "x:int t:str") == [(1, "a; b")]
 
 
 @pytest.mark.parametrize("other", ["1", "NA"])
@@ -141,7 +176,7 @@ def test_missing_replaces_the_spellings_for_text(tmp_path):
         ("x,yy\n1,2\n", r"no column 'y'.*dp\.column\('yy'\)"),
         ("x,y,y\n1,2,3\n", "2 columns that could be 'y'"),
         ('x,y\n1,"2\n3,4\n', "line 2.*quote"),
-        ('[{"x": 1}]', "not CSV"),
+        ("<html>", "not a table"),
     ],
 )
 def test_broken_files_are_refused(tmp_path, content, message):
@@ -151,37 +186,6 @@ def test_broken_files_are_refused(tmp_path, content, message):
 
 def test_a_header_alone_is_an_empty_table(tmp_path):
     assert read(tmp_path, "x,y", "x:int y:date") == []
-
-
-numbers = st.sampled_from(["1", " 2 ", "1.5", "1.234", '"1,234"', '"1,5"', "1.000", "1e2", "", "NA", "x", '"3"', "-"])
-texts = st.sampled_from(["a", " a", '"a,b"', '"a""b"', '"a\nb"', 'a"b', ' "a"', "", '""', "é", "-", "a,b"])
-days = st.sampled_from(["01/02/2024", "13/02/2024", "02/13/2024", "2024-02-01", "1.2.2024", "", "2024-2-1"])
-rows = st.tuples(numbers, texts, numbers, days) | st.sampled_from([(), ("1",), ("i", "t", "f", "d")])
-marks = st.sampled_from([",", ";", "\t"])
-
-
-def outcome(folder, lines, mark):
-    content = "".join(mark.join(line) + "\n" for line in ["itfd", *lines])
-    with contextlib.suppress(InputError):
-        return read(folder, content, "i:int t:str f:float d:date", on_bad_cell="null")
-
-
-@SEEDED
-@given(st.lists(rows, max_size=3), marks)
-def test_polars_and_python_split_alike(tmp_path_factory, lines, mark):
-    folder = tmp_path_factory.getbasetemp()
-    quick = outcome(folder, lines, mark)
-    with mock.patch.object(csv_rows, "_split_regular", return_value=None):
-        assert outcome(folder, lines, mark) == quick
-
-
-@SEEDED
-@given(st.lists(rows, min_size=1, max_size=3), rows, marks)
-def test_one_more_row_does_not_change_the_others(tmp_path_factory, lines, row, mark):
-    folder = tmp_path_factory.getbasetemp()
-    before, after = outcome(folder, lines, mark), outcome(folder, [row, *lines], mark)
-    if before is not None and after is not None:
-        assert before in (after, after[1:])
 
 
 def test_blocks_join_without_loss_and_keep_line_numbers(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 
 import typedp as dp
 from tests.tables.readers.reading import fields
-from typedp.loading.tables import parquet_file
+from typedp.loading.tables import arrow, formats
 from typedp.loading.tables.formats import read_file
 from typedp.loading.tables.frames import read_object
 from typedp.loading.tables.options import Options
@@ -172,7 +172,8 @@ def test_an_analysis_cannot_load_a_table(load):
 @pytest.fixture(params=["in memory", "on disk"])
 def parquet(request, tmp_path, monkeypatch):
     if request.param == "on disk":
-        monkeypatch.setattr(parquet_file, "MAX_CELLS_IN_MEMORY", 0)
+        monkeypatch.setattr(formats, "MAX_CELLS_IN_MEMORY", 0)
+        monkeypatch.setattr(arrow, "BATCH_CELLS", 0 if "later_changes" in request.node.name else 1000)
     return tmp_path / "table[1].parquet"
 
 
@@ -181,7 +182,7 @@ def test_parquet_is_unaffected_by_later_changes_to_the_file(parquet, pack):
     pl.DataFrame(COLUMNS).write_parquet(parquet, compression="uncompressed")
     parquet.write_bytes(pack(parquet.read_bytes()))
     frame = read_file(parquet, ALL, Options())
-    assert isinstance(frame, pl.LazyFrame) == (parquet_file.MAX_CELLS_IN_MEMORY == 0)
+    assert isinstance(frame, pl.LazyFrame) == (formats.MAX_CELLS_IN_MEMORY == 0)
     with parquet.open("r+b") as file:
         file.write(bytes(parquet.stat().st_size))
     assert pl.concat([frame.lazy(), frame.lazy().reverse()]).collect().rows() == EXPECTED + EXPECTED[::-1]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from typedp.core.errors import InputError
 from typedp.loading.files.notices import tell, warn
-from typedp.loading.files.source import Source
+from typedp.loading.files.source import MAX_TEXT_BYTES, Source
 
 # No-break spaces, and the byte-order marks that joining files leaves behind.
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\ufeff": ""}
@@ -53,12 +53,12 @@ class Text:
         return InputError(f"{self.path}, line {line}: {problem}")
 
 
-def read_text(source: Source, encoding: str | None) -> Text:
+def read_text(source: Source, encoding: str | None, limit: int = MAX_TEXT_BYTES, kind: str = "a text file") -> Text:
     """The file's text as it stands. Call `normalized` on cells once they are split: it could make a separator."""
     for magic, what in _NOT_TEXT.items():
         if source.start.startswith(magic):
             raise InputError(f"{source.path} is {what}")
-    data = source.read()
+    data = source.read(limit, kind)
     if encoding := encoding or next((name for name, marks in _MARKS.items() if data.startswith(marks)), None):
         try:
             data = data.decode(encoding).encode()

@@ -40,6 +40,9 @@ def cast(cells: pl.Series, kind: Kind) -> pl.Series:
             return pl.Series([_decoded(cell) for cell in cells], dtype=pl.String)
         if dtype.is_integer():
             return cells.cast(target)
+        if dtype == pl.Decimal:
+            text = cells.cast(target).str.replace(r"\.0*$", "")
+            return only(text, ~text.str.contains(".", literal=True))
         if dtype.is_float():
             # pandas turns a column of whole numbers into floats once one is missing.
             return cast(cells, "int").cast(target)
@@ -48,21 +51,21 @@ def cast(cells: pl.Series, kind: Kind) -> pl.Series:
         return text.cast(target) if kind == "float" else cast(integers(text), kind)
     elif dtype.is_numeric() or dtype == pl.Boolean:
         values = cells.cast(target, strict=False)
-        return values if kind == "float" or dtype == pl.Boolean else _only(values, values.cast(dtype) == cells)
+        return values if kind == "float" or dtype == pl.Boolean else only(values, values.cast(dtype) == cells)
     return pl.repeat(None, len(cells), dtype=target, eager=True)
 
 
 def _moments(cells: pl.Series, *, to_utc: bool) -> pl.Series:
     # Out of range, polars wraps or panics, so the range is checked on the integers.
     per_day = _UNITS_PER_DAY[cells.dtype.time_unit] if isinstance(cells.dtype, pl.Datetime) else 1
-    cells = _only(cells, (cells.to_physical() // per_day).is_between(_FIRST_DAY, _LAST_DAY))
+    cells = only(cells, (cells.to_physical() // per_day).is_between(_FIRST_DAY, _LAST_DAY))
     if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
         cells = (cells.dt.convert_time_zone("UTC") if to_utc else cells).dt.replace_time_zone(None)
         return in_calendar(cells.cast(pl.Datetime("us")))
     return cells
 
 
-def _only(values: pl.Series, keep: pl.Series) -> pl.Series:
+def only(values: pl.Series, keep: pl.Series) -> pl.Series:
     return values if keep.all() else pl.select(pl.when(keep).then(values)).to_series()
 
 

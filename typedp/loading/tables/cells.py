@@ -1,23 +1,25 @@
 """Validation: every cell becomes a value of its column's type, or a null, or an error that says where it is."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import get_args
 
 import polars as pl
 
-from typedp.loading.files.delimited import normalized_column
+from typedp.core.errors import InputError
+from typedp.loading.files.notices import tell, warn
 from typedp.loading.files.text import shown
-from typedp.loading.tables.casts import DTYPES, cast, prepared
+from typedp.loading.tables.casts import DTYPES, cast, only, prepared
 from typedp.loading.tables.dates import date_readings, in_calendar
-from typedp.loading.tables.options import Options, listed
+from typedp.loading.tables.options import DecimalMark, Options, listed
 from typedp.loading.tables.readings import Readings, evidence, integers, number_readings
 from typedp.primitives.tables.kinds import Kind
 from typedp.primitives.tables.schema import Field
 
-MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "nil", "missing"]
-MISSING += ["?", ".", "..", "-", "--", "–", "—", "\\n"]
+_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "nil", "missing"]
+_MISSING += ["?", ".", "..", "-", "--", "–", "—", "\\n"]
 # NA is Namibia and None is an answer, but nobody means these as text.
 _MISSING_TEXT = ["?", "#N/A", "\\N"]
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True)
@@ -32,14 +34,6 @@ _EXPECTED = {
 }
 
 
-class CellError(Exception):
-    """The caller knows how to name the place: as a line of a file, or as a row."""
-
-    def __init__(self, column: "Column", row: int, problem: str) -> None:
-        super().__init__(f"column {column.field.source!r}: {problem}")
-        self.row = row if column.rows is None else column.rows[row]
-
-
 @dataclass(frozen=True, eq=False)
 class Column:
     field: Field
@@ -47,11 +41,16 @@ class Column:
     # A Python list of mixed types comes as one Column for each type, with the rows that it covers.
     rows: Sequence[int] | None = None
 
+    def row(self, at: int) -> int:
+        return at if self.rows is None else self.rows[at]
+
 
 @dataclass(frozen=True)
 class Origin:
     """What the kind of input says about its text."""
 
+    # What a message calls the row of this number.
+    place: Callable[[int], str] = "Row {} (counting from 0)".format
     # Text in a CSV file is trimmed, and an empty cell is null.
     is_text_file: bool = False
     # With semicolons between cells, 1.234 is as likely to be a thousand as one.
@@ -59,10 +58,13 @@ class Origin:
     # A batch is no evidence about conventions, since another row would move its limits.
     is_whole: bool = True
 
+    def error(self, column: Column, at: int, problem: str) -> InputError:
+        return InputError(f"{self.place(column.row(at))}, column {column.field.source!r}: {problem}")
+
 
 def validate(columns: Sequence[Column], options: Options, origin: Origin) -> pl.DataFrame:
     """A frame with the schema's attribute names and types."""
-    given = {column: _present(column, options, origin) for column in columns}
+    given = {column: present(column, options, origin) for column in columns}
     texts = {column: cells for column, cells in given.items() if cells.dtype == pl.String}
     values = _numbers({c: texts[c] for c in texts if c.field.kind in ("int", "float")}, options, origin)
     values |= _dates({c: texts[c] for c in texts if c.field.kind in ("date", "datetime")}, options, origin)
@@ -71,33 +73,46 @@ def validate(columns: Sequence[Column], options: Options, origin: Origin) -> pl.
             values[column] = cells.str.to_lowercase().replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean)
         elif column not in values:
             values[column] = cast(cells, column.field.kind)
-    if options.on_bad_cell == "error":
-        bad = [_bad_cell(c, given[c], values[c]) for c in columns if values[c].null_count() > given[c].null_count()]
-        if bad:
-            raise min(bad, key=lambda error: error.row)
+    if options.on_bad_cell == "error" and (bad := [c for c in columns if values[c].count() < given[c].count()]):
+        rows = {column: (values[column].is_null() & given[column].is_not_null()).arg_true() for column in bad}
+        column = min(rows, key=lambda column: column.row(rows[column][0]))
+        raise origin.error(column, rows[column][0], _complaint(given[column][rows[column]], column.field.kind))
     fields = dict.fromkeys(column.field for column in columns)
     return pl.DataFrame({field.name: _joined({c: values[c] for c in columns if c.field == field}) for field in fields})
 
 
-def _present(column: Column, options: Options, origin: Origin) -> pl.Series:
+def verdicts(rows: list[list[str]], positions: dict[Field, int], options: Options) -> list[bool | None]:
+    """Whether each row's cells have their columns' types under some convention. None if all are text or missing."""
+    typed = [Column(f, pl.Series([row[at] for row in rows])) for f, at in positions.items() if f.kind != "str"]
+    if not (rows and typed):
+        return [None] * len(rows)
+    point, comma = (
+        validate(typed, replace(options, decimal=mark, day_first=mark == ",", on_bad_cell="null"), Origin())
+        for mark in get_args(DecimalMark)
+    )
+    fits = (point[c.field.name].is_not_null() | comma[c.field.name].is_not_null() for c in typed)
+    known = (pl.when(present(c, options, Origin()).is_not_null()).then(fit) for c, fit in zip(typed, fits, strict=True))
+    return pl.select(pl.min_horizontal(known)).to_series().to_list()
+
+
+def present(column: Column, options: Options, origin: Origin) -> pl.Series:
     """The cells, with null for those that mean a missing value."""
     cells, kind = prepared(column.cells), column.field.kind
     missing = listed(options.missing)
     if cells.dtype != pl.String:
-        return _without(cells, _is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
+        return only(cells, ~_is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
         if origin.is_text_file:
-            cells = normalized_column(cells).str.strip_chars()
-            missing = ["", *(_MISSING_TEXT if options.missing is None else missing)]
-        return _without(cells, cells.is_in(missing)) if missing else cells
+            cells, missing = cells.str.strip_chars(), ["", *(_MISSING_TEXT if options.missing is None else missing)]
+        return only(cells, ~cells.is_in(missing)) if missing else cells
     if not missing and not options.date_format and (plain := _as_programs_write(cells, kind)) is not None:
         return plain
     cells = cells.str.strip_chars()
     if missing:
-        cells = _without(cells, cells.is_in(missing) | _is_coded(cells, missing))
+        cells = only(cells, ~(cells.is_in(missing) | _is_coded(cells, missing)))
     doubtful = cells.filter(cells.cast(pl.Float64, strict=False).fill_nan(None).is_null()).drop_nulls()
-    doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, MISSING))).unique()
-    return _without(cells, cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(MISSING)).implode()))
+    doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, _MISSING))).unique()
+    return only(cells, ~cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode()))
 
 
 def _as_programs_write(cells: pl.Series, kind: Kind) -> pl.Series | None:
@@ -114,10 +129,6 @@ def _is_coded(cells: pl.Series, missing: list[str]) -> pl.Series:
     """Numbers match by value, whether or not their column came as text."""
     codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls()
     return cells.cast(pl.Float64, strict=False).is_in(codes.implode()).fill_null(False)
-
-
-def _without(cells: pl.Series, drop: pl.Series) -> pl.Series:
-    return pl.select(pl.when(~drop).then(cells)).to_series() if drop.any() else cells
 
 
 def _numbers(texts: dict[Column, pl.Series], options: Options, origin: Origin) -> dict[Column, pl.Series]:
@@ -152,13 +163,12 @@ def _numbers(texts: dict[Column, pl.Series], options: Options, origin: Origin) -
         elif not for_point:
             undecided &= ~is_usual
         if undecided.any():
-            row = undecided.arg_true()[0]
-            raise CellError(
-                column,
-                row,
-                f"{shown(texts[column][row])} may be {reading.first[row]} or {reading.second[row]}. "
-                'Set decimal="." or decimal=","',
-            )
+            at = undecided.arg_true()[0]
+            problem = f"{shown(texts[column][at])} may be {reading.first[at]} or {reading.second[at]}"
+            raise origin.error(column, at, f'{problem}. Set decimal="." or decimal=","')
+        if (reading.ambiguous() & ~is_usual).any():
+            _inferred("the decimal mark", 'decimal=","' if for_comma else 'decimal="."')
+    tell(*["decimal commas"] * (for_comma and not for_point))
     return plain | {column: typed(column, reading.preferring(not for_comma)) for column, reading in readings.items()}
 
 
@@ -173,36 +183,37 @@ def _dates(texts: dict[Column, pl.Series], options: Options, origin: Origin) -> 
     for column, reading in readings.items():
         if day_first is not None:
             moments = reading.first if day_first else reading.second
-        elif for_day == for_month and (undecided := reading.ambiguous()).any():
-            row = undecided.arg_true()[0]
-            raise CellError(
-                column,
-                row,
-                f"{shown(texts[column][row])} may have the day or the month first. Set day_first=True or False",
-            )
         else:
             moments = reading.preferring(for_day)
+            if (undecided := reading.ambiguous()).any() and for_day == for_month:
+                at = undecided.arg_true()[0]
+                problem = f"{shown(texts[column][at])} may have the day or the month first"
+                raise origin.error(column, at, f"{problem}. Set day_first=True or day_first=False")
+            if undecided.any():
+                _inferred("the order of day and month", f"day_first={for_day}")
         values[column] = in_calendar(moments).cast(DTYPES[column.field.kind])
+    tell(*["the day first" if for_day else "the month first"] * (day_first is None and for_day != for_month))
     return values
 
 
-def _bad_cell(column: Column, cells: pl.Series, values: pl.Series) -> CellError:
-    bad = (values.is_null() & cells.is_not_null()).arg_true()
-    row, kind = bad[0], column.field.kind
-    # Python cannot hold every date that polars can.
-    cell = cells.to_physical()[row] if cells.dtype in (pl.Date, pl.Datetime) and kind.startswith("date") else None
-    if cell is not None:
-        problem = f"the timestamp {cell} is outside the years 1 to 9999"
-    elif cells.dtype == pl.String or cells.dtype.is_numeric():
-        problem = f"{shown(cells[row])} is not {_EXPECTED[kind]}"
-    else:
-        problem = f"a value of type {cells.dtype.base_type()} is not {_EXPECTED[kind]}"
-    others = f" (the first of {len(bad):,} bad cells there)" if len(bad) > 1 else ""
+def _inferred(convention: str, option: str) -> None:
+    warn(f"For some cells, {convention} was inferred from other rows. State it with {option}")
+
+
+def _complaint(bad: pl.Series, kind: Kind) -> str:
     remedy = "Correct it"
-    if kind.startswith("date") and cells.dtype == pl.String:
-        example = '"%s" for Unix seconds' if re.fullmatch(r"\d{9,10}", cells[row]) else '"%d/%m/%y"'
+    if bad.dtype in (pl.Date, pl.Datetime) and kind.startswith("date"):
+        # Python cannot hold every date that polars can.
+        problem = f"the timestamp {bad.to_physical()[0]} is outside the years 1 to 9999"
+    elif bad.dtype == pl.String or bad.dtype.is_numeric():
+        problem = f"{shown(bad[0])} is not {_EXPECTED[kind]}"
+    else:
+        problem = f"a value of type {bad.dtype.base_type()} is not {_EXPECTED[kind]}"
+    if kind.startswith("date") and bad.dtype == pl.String:
+        example = '"%s" for Unix seconds' if re.fullmatch(r"\d{9,10}", bad[0]) else '"%d/%m/%y" or "%m/%d/%y"'
         remedy = f"Describe it with date_format=, as in {example}"
-    return CellError(column, row, f'{problem}{others}. {remedy}, or set on_bad_cell="null"')
+    others = f" (the first of {len(bad):,} bad cells there)" if len(bad) > 1 else ""
+    return f'{problem}{others}. {remedy}, or set on_bad_cell="null"'
 
 
 def _joined(parts: dict[Column, pl.Series]) -> pl.Series:

@@ -3,56 +3,56 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
+import numpy as np
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import is_blank, is_total, split
+from typedp.loading.files.delimited import is_blank, is_total, normalized_column, split
+from typedp.loading.files.notices import separated_by, tell
 from typedp.loading.files.text import Text, shown
 from typedp.loading.tables.casts import DTYPES
-from typedp.loading.tables.cells import CellError, Column, Origin, validate
-from typedp.loading.tables.csv_layout import Layout, find_layout
-from typedp.loading.tables.csv_rows import NotPlainError, blocks, line_of_row
+from typedp.loading.tables.cells import Column, Origin, validate
+from typedp.loading.tables.csv_layout import NO_SEPARATOR, Head, Layout
+from typedp.loading.tables.csv_rows import Rows
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
 
 
 def read_csv(text: Text, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
-    if re.match(rb'\s*(\{\s*"|\[\s*\{|<\?xml|<!DOCTYPE|<html|version https://git-lfs)', text.data):
-        raise InputError(
-            f"{text.path} is not CSV, TSV or Parquet. It starts with {shown(text.data[:30].decode(errors='replace'))}"
-        )
-    layout = find_layout(text, wanted, options)
+    if re.match(rb"\s*(<\?xml|<!DOCTYPE|<html|version https://git-lfs)", text.data):
+        raise InputError(f"{text.path} is not a table. It starts with {shown(text.data[:30].decode(errors='replace'))}")
+    layout = Head(text, wanted, options).layout()
+    tell(*[separated_by(layout.separator)] * (layout.separator not in (NO_SEPARATOR, options.separator)))
     text = _without_totals(text, layout, options)
-    origin = Origin(is_text_file=True, expects_point=layout.separator != ";")
-    try:
-        return _read(text, layout, options, origin, _plain_numbers(layout, options, origin))
-    except NotPlainError:
-        pass
-    return _read(text, layout, options, origin, {})
+    if numeric := _plain_numbers(layout, options):
+        with suppress(pl.exceptions.PolarsError):
+            return _read(Rows(text, layout, options, numeric))
+    return _read(Rows(text, layout, options, {}))
 
 
-def _read(
-    text: Text, layout: Layout, options: Options, origin: Origin, numeric: dict[int, pl.DataType]
-) -> pl.DataFrame:
-    found = list(blocks(text, layout, options, numeric))
-    if not found:
-        return pl.DataFrame(schema={field.name: DTYPES[field.kind] for field in layout.positions})
-    cells = pl.concat([block.cells for block in found])
-    try:
-        return validate([Column(field, cells[str(at)]) for field, at in layout.positions.items()], options, origin)
-    except CellError as error:
-        raise InputError(f"{text.path}, line {line_of_row(text, layout, options, found, error.row)}, {error}") from None
+def _read(rows: Rows) -> pl.DataFrame:
+    text, positions = rows.text, rows.layout.positions
+    cells = pl.concat(list(rows) or [pl.DataFrame(schema={str(at): pl.String for at in positions.values()})])
+    # Normalising changes only no-break spaces and characters from U+0300 on, whose UTF-8 starts at 0xCC.
+    highest = np.frombuffer(text.data, np.uint8).max(initial=0)
+    if highest >= 0xCC or (highest >= 0x80 and b"\xa0" in text.data):
+        texts = {str(at) for field, at in positions.items() if cells[str(at)].dtype == pl.String}
+        cells = cells.with_columns(normalized_column(cells[name]) for name in texts)
+    origin = Origin(lambda row: f"{text.path}, line {rows.line_of(row)}", True, rows.layout.separator != ";")
+    return validate([Column(field, cells[str(at)]) for field, at in positions.items()], rows.options, origin)
 
 
-def _plain_numbers(layout: Layout, options: Options, origin: Origin) -> dict[int, pl.DataType]:
+def _plain_numbers(layout: Layout, options: Options) -> dict[int, pl.DataType]:
     """The columns that polars may parse itself, as long as all of their cells are plain."""
-    uses = Counter(layout.positions.values())
-    has_point = options.decimal == "." or (options.decimal is None and origin.expects_point)
-    # A number in text form elsewhere could call the decimal point into doubt.
-    is_shared = any(uses[at] > 1 for field, at in layout.positions.items() if field.kind in ("int", "float"))
-    kinds = () if is_shared else ("int", "float") if has_point else ("int",)
-    return {at: DTYPES[field.kind] for field, at in layout.positions.items() if field.kind in kinds}
+    has_point = options.decimal == "." or (options.decimal is None and layout.separator != ";")
+    numbers = {at: field.kind for field, at in layout.positions.items() if field.kind in ("int", "float")}
+    # A number in text form elsewhere could call the decimal point into doubt, and a header could pass for a row.
+    uses, names = Counter(layout.positions.values()), pl.Series(layout.header or ["-"], dtype=pl.String)
+    if any(uses[at] > 1 for at in numbers) or (names.cast(pl.Float64, strict=False).count() or "NA" in names):
+        return {}
+    return {at: DTYPES[kind] for at, kind in numbers.items() if kind == "int" or has_point}
 
 
 def _without_totals(text: Text, layout: Layout, options: Options) -> Text:
@@ -66,8 +66,6 @@ def _without_totals(text: Text, layout: Layout, options: Options) -> Text:
     if options.totals_row:
         return Text(text.path, text.data[:start])
     if is_total(next(filter(None, split(line, layout.separator)), "")):
-        raise text.error(
-            text.line_at(start),
-            f"{shown(line)} may be a row of totals. Set totals_row=True to leave it out, or False to keep it",
-        )
+        problem = f"{shown(line)} may be a row of totals. Set totals_row=True to leave it out, or totals_row=False"
+        raise text.error(text.line_at(start), problem)
     return text

@@ -1,7 +1,7 @@
 """Where the rows of a CSV file start, how they split, and which cell belongs to which column.
 
-The schema's names identify the header, and the header alone decides the separator. So no row has a say in how
-another is split.
+A header is the first line that names the schema's columns, and it alone decides the layout. Without one, each line of
+the head proposes a separator by itself, and all must agree. So an added row can cause a refusal, but no other reading.
 """
 
 import os
@@ -9,14 +9,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-
-import polars as pl
+from itertools import islice, takewhile
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import SEPARATORS, Line, head, records, same_paragraph, split
+from typedp.loading.files.delimited import SEPARATORS, Line, head, records, split
+from typedp.loading.files.notices import tell, warn
 from typedp.loading.files.source import open_source
 from typedp.loading.files.text import Text, read_text, shown
-from typedp.loading.tables.cells import CellError, Column, Origin, validate
+from typedp.loading.tables.cells import verdicts
 from typedp.loading.tables.names import describe_absent, matches, positions
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
@@ -35,212 +35,181 @@ class Layout:
     header: list[str] | None = None
 
 
-def find_layout(text: Text, wanted: Sequence[Field], options: Options) -> Layout:
-    lines, stated = head(text, options.skip_lines)
-    separator = options.separator or stated
-    if not lines:
-        if options.header is not False:
-            raise InputError(f"{text.path} is empty. If it is a table without header or rows, set header=False")
-        return Layout(len(text.data), ",", len(wanted), {field: at for at, field in enumerate(wanted)})
-    may_have_names = options.columns is None and options.header is not False
-    layout = _under_header(text, lines, separator, wanted, options) if may_have_names else None
-    return layout or _by_position(text, lines, separator, wanted, options)
+class Head:
+    """The first lines of a file, with what the owner has said about it."""
 
+    def __init__(self, text: Text, wanted: Sequence[Field], options: Options) -> None:
+        self.text, self.wanted, self.options, self.quoting = text, wanted, options, options.quoting is not False
+        self.lines, stated = head(text, options.skip_lines)
+        self.separator, self.is_stated = options.separator or stated, stated is not None
 
-def _under_header(
-    text: Text, lines: list[Line], separator: str | None, wanted: Sequence[Field], options: Options
-) -> Layout | None:
-    closest: tuple[int, Line, list[str], list[Field]] | None = None
-    for position, line in enumerate(lines):
-        for mark in [separator] if separator else _candidates(line.content):
-            names, end = _names(text, line, mark)
-            if len(names) > MAX_COLUMNS:
-                raise text.error(line.number, f"the line has {len(names):,} cells, and the limit is {MAX_COLUMNS:,}")
-            absent = [field for field, found in matches(names, wanted).items() if not found]
-            # A title may well mention the columns, so words count as a header only above rows of as many words.
-            if mark == " " and not separator and not _rows_below_match(lines[position + 1 :], len(names)):
-                continue
-            if not absent:
-                found = positions(names, wanted, f"{text.path}, line {line.number}: the header")
-                layout = Layout(end, mark, len(names), found, names)
-                if options.header is None:
-                    # Any line of text passes for a row of text, so there a blank line marks the end of the titles.
-                    has_types = any(field.kind != "str" for field in wanted)
-                    _refuse_rows_above(
-                        text, lines[:position] if has_types else same_paragraph(lines, position), line, layout, options
-                    )
-                    _refuse_table_above(text, lines[:position], line, separator, wanted, options)
-                return layout
-            if len(absent) < (closest[0] if closest else len(wanted)):
-                closest = len(absent), line, names, absent
-    if closest is None and options.header is None:
-        return None
-    _, line, names, absent = closest or (0, lines[0], _widest(lines[0].content, separator), list(wanted))
-    if options.header is None and _names_beside(text.path):
-        return None
-    raise text.error(line.number, f"the header {describe_absent(names, absent)}")
+    def layout(self) -> Layout:
+        if not self.lines and self.options.header is not False:
+            raise InputError(f"{self.text.path} is empty. If it is a table without header or rows, set header=False")
+        may_have_names = self.options.columns is None and self.options.header is not False
+        layout = (self._under_header() if may_have_names else None) or self._by_position(self.lines)
+        if layout.header is None and self.options.header_rows:
+            raise InputError(f"{self.text.path} seems to have no header, but header_rows= is set. Set header=True")
+        tell("no header" if layout.header is None else "with a header")
+        return layout if layout.header is None else self._past_labels(layout)
 
-
-def _names(text: Text, line: Line, separator: str) -> tuple[list[str], int]:
-    """The cells of a possible header, and its end. Spreadsheets wrap long names over several lines."""
-    if line.content.count('"') % 2:
-        with suppress(InputError):
-            _, end, cells = next(records(text, line.offset, separator, line.number))
-            return [cell.strip() for cell in cells], end
-    return split(line.content, separator), text.after_line(line.offset)
-
-
-def _candidates(line: str) -> list[str]:
-    bare = re.sub(r'"[^"]*"', "_", line)
-    marks = sorted((mark for mark in SEPARATORS[:-1] if mark in bare), key=bare.count, reverse=True)
-    if not marks and bare.startswith('"'):
-        # The separator is on the line where this cell closes.
-        return list(SEPARATORS[:-1])
-    return marks or ([NO_SEPARATOR, " "] if " " in bare.strip() else [NO_SEPARATOR])
-
-
-def _widest(line: str, separator: str | None) -> list[str]:
-    return split(line, separator or _candidates(line)[0])
-
-
-def _rows_below_match(below: list[Line], width: int) -> bool:
-    return not below or (" " in _candidates(below[0].content) and len(split(below[0].content, " ")) == width)
-
-
-def _refuse_rows_above(text: Text, above: list[Line], header: Line, layout: Layout, options: Options) -> None:
-    for line in above:
-        cells = split(line.content, layout.separator)
-        if len(cells) == layout.width > 1 and all(cells) and _problem(cells, layout, options) is None:
-            raise text.error(
-                header.number,
-                f"this looks like the header, but line {line.number} above it looks like a row. "
-                "Set header=True or header=False",
-            )
-
-
-def _refuse_table_above(
-    text: Text, above: list[Line], header: Line, separator: str | None, wanted: Sequence[Field], options: Options
-) -> None:
-    """In a file without a header, one row can hold the columns' names, and would turn all rows above it into titles."""
-    try:
-        layout = _by_position(text, above, separator, wanted, options) if above else None
-    except InputError:
-        return
-    # A title such as "Survey 2024" splits at spaces into a text and a number.
-    if layout is not None and (layout.separator != " " or separator):
-        raise text.error(
-            header.number,
-            "this looks like the header, but the lines above it look like rows. Set header=True or header=False",
-        )
-
-
-def _by_position(
-    text: Text, lines: list[Line], separator: str | None, wanted: Sequence[Field], options: Options
-) -> Layout:
-    """For a file whose columns are named by `columns=`, by a .names file, or by the order of the schema."""
-    names = list(options.columns) if options.columns is not None else _names_beside(text.path)
-    if options.columns is None and (names is None or not all(matches(names, wanted).values())):
-        if names is not None and len(names) != len(wanted):
-            positions(names, wanted, f"{text.path}, going by its .names file,")
-        found, width = {field: at for at, field in enumerate(wanted)}, len(wanted)
-    else:
-        assert names is not None
-        found, width = positions(names, wanted, "The columns= option"), len(names)
-
-    mark = separator or _separator_for(text, lines, width)
-    # Lines without a separator are titles.
-    first = next((line for line in lines if width == 1 or len(split(line.content, mark)) > 1), lines[0])
-    cells = split(first.content, mark)
-    layout = Layout(first.offset, mark, width, found)
-    if separator is None:
-        _refuse_other_split(text, lines, first, layout, options)
-    if options.header:
-        return replace(layout, start=text.after_line(first.offset), header=cells)
-    if len(cells) < width or any(cells[width:]):
-        cells = _widest(first.content, separator)
-        if options.columns is not None:
-            raise text.error(first.number, f"the line has {len(cells)} cells, but columns= names {width}")
-        raise text.error(
-            first.number,
-            f"{shown(first.content)} has {len(cells)} cells and the schema has {width} columns, and no header "
-            f"names them ({', '.join(field.source for field in wanted)}). "
-            "List all of the file's columns with columns=[...]",
-        )
-    if options.header is None:
-        _check_is_row(text, first, cells, layout, options)
-    return layout
-
-
-def _separator_for(text: Text, lines: list[Line], width: int) -> str:
-    def fits(line: Line, mark: str) -> bool:
-        cells = split(line.content, mark)
-        return len(cells) >= width and not any(cells[width:])
-
-    if width == 1:
-        # Any separator here is more likely a sign of more columns than part of a cell.
-        wide = [line for line in lines if _candidates(line.content)[0] != NO_SEPARATOR]
-        return _candidates(wide[0].content)[0] if wide else NO_SEPARATOR
-    marks = [mark for mark in SEPARATORS[:-1] if any(fits(line, mark) for line in lines)]
-    if len(marks) > 1:
-        raise InputError(f"The rows of {text.path} split at {marks[0]!r} as well as at {marks[1]!r}. Set separator=")
-    if marks and not (all(fits(line, " ") for line in lines) and not all(fits(line, marks[0]) for line in lines)):
-        return marks[0]
-    if marks:
-        raise InputError(f"The rows of {text.path} split at {marks[0]!r} as well as at spaces. Set separator=")
-    last = _candidates(lines[-1].content)
-    return " " if " " in last else last[0]
-
-
-def _refuse_other_split(text: Text, lines: list[Line], first: Line, layout: Layout, options: Options) -> None:
-    """Without a header, one odd row must not choose the separator for all the others."""
-    mark = layout.separator
-    if layout.width == 1 and mark != NO_SEPARATOR and not any(split(first.content, mark)[1:]):
-        odd = next(line for line in lines if _candidates(line.content)[0] == mark)
-        raise text.error(
-            odd.number,
-            f"{shown(odd.content)} holds {mark!r}, but the file seems to have one column. "
-            "Set separator= to the one that the file uses, or to a character that no cell holds",
-        )
-    for title in lines[: lines.index(first)]:
-        cells = split(title.content, " ")
-        if len(cells) == layout.width and _problem(cells, layout, options) is None:
-            raise text.error(
-                title.number,
-                f"{shown(title.content)} may be a title, or a row that splits at spaces. Set skip_lines= or separator=",
-            )
-
-
-def _check_is_row(text: Text, line: Line, cells: list[str], layout: Layout, options: Options) -> None:
-    """Without names to go by, only a number, a date or a truth value shows that the first line is no header."""
-    typed = [cells[at] for field, at in layout.positions.items() if field.kind != "str"]
-    problem = _problem(cells, layout, options)
-    if any(typed) and problem is None:
-        return
-    if options.columns is not None:
-        raise text.error(
-            line.number, f"{shown(line.content)} may be a header or a row. Set header=True or header=False"
-        )
-    sources = ", ".join(field.source for field in layout.positions)
-    raise text.error(
-        line.number,
-        f"{shown(line.content)} does not name the schema's columns ({sources}). If it is a header, declare its names "
-        'with dp.column("..."). If it is a row, set header=False',
-    )
-
-
-def _problem(cells: list[str], layout: Layout, options: Options) -> CellError | None:
-    """Why these cells are no row under any convention, if they are not."""
-    columns = [Column(field, pl.Series([cells[at]])) for field, at in layout.positions.items()]
-    problem = None
-    for decimal, day_first in ((".", True), (".", False), (",", True), (",", False)):
-        lenient = replace(options, decimal="." if decimal == "." else ",", day_first=day_first, on_bad_cell="error")
-        try:
-            validate(columns, lenient, Origin(is_text_file=True))
-        except CellError as error:
-            problem = error
-        else:
+    def _under_header(self) -> Layout | None:
+        closest: tuple[Line, list[str], Sequence[Field]] | None = None
+        for position, line in enumerate(self.lines):
+            for mark in [self.separator] if self.separator else self._marks(line):
+                names, end = split(line.content, mark, self.quoting), self.text.after_line(line.offset)
+                if self.quoting and line.content.count('"') % 2:
+                    with suppress(InputError):  # Spreadsheets wrap long names over several lines.
+                        _, end, cells = next(records(self.text, line.offset, mark, line.number))
+                        names = [cell.strip() for cell in cells]
+                if len(names) > MAX_COLUMNS:
+                    raise self.text.error(line.number, f"the line has more than the limit of {MAX_COLUMNS:,} cells")
+                absent = [field for field, found in matches(names, self.wanted).items() if not found]
+                if len(absent) >= len(closest[2] if closest else self.wanted):
+                    continue
+                if (names := self._as_header(line, names, mark, self.lines[position + 1 :])) and not absent:
+                    found = positions(names, self.wanted, f"{self.text.path}, line {line.number}: the header")
+                    layout = Layout(end, mark, len(names), found, names)
+                    if position and self.options.header is None:
+                        self._refuse_rows_above(position, layout)
+                    return layout
+                closest = (line, names, absent) if names else closest
+        if self.options.header is None and (closest is None or _names_beside(self.text.path)):
             return None
-    return problem
+        line, names, absent = closest or (self.lines[0], self._widest(self.lines[0]), self.wanted)
+        raise self.text.error(line.number, f"the header {describe_absent(names, absent)}")
+
+    def _as_header(self, line: Line, names: list[str], mark: str, below: list[Line]) -> list[str]:
+        """The names, or none for a title. Two rows below must agree on what the line itself leaves open."""
+        extra = [len(split(row.content, mark, self.quoting)) - len(names) for row in below[:2]]
+        # R quotes the names, and starts each row with a quoted name that has no column.
+        is_named = [
+            more == 1 and row.content.startswith('"') and not row.content.rstrip().endswith(mark)
+            for more, row in zip(extra, below, strict=False)
+        ]
+        if any(is_named) and line.content.startswith('"') and line.content.count('"') == 2 * len(names):
+            if all(is_named):
+                tell("with row names")
+                return ["", *names]
+            problem = "a row below has more cells. Correct it, or name all columns with columns=[...] and header=True"
+            raise self.text.error(line.number, problem)
+        # A title may well mention the columns, so words count as a header only above rows of as many words.
+        is_words = [not more and " " in self._marks(row) for more, row in zip(extra, below, strict=False)]
+        if mark != " " or self.separator or all(is_words[:1]):
+            return names
+        if any(is_words):
+            raise self.text.error(line.number, 'this may be a title or a header. Set skip_lines= or separator=" "')
+        return []
+
+    def _refuse_rows_above(self, position: int, layout: Layout) -> None:
+        """In a file without a header, one row can hold the names, and would turn all rows above it into titles."""
+        above, header = self.lines[:position], self.lines[position]
+        rows = [split(line.content, layout.separator, self.quoting) for line in above]
+        if all(field.kind == "str" for field in self.wanted):
+            # Any line of text passes for a row of text, so there a blank line marks the end of the titles.
+            rows = [row for at, row in enumerate(rows) if header.number - above[at].number == position - at]
+        full = [row for row in rows if len(row) == layout.width > 1 and all(row)]
+        is_row = any(verdict is not False for verdict in verdicts(full, layout.positions, self.options))
+        with suppress(InputError):
+            is_row |= self._by_position(above + self.lines[position + 1 :]).start <= above[-1].offset
+        if is_row:
+            problem = "this looks like the header, but lines above it look like rows. Set header=True or header=False"
+            raise self.text.error(header.number, problem)
+
+    def _past_labels(self, layout: Layout) -> Layout:
+        """Census and survey tools put rows of labels under the names. They are nobody's rows."""
+        below = records(self.text, layout.start, layout.separator, self.text.line_at(layout.start), self.quoting)
+        if self.options.header_rows is not None:
+            ends = [end for _, end, _ in islice(below, self.options.header_rows - 1)]
+            return replace(layout, start=max([layout.start, *ends]))
+        typed = [{field: at} for field, at in layout.positions.items() if field.kind != "str"]
+
+        def is_labels(record: tuple[int, int, list[str]]) -> bool:
+            cells = [cell.strip() for cell in record[2]]
+            is_words = len(cells) == layout.width and all(re.search(r"[^\W\d]", cell) for cell in cells if cell)
+            if not (typed and is_words) or cells == layout.header:
+                return False
+            return all(verdicts([cells], column, self.options) == [False] for column in typed)
+
+        if 0 < len(labels := list(takewhile(is_labels, islice(below, 4)))) < 4:
+            doubt = f"this may be more of the header. Set header_rows={len(labels) + 1} if so, or else header_rows=1"
+            if self.options.on_bad_cell == "error":
+                raise self.text.error(labels[0][0], doubt)
+            warn(str(self.text.error(labels[0][0], doubt)))
+        return layout
+
+    def _by_position(self, lines: list[Line]) -> Layout:
+        """For a file whose columns are named by `columns=`, by a .names file, or by the order of the schema."""
+        text, options, wanted = self.text, self.options, self.wanted
+        names = options.columns or _names_beside(text.path)
+        found, width = {field: at for at, field in enumerate(wanted)}, len(wanted)
+        if names and (options.columns or len(names) != width or all(matches(names, wanted).values())):
+            where = "The columns= option" if options.columns else f"{text.path}, going by its .names file,"
+            found, width = positions(names, wanted, where), len(names)
+        if not lines:
+            return Layout(len(text.data), ",", width, found)
+        mark = options.separator or self._agreed_separator(lines, width, found)
+        # Lines without a separator are titles.
+        at = next((at for at, line in enumerate(lines) if width == 1 or len(self._cells(line, mark)) > 1), 0)
+        first, cells = lines[at], self._cells(lines[at], mark)
+        if options.header:
+            return Layout(text.after_line(first.offset), mark, width, found, cells)
+        if options.on_bad_cell == "null" and options.separator and options.skip_lines is not None:
+            at = 0
+        elif at and options.on_bad_cell == "null":
+            raise text.error(lines[0].number, "this may be a title or a short row. Set separator= and skip_lines=")
+        elif len(cells) < width or any(cells[width:]):
+            known = "columns= names" if options.columns else "no header names the columns, of which the schema has"
+            problem = f"{shown(first.content)} has {len(self._widest(first))} cells, but {known} {width}"
+            raise text.error(first.number, f"{problem}. List all of the file's columns with columns=[...]")
+        # Without names to go by, only a number, a date or a truth value shows that the first line is no header.
+        if options.header is None and verdicts([cells], found, options) != [True]:
+            advice = "set header=True" if options.columns else 'declare its names with dp.column("...")'
+            sources = ", ".join(field.source for field in wanted)
+            problem = f"{shown(first.content)} does not name the schema's columns ({sources})"
+            raise text.error(first.number, f"{problem}. If it is a header, {advice}. If it is a row, set header=False")
+        skipped = lines[at - 1].number if at else first.number - 1 if self.is_stated else options.skip_lines or 0
+        return Layout(next(islice(text.lines(), skipped, None))[1], mark, width, found)
+
+    def _agreed_separator(self, lines: list[Line], width: int, found: dict[Field, int]) -> str:
+        def fits(line: Line, mark: str) -> bool:
+            return len(cells := self._cells(line, mark)) >= width and not any(cells[width:])
+
+        if width == 1:
+            # A separator here is more likely a sign of more columns than part of a cell.
+            marks = {self._marks(line)[0]: line for line in lines}
+            if not any(self._widest(lines[0])[1:]):
+                marks = {NO_SEPARATOR: lines[0]} | marks
+        else:
+            usual = [*SEPARATORS[:-1], *filter(None, [self.separator])]
+            marks = {mark: line for line in lines for mark in usual if fits(line, mark)}
+            spaced = [line for line in lines if fits(line, " ") and not any(fits(line, mark) for mark in marks)]
+            # Where a title is allowed, words are a row only if they have the columns' types.
+            rows = [self._cells(line, " ") for line in spaced]
+            for line, verdict in zip(spaced, verdicts(rows, found, self.options), strict=True):
+                if verdict is not False or not marks or (self.options.on_bad_cell == "null" and line is lines[0]):
+                    marks.setdefault(" ", line)
+            if self.separator:
+                marks.setdefault(self.separator, lines[0])
+        if len(marks) > 1:
+            mark, line = marks.popitem()
+            advice = "Set separator=, if need be to a character that no cell holds, and skip_lines= for any titles"
+            raise self.text.error(line.number, f"this line splits at {mark!r}, but others may not. {advice}")
+        return next(iter(marks), self._marks(lines[-1])[-1])
+
+    def _marks(self, line: Line) -> list[str]:
+        """The separators that the line could have, the likeliest first."""
+        bare = re.sub(r'"[^"]*"', "_", line.content) if self.quoting else line.content
+        marks = sorted((mark for mark in SEPARATORS[:-1] if mark in bare), key=bare.count, reverse=True)
+        if not marks and self.quoting and bare.startswith('"'):
+            return list(SEPARATORS[:-1])  # The separator is on the line where this cell closes.
+        return marks or ([NO_SEPARATOR, " "] if " " in bare.strip() else [NO_SEPARATOR])
+
+    def _cells(self, line: Line, mark: str) -> list[str]:
+        return split(line.content, mark, self.quoting)
+
+    def _widest(self, line: Line) -> list[str]:
+        return self._cells(line, self.separator or self._marks(line)[0])
 
 
 def _names_beside(path: str) -> list[str] | None:

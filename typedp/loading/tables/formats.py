@@ -1,27 +1,107 @@
-"""Telling Parquet from CSV by its content."""
+"""Telling a table's format from its name and its first bytes, and reading a table that comes in parts."""
 
-from collections.abc import Sequence
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from itertools import chain, islice
+from typing import cast
+from urllib.parse import unquote
 
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.files.source import Path, open_source
+from typedp.loading.files.delimited import check_options
+from typedp.loading.files.notices import loading, tell
+from typedp.loading.files.source import Path, Source, located, open_source, path_text
 from typedp.loading.files.text import read_text
+from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.csv_file import read_csv
+from typedp.loading.tables.names import matches
 from typedp.loading.tables.options import Options
-from typedp.loading.tables.parquet_file import read_parquet
+from typedp.loading.tables.other_formats import STATISTICS, read_json, read_statistics, read_workbook
 from typedp.primitives.tables.schema import Field
 
-_FOR_TEXT_ONLY = ("columns", "separator", "skip_lines", "totals_row")
+MAX_CELLS_IN_MEMORY = 30_000_000
+MAX_PARTS = 100_000
+_FOR_GRIDS = ("sheet", "header_rows", "columns", "separator", "skip_lines", "totals_row")
+_ARROW = "typedp.loading.tables.arrow"
 
 
 def read_file(path: Path, wanted: Sequence[Field], options: Options) -> pl.DataFrame | pl.LazyFrame:
-    """A validated frame with the schema's attribute names, which no later change to the file affects."""
+    """A validated frame with the schema's attribute names, which no later change to the files affects."""
+    check_options(options.header, options.separator, options.skip_lines)
+    name = os.path.expanduser(path_text(path))
+    has_parts = os.path.isdir(name) or (re.search(r"[*?[]", name) and not os.path.exists(located(name)[0]))
+    frames = _parts(name, wanted, options) if has_parts else _frames(path, wanted, options)
+    with loading():
+        held, cells = list[pl.DataFrame](), 0
+        for frame in frames:
+            if cells > MAX_CELLS_IN_MEMORY:
+                return cast(pl.LazyFrame, import_module(_ARROW).on_disk(chain(held, [frame], frames)))
+            held.append(frame)
+            cells += frame.height * frame.width
+        return pl.concat(held)
+
+
+def _frames(path: Path, wanted: Sequence[Field], options: Options) -> Iterator[pl.DataFrame]:
     with open_source(path) as source:
-        # No line of text starts with these four letters and a control character.
-        if source.start.startswith(b"PAR1") and (source.start[4:5] < b"\t" or b"\x0e" <= source.start[4:5] < b" "):
-            if unused := [name for name in _FOR_TEXT_ONLY if getattr(options, name)]:
-                raise InputError(f"{source.path} is Parquet, to which {unused[0]}= does not apply")
-            return read_parquet(source, wanted, options)
-        text = read_text(source, options.encoding)
-    return read_csv(text, wanted, options)
+        tell(kind := _format(source))
+        unused = {"CSV": _FOR_GRIDS[:1], "a workbook": ("separator",)}.get(kind, _FOR_GRIDS)
+        if stated := [name for name in unused if getattr(options, name)]:
+            raise InputError(f"{source.path} is {kind}, to which {stated[0]}= does not apply")
+        if not wanted and kind != "Parquet":
+            raise InputError(f"The schema names no column of {source.path} itself. Add one")
+        if kind == "CSV":
+            yield read_csv(read_text(source, options.encoding), wanted, options)
+            return
+        try:
+            if kind == "Parquet":
+                yield from import_module(_ARROW).read_parquet(source, wanted, options, MAX_CELLS_IN_MEMORY)
+            else:
+                read = {"JSON": read_json, "a workbook": read_workbook}.get(kind, read_statistics)
+                yield read(source, wanted, options)
+        except InputError:
+            raise
+        except (Exception, pl.exceptions.PanicException) as error:  # The libraries fail in many ways on damaged files.
+            raise InputError(f"{source.path} cannot be read as {kind}: {str(error).strip()[:200]}") from None
+
+
+def _format(source: Source) -> str:
+    suffix = os.path.splitext(source.name)[1]
+    # No line of text starts with these four letters and a control character.
+    if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", source.start):
+        return "Parquet"
+    if source.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "a workbook"
+    if suffix in (".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', re.sub(rb"[\0\x80-\xff]", b"", source.start)):
+        return "JSON"
+    return STATISTICS[suffix][0] if suffix in STATISTICS else "CSV"
+
+
+def _parts(name: str, wanted: Sequence[Field], options: Options) -> Iterator[pl.DataFrame]:
+    """Each part is read as a file of its own. A folder such as year=2024 gives a column to the parts in it."""
+    pattern = os.path.join(glob.escape(name), "**") if os.path.isdir(name) else name
+    root = name if os.path.isdir(name) else os.path.dirname(re.split(r"[*?[]", name)[0]) or "."
+    if os.path.isdir(os.path.join(root, "_delta_log")):
+        raise InputError(f"{root} is a Delta table, whose files hold old rows too. Pass polars.scan_delta to dp.table")
+    # Spark and others leave empty parts, and bookkeeping under names such as _SUCCESS.
+    found = (path for path in glob.iglob(pattern, recursive=True) if os.path.isfile(path) and os.path.getsize(path))
+    listed = (path for path in found if not re.search(r"(^|/)_[^/=]*(/|$)", os.path.relpath(path, root)))
+    paths = sorted(islice(listed, MAX_PARTS + 1))
+    if not 0 < len(paths) <= MAX_PARTS:
+        problem = f"more than the limit of {MAX_PARTS:,} parts" if paths else "no such file, or only empty ones"
+        raise InputError(f"Cannot read {name}: {problem}")
+    if len(suffixes := {os.path.splitext(path)[1].lower() for path in paths}) > 1 and os.path.isdir(name):
+        example = os.path.join(name, "**", "*" + os.path.splitext(max(paths, key=os.path.getsize))[1])
+        raise InputError(f"{name} holds files of the kinds {sorted(suffixes)}. Choose with a pattern, as in {example}")
+    tell("parts")
+    for path in paths:
+        keys = dict(re.findall(r"([^/=]+)=([^/]*)/", os.path.relpath(path, root)))
+        spelled = [None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for value in keys.values()]
+        named = matches(list(map(unquote, keys)), wanted)
+        columns = [Column(field, pl.Series([spelled[at[0]]], dtype=str)) for field, at in named.items() if at]
+        constants = validate(columns, options, Origin(lambda _: f"The folders of {path}"))  # noqa: B023
+        for frame in _frames(path, [field for field in wanted if not named[field]], options):
+            yield frame.with_columns(pl.lit(cell).first() for cell in constants).select(f.name for f in wanted)

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from importlib import import_module
 from os import PathLike
 from typing import Any
 from uuid import UUID
@@ -17,12 +18,13 @@ import numpy as np
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.tables.cells import CellError, Column, Origin, validate
+from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.names import describe_absent, matches, positions
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field, Schema, fields
 
-_ACCEPTED = "Pass a dict of columns, a list of records, or a polars, pandas, Arrow or Spark frame"
+_ARROW = "typedp.loading.tables.arrow"
+_ACCEPTED = "Pass a dict of columns, a list of records, a database cursor, or a polars, pandas, Arrow or Spark frame"
 _PLAIN_TYPES: dict[type, pl.DataType] = {
     bool: pl.Boolean(),
     int: pl.Int64(),
@@ -39,21 +41,16 @@ def public_frame(data: object, schema: type[Schema]) -> pl.DataFrame:
     return read_object(data, fields(schema), Options())
 
 
-def read_object(data: object, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
+def read_object(data: object, wanted: Sequence[Field], options: Options, origin: Origin | None = None) -> pl.DataFrame:
     """A validated frame that shares no mutable memory with `data`."""
     try:
-        given = _select(data, wanted)
-        columns = [column for field, cells in given.items() for column in _columns(field, cells)]
+        columns = [column for field, cells in _select(data, wanted).items() for column in _columns(field, cells)]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"The data cannot be read: {str(error).splitlines()[0]}") from None
     lengths = {field.source: sum(len(c.cells) for c in columns if c.field == field) for field in wanted}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns have different lengths: {lengths}")
-    try:
-        frame = validate(columns, options, Origin())
-    except CellError as error:
-        raise InputError(f"Row {error.row} (counting from 0), {error}") from None
-    return pl.DataFrame([_copy(column) for column in frame])
+    return pl.DataFrame([_copy(column) for column in validate(columns, options, origin or Origin())])
 
 
 def _copy(column: pl.Series) -> pl.Series:
@@ -81,15 +78,16 @@ def _select(data: Any, wanted: Sequence[Field]) -> dict[Field, Any]:
         levels = [name for name in data.index.names if name is not None and name not in data.columns]
         data = data.reset_index(levels) if levels else data
         return {field: data.iloc[:, at] for field, at in found(data.columns).items()}
-    if _is_a(data, "pyarrow", "Table") or _is_a(data, "pyarrow", "RecordBatch"):
-        return {field: data.column(at) for field, at in found(data.column_names).items()}
     if isinstance(data, np.ndarray) and data.dtype.names:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
         values = list(data.values())
         return {field: values[at] for field, at in found(data).items()}
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pl.Series) and not _is_a(data, "pandas", "Series"):
-        return _select(pl.DataFrame(data), wanted)
+        return dict(import_module(_ARROW).stream_columns(data, wanted))
+    if hasattr(data, "fetchall") and getattr(data, "description", None):
+        rows = data.fetchall()  # a database cursor
+        return {field: [row[at] for row in rows] for field, at in found(c[0] for c in data.description).items()}
     if not isinstance(data, Iterable):
         raise InputError(f"Cannot make a table from {type(data).__name__}. {_ACCEPTED}")
     return _from_records([row if type(row) is dict else _as_mapping(row) for row in data], wanted)
@@ -132,10 +130,10 @@ def _columns(field: Field, cells: Any) -> list[Column]:
     if _is_a(cells, "pandas", "Series") or _is_a(cells, "pandas", "Index"):
         if isinstance(cells.dtype, np.dtype):
             cells = cells.to_numpy()
-        elif "pyarrow" in sys.modules and cells.dtype.name != "category":
-            cells = sys.modules["pyarrow"].array(cells)
+        elif cells.dtype.name != "category":
+            cells = import_module(_ARROW).series(cells, field)
     if _is_a(cells, "pyarrow", "Array") or _is_a(cells, "pyarrow", "ChunkedArray"):
-        cells = pl.Series(cells)
+        cells = import_module(_ARROW).series(cells, field)
     if isinstance(cells, np.ndarray):
         if cells.ndim != 1:
             raise InputError(f"Column {field.source!r} must have one dimension, not the shape {cells.shape}")
@@ -163,9 +161,8 @@ def _by_type(field: Field, cells: list[Any]) -> list[Column]:
     groups: defaultdict[type, dict[int, object]] = defaultdict(dict)
     for row, cell in enumerate(cells):
         plain = _plain(cell, field)
-        groups[next((kind for kind in _PLAIN_TYPES if isinstance(plain, kind)), str if plain is None else list)][
-            row
-        ] = plain
+        kind = next((kind for kind in _PLAIN_TYPES if isinstance(plain, kind)), str if plain is None else list)
+        groups[kind][row] = plain
     return [
         Column(field, pl.Series(list(group.values()), dtype=_PLAIN_TYPES.get(kind, pl.List(pl.Null))), list(group))
         for kind, group in groups.items()
@@ -200,8 +197,8 @@ def _plain(cell: Any, field: Field) -> object:
 def _exact_number(number: Decimal | Fraction | int, field: Field) -> object:
     try:
         real = float(number)
-        if field.kind == "str" and isinstance(number, int):
-            return str(number)
+        if field.kind == "str" and real == real and number == int(number):
+            return str(int(number))
     except (OverflowError, ValueError):
         return []
     if field.kind == "float" or real != real:

@@ -5,11 +5,11 @@ from importlib import import_module
 from typing import Any, TypeVar, overload
 
 from typedp.contracts.units import Unit
-from typedp.core.errors import InputError
 from typedp.core.forks import refuse_stalled_engine
 from typedp.core.private import loaded
 from typedp.core.raw_sources import remember
 from typedp.core.scope import refuse_inside_analysis
+from typedp.loading.files.notices import loading
 from typedp.loading.files.source import Path
 from typedp.loading.tables.options import DecimalMark, OnBadCell, Options
 from typedp.primitives.tables import operations
@@ -31,8 +31,11 @@ def read_table(
     *,
     user: Col[object, R],
     header: bool | None = None,
+    header_rows: int | None = None,
     columns: Sequence[str] | None = None,
     separator: str | None = None,
+    quoting: bool | None = None,
+    sheet: str | None = None,
     skip_lines: int | None = None,
     totals_row: bool | None = None,
     encoding: str | None = None,
@@ -48,8 +51,11 @@ def read_table(
     schema: type[R],
     *,
     header: bool | None = None,
+    header_rows: int | None = None,
     columns: Sequence[str] | None = None,
     separator: str | None = None,
+    quoting: bool | None = None,
+    sheet: str | None = None,
     skip_lines: int | None = None,
     totals_row: bool | None = None,
     encoding: str | None = None,
@@ -65,8 +71,11 @@ def read_table(
     *,
     user: Col[object, R] | None = None,
     header: bool | None = None,
+    header_rows: int | None = None,
     columns: Sequence[str] | None = None,
     separator: str | None = None,
+    quoting: bool | None = None,
+    sheet: str | None = None,
     skip_lines: int | None = None,
     totals_row: bool | None = None,
     encoding: str | None = None,
@@ -76,7 +85,9 @@ def read_table(
     missing: str | Sequence[str] | None = None,
     on_bad_cell: OnBadCell = "error",
 ) -> Table[R] | UserTable[R]:
-    """Load the columns of `schema` from a CSV, TSV or Parquet file, compressed or not.
+    """Load the columns of `schema` from a file, from a folder or pattern of parts, or from "-" for standard input.
+
+    It reads CSV, TSV, Parquet, JSON Lines, workbooks, and Stata, SPSS and SAS files, compressed or not.
 
     Every cell is checked here, so that no row can cause an error in an analysis. A file that can be read in two ways
     raises `InputError`, which names the option to set.
@@ -84,8 +95,11 @@ def read_table(
     Args:
         user: the column that tells whose row it is. Without one, here or in the schema, each row is one person.
         header: whether a line holds the columns' names. Without one, the columns are in the order of the schema.
+        header_rows: how many rows the header has, counted from the one with the names.
         columns: names for all of the file's columns, in their order. With `header=True` they replace the header.
         separator: the character between cells. A space stands for any run of blanks.
+        quoting: whether a cell that starts with a quote runs to the closing one. With False, quotes are plain text.
+        sheet: the name of the workbook's sheet, if several are in use.
         skip_lines: how many lines of title stand above the table.
         totals_row: whether the last row holds totals, and is left out.
         encoding: for text that is not UTF-8, UTF-16 or Windows-1252.
@@ -97,19 +111,7 @@ def read_table(
     """
     refuse_inside_analysis("Loading data")
     refuse_stalled_engine("Using a table")
-    options = Options(
-        header=header,
-        columns=columns,
-        separator=separator,
-        skip_lines=skip_lines,
-        totals_row=totals_row,
-        encoding=encoding,
-        decimal=decimal,
-        day_first=day_first,
-        date_format=date_format,
-        missing=missing,
-        on_bad_cell=on_bad_cell,
-    )
+    options = Options.among(locals())
     frame = import_module("typedp.loading.tables.formats").read_file(path, fields(schema), options)
     return wrap(frame, schema, user)
 
@@ -148,26 +150,27 @@ def table(
     missing: str | Sequence[str] | None = None,
     on_bad_cell: OnBadCell = "error",
 ) -> Table[R] | UserTable[R]:
-    """Make a private copy of a dict of columns, a list of records, or a polars, pandas or Arrow frame.
+    """Make a private copy of a dict of columns, a list of records, a frame, an Arrow stream or a database cursor.
 
     The options are those of `read_table`. A Spark frame is not copied: its rows stay in the cluster.
     """
     refuse_inside_analysis("Loading data")
     refuse_stalled_engine("Using a table")
     remember(data)
-    options = Options(
-        decimal=decimal, day_first=day_first, date_format=date_format, missing=missing, on_bad_cell=on_bad_cell
-    )
-    if any(base.__module__.startswith("pyspark.") for base in type(data).__mro__) and hasattr(data, "sparkSession"):
-        if options not in (Options(), Options(on_bad_cell="null")):
-            raise InputError("A Spark frame is taken as it is typed. Convert its columns in Spark, and set no option")
-        return wrap(data, schema, user, report_bad_cells=on_bad_cell == "error")
-    frame = import_module("typedp.loading.tables.frames").read_object(data, fields(schema), options)
+    options = Options.among(locals())
+    with loading():
+        if _is_on_spark(data):
+            return wrap(data, schema, user, options)
+        frame = import_module("typedp.loading.tables.frames").read_object(data, fields(schema), options)
     return wrap(frame, schema, user)
 
 
+def _is_on_spark(data: object) -> bool:
+    return any(base.__module__.startswith("pyspark.") for base in type(data).__mro__) and hasattr(data, "sparkSession")
+
+
 def wrap(
-    frame: object, schema: type[Schema], user: object = None, *, report_bad_cells: bool = False
+    frame: object, schema: type[Schema], user: object = None, options: Options | None = None
 ) -> Table[Any] | UserTable[Any]:
     """Make `frame` private. A polars frame must already have the schema's attribute names and types.
 
@@ -175,11 +178,9 @@ def wrap(
     """
     columns = fields(schema)
     found = user_of(schema, user)
-    on_spark = any(base.__module__.startswith("pyspark.") for base in type(frame).__mro__)
     adopted: Frame
-    if on_spark:
-        spark = import_module("typedp.loading.tables.spark_frames")
-        adopted = spark.adopt(frame, columns, report_bad_cells=report_bad_cells)
+    if _is_on_spark(frame):
+        adopted = import_module("typedp.loading.tables.spark_frames").adopt(frame, columns, options or Options())
     else:
         adopted = import_module("typedp.primitives.tables.engines.polars_frame").adopt(frame, columns)
     rows = RawRows(adopted, schema)

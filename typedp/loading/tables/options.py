@@ -1,11 +1,10 @@
 """The options of the table readers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeAlias
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import check_options
 
 OnBadCell: TypeAlias = Literal["error", "null"]
 DecimalMark: TypeAlias = Literal[".", ","]
@@ -16,8 +15,11 @@ class Options:
     """The keyword arguments of `read_table` that say how to read the data."""
 
     header: bool | None = None
+    header_rows: int | None = None
     columns: Sequence[str] | None = None
     separator: str | None = None
+    quoting: bool | None = None
+    sheet: str | None = None
     skip_lines: int | None = None
     totals_row: bool | None = None
     encoding: str | None = None
@@ -27,9 +29,16 @@ class Options:
     missing: str | Sequence[str] | None = None
     on_bad_cell: OnBadCell = "error"
 
+    @staticmethod
+    def among(arguments: Mapping[str, Any]) -> "Options":
+        return Options(**{field.name: arguments[field.name] for field in fields(Options) if field.name in arguments})
+
     def __post_init__(self) -> None:
-        check_options(self.header, self.separator, self.skip_lines)
-        for name in ("totals_row", "day_first"):
+        if self.header_rows is not None and (type(self.header_rows) is not int or self.header_rows < 1):
+            raise InputError(f"header_rows must be a whole number from 1 on, not {self.header_rows!r}")
+        if not isinstance(self.sheet, str | None):
+            raise InputError(f"sheet must be the name of a sheet, not {self.sheet!r}")
+        for name in ("quoting", "totals_row", "day_first"):
             if not isinstance(getattr(self, name), bool | None):
                 raise InputError(f"{name} must be True, False or None, not {getattr(self, name)!r}")
         for name in ("columns", "date_format", "missing"):

@@ -1,32 +1,42 @@
-"""Taking over a Spark frame: matching its columns, casting without errors, and fixing its rows."""
+"""Taking over a Spark frame: matching its columns, casting without errors, and fixing its rows.
+
+Spark's own casts of text are looser than ours, and depend on the session's time zone. So it reads only the plainest
+spellings. The distinct others come to the driver, are read as on polars, and go back in a join.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Final
 
+import polars as pl
+from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, types
+from pyspark.sql import DataFrame, functions, types
 
 from typedp.core.errors import InputError
-from typedp.loading.tables.cells import MISSING
+from typedp.loading.tables.cells import Column, Origin, present, validate
 from typedp.loading.tables.names import positions
+from typedp.loading.tables.options import Options
 from typedp.primitives.tables.engines.frame import Frame
 from typedp.primitives.tables.engines.spark_expressions import identifier
 from typedp.primitives.tables.engines.spark_frame import SparkFrame
 from typedp.primitives.tables.kinds import CALENDAR_RANGE, MICROSECONDS_PER_DAY, Kind
 from typedp.primitives.tables.schema import Field
 
+MAX_SPELLINGS = 2_000_000
 _BAD: Final = "_bad_cell"
 _TEXT: Final = (types.StringType, types.CharType, types.VarcharType)
 _WHOLE: Final = (
     "IF({0} % 1 = 0 AND CAST({0} AS DOUBLE) < 1e19, try_cast(try_cast({0} AS DECIMAL(38, 0)) AS BIGINT), NULL)"
 )
-_NTZ_MICROSECONDS: Final = (
-    "IF({0} BETWEEN TIMESTAMP_NTZ '0001-01-01 00:00:00' AND TIMESTAMP_NTZ '9999-12-31 23:59:59.999999', "
-    "timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', {0}), NULL)"
-)
+_ZONE = "(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])"
+_ISO = f"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}([ T]([01][0-9]|2[0-3])(:[0-5][0-9]){{2}}([.][0-9]{{1,9}})?{_ZONE}?)?"
+_INTEGER = "-?[0-9]{1,19}"
+# Not 1.234, which may be a thousand.
+_REAL = f"{_INTEGER}|-?(?![1-9][0-9]{{0,2}}[.][0-9]{{3}}$)[0-9]+[.][0-9]+([eE][+-]?[0-9]{{1,2}})?"
 
 
-def adopt(data: DataFrame, fields: Sequence[Field], *, report_bad_cells: bool) -> Frame:
+def adopt(data: DataFrame, fields: Sequence[Field], options: Options) -> Frame:
     """A cell that does not fit its column is reported, or else becomes null.
 
     The rows are computed now and kept in the cluster. Otherwise the owner's own query would run again in every
@@ -34,37 +44,69 @@ def adopt(data: DataFrame, fields: Sequence[Field], *, report_bad_cells: bool) -
     """
     if not hasattr(data, "localCheckpoint") or data.isStreaming:
         raise InputError("A table needs a Spark DataFrame that is not a stream")
-    layout = data.schema.fields
-    columns, complaints = [], []
-    found = positions([column.name for column in layout], fields, "The Spark frame")
-    for number, (field, position) in enumerate(found.items()):
-        source, given = f"source{position}", layout[position].dataType
-        stored = _stored(source, given, field)
-        columns.append(f"{stored} AS {identifier(field.name)}")
-        complaints.append(f"WHEN {_is_present(source, given)} AND {stored} IS NULL THEN {number}")
-    if report_bad_cells:
-        columns.append(f"CASE {' '.join(complaints)} END AS {_BAD}")
-    numbered = data.toDF(*(f"source{position}" for position in range(len(layout))))
+    if options.missing is not None:
+        raise InputError("missing= does not apply to a Spark frame. Replace those values by null in Spark")
     try:
-        kept = numbered.selectExpr(*columns).localCheckpoint(eager=True)
-        bad = kept.selectExpr(f"min({_BAD})", f"count({_BAD})").collect()[0] if report_bad_cells else (None, 0)
-    except PySparkException as error:
-        raise InputError(f"Spark could not compute the frame: {str(error).splitlines()[0]}") from error
-    if bad[0] is not None:
-        field = list(found)[bad[0]]
+        kept = _converted(data, fields, options).localCheckpoint(eager=True)
+        reports = options.on_bad_cell == "error"
+        first, count = kept.selectExpr(f"min({_BAD})", f"count({_BAD})").collect()[0] if reports else (0, 0)
+    except (PySparkException, Py4JError) as error:
+        cause = str(getattr(error, "java_exception", error)).splitlines()[0]
+        raise InputError(f"Spark could not compute the frame: {cause}") from None
+    if count:
         raise InputError(
-            f'The Spark frame has bad cells in {bad[1]:,} of its rows: "{field.source}" holds one that is no '
-            f'{field.kind}. Mend them, or set on_bad_cell="null"'
+            f'The Spark frame has bad cells in {count:,} of its rows: "{fields[first].source}" holds one that is no '
+            f'{fields[first].kind}. Mend them, or set on_bad_cell="null"'
         )
     return SparkFrame(kept.drop(_BAD))
 
 
-def _is_present(column: str, given: types.DataType) -> str:
-    if isinstance(given, _TEXT):
-        spellings = ", ".join(f"X'{spelling.encode().hex()}'" for spelling in MISSING)
-        return f"CAST(lower(trim({column})) AS BINARY) NOT IN ({spellings})"
-    is_real = isinstance(given, types.FloatType | types.DoubleType)
-    return f"{column} IS NOT NULL" + f" AND NOT isnan({column})" * is_real
+def _converted(data: DataFrame, fields: Sequence[Field], options: Options) -> DataFrame:
+    found, layout = positions(data.columns, fields, "The Spark frame"), data.schema.fields
+    data = data.toDF(*(f"source{at}" for at in range(len(layout))))
+    data = data.selectExpr(*(f"source{found[field]} AS c{at}" for at, field in enumerate(fields)))
+    columns, complaints, unusual = [], [], {}
+    for at, field in enumerate(fields):
+        cell, given = f"c{at}", layout[found[field]].dataType
+        is_present = f"NOT isnan({cell})" if isinstance(given, types.FractionalType) else "TRUE"
+        stored = _stored(cell, given, field)
+        if isinstance(given, _TEXT) and field.kind != "str":
+            text = str(_cast(cell, given, "str"))
+            is_plain = f"({text} RLIKE r'^({_plain_spelling(field.kind, options)})\\z')"
+            # One 0.5 stands for all that Spark reads with a point, as evidence about the decimal mark.
+            unusual[at] = f"IF({is_plain}, IF({field.kind == 'float'} AND contains({text}, '.'), '0.5', NULL), {text})"
+            stored, is_present = f"IF({is_plain}, {stored}, value{at})", f"({is_plain} OR present{at})"
+        columns.append(f"{stored} AS {identifier(field.name)}")
+        complaints.append(f"WHEN {cell} IS NOT NULL AND {is_present} AND {stored} IS NULL THEN {at}")
+    if unusual:
+        data = _with_readings(data.localCheckpoint(eager=True), unusual, fields, options)
+    return data.selectExpr(*columns, f"CASE {' '.join(complaints)} END AS {_BAD}")
+
+
+def _plain_spelling(kind: Kind, options: Options) -> str:
+    if kind in CALENDAR_RANGE:
+        return "(?!)" if options.date_format else _ISO
+    return "true|false" if kind == "bool" else _REAL if kind == "float" and options.decimal != "," else _INTEGER
+
+
+def _with_readings(data: DataFrame, unusual: dict[int, str], fields: Sequence[Field], options: Options) -> DataFrame:
+    """Add the value of each unusual spelling, and whether it means a value at all."""
+    spellings = {}
+    for at, text in unusual.items():
+        distinct = data.selectExpr(text).distinct().limit(MAX_SPELLINGS + 1).collect()
+        if len(distinct) > MAX_SPELLINGS:
+            problem = f"more than the limit of {MAX_SPELLINGS:,} unusual spellings. Convert it in Spark"
+            raise InputError(f'The column "{fields[at].source}" has {problem}')
+        spellings[at] = pl.DataFrame({f"text{at}": [row[0] for row in distinct]}, {f"text{at}": pl.String})
+    texts = pl.concat(spellings.values(), how="horizontal_extend")
+    columns = {at: Column(fields[at], texts[f"text{at}"]) for at in unusual}
+    values = validate([*columns.values()], replace(options, on_bad_cell="null"), Origin(lambda _: "The Spark frame"))
+    for at, column in columns.items():
+        read = {f"text{at}": column.cells, f"value{at}": values[column.field.name].to_physical()}
+        readings = pl.DataFrame(read | {f"present{at}": present(column, options, Origin()).is_not_null()})
+        known = functions.broadcast(data.sparkSession.createDataFrame(readings.drop_nulls(f"text{at}").to_arrow()))
+        data = data.join(known, functions.expr(f"text{at} = {unusual[at]}"), "left")
+    return data
 
 
 def _stored(column: str, given: types.DataType, field: Field) -> str:
@@ -82,22 +124,24 @@ def _cast(sql: str, given: types.DataType, kind: Kind) -> str | None:
     is_whole = isinstance(given, types.IntegralType | types.BooleanType)
     is_number = is_whole or isinstance(given, types.NumericType)
     match kind:
-        case "int" if is_whole:
-            return f"CAST({sql} AS BIGINT)"
+        case "int" if is_whole or is_text:
+            return f"try_cast({sql} AS BIGINT)"
         case "int" if is_number:
             return _WHOLE.format(sql)
-        case "int" if is_text:
-            return _WHOLE.format(f"try_cast({sql} AS DECIMAL(38, 18))")
         case "float" if is_number or is_text:
             return f"nanvl(try_cast({sql} AS DOUBLE), CAST(NULL AS DOUBLE))"
         case "bool" if is_text or isinstance(given, types.BooleanType):
             return f"try_cast({sql} AS BOOLEAN)"
         case "bool" if is_number:
             return f"(CASE WHEN {sql} = 1 THEN TRUE WHEN {sql} = 0 THEN FALSE END)"
-        case "str" if is_text or is_whole:
+        case "str" if is_text or is_whole or isinstance(given, types.BinaryType):
             return f"make_valid_utf8(CAST(CAST(CAST({sql} AS STRING) AS BINARY) AS STRING))"
-        case "date" if is_text or isinstance(given, types.DateType):
-            return f"CAST(unix_date(try_cast({sql} AS DATE)) AS BIGINT)"
+        case "str" if isinstance(given, types.DecimalType):
+            return f"IF({sql} % 1 = 0, CAST(try_cast({sql} AS DECIMAL(38, 0)) AS STRING), NULL)"
+        case "str" if is_number:
+            return f"CAST({_WHOLE.format(sql)} AS STRING)"
+        case "date" if is_text or isinstance(given, types.DateType | types.TimestampNTZType):
+            return f"CAST(unix_date(try_cast({f'left({sql}, 10)' if is_text else sql} AS DATE)) AS BIGINT)"
         case "date" if (moment := _cast(sql, given, "datetime")) is not None:
             return f"(try_subtract({moment}, pmod({moment}, {MICROSECONDS_PER_DAY})) div {MICROSECONDS_PER_DAY})"
         case "datetime" if isinstance(given, types.TimestampType):
@@ -105,5 +149,8 @@ def _cast(sql: str, given: types.DataType, kind: Kind) -> str | None:
         case "datetime" if isinstance(given, types.DateType):
             return f"try_multiply(CAST(unix_date({sql}) AS BIGINT), {MICROSECONDS_PER_DAY})"
         case "datetime" if is_text or isinstance(given, types.TimestampNTZType):
-            return _NTZ_MICROSECONDS.format(f"try_cast({sql} AS TIMESTAMP_NTZ)")
+            # With a zone of its own, the session's plays no part.
+            text = f"CAST({sql} AS STRING)"
+            zone = f"CASE WHEN length({text}) = 10 THEN 'T00:00:00Z' WHEN {text} RLIKE '{_ZONE}$' THEN '' ELSE 'Z' END"
+            return f"unix_micros(try_cast(concat({text}, {zone}) AS TIMESTAMP_LTZ))"
     return None
