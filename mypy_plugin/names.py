@@ -1,5 +1,6 @@
 """The few names of the library that the plugin knows. Primitives are not among them: their signatures say it all."""
 
+import sys
 from typing import Final
 
 ANALYSIS: Final = "typedp.core.analysis.Analysis"
@@ -33,3 +34,9 @@ UNBOUNDED_ALIAS: Final = "typedp.contracts.statement.Unbounded"
 
 def in_library(fullname: str) -> bool:
     return fullname.startswith("typedp.")
+
+
+def is_known_library(fullname: str) -> bool:
+    """Whether it is of a package that changes nothing of the caller's but what it is given."""
+    package = fullname.partition(".")[0]
+    return package in sys.stdlib_module_names or package in ("typedp", "numpy", "scipy", "polars", "pandas", "tqdm")

@@ -28,7 +28,7 @@ from ..signatures.targets import Target, checked_function, read_cost
 from ..signatures.types import ANY, any_unit, literal, opened
 from ..verifier.calls.checked_calls import checked_steps
 from ..verifier.calls.substitution import AlreadyReported, Negative, NotKnown
-from ..verifier.proof import list_spends
+from ..verifier.judging import list_spends
 from ..verifier.spent import FREE, Spent, spend
 from ..verifier.values.kinds import Number
 from ..verifier.walk import RunsWalk
@@ -71,7 +71,7 @@ def run_signature(checker: Checker, ctx: MethodSigContext) -> CallableType:
 
 def on_run(checker: Checker, ctx: MethodContext) -> None:
     call = ctx.context
-    if checker.deferred or names.in_library(checker.module) or is_inside(checker):
+    if checker.deferred or names.in_library(checker.module) or is_inside(checker) or checker.session.muted:
         return
     if not isinstance(call, CallExpr) or not isinstance(ctx.type, Instance) or not ctx.args or not ctx.args[0]:
         return

@@ -30,6 +30,7 @@ from .. import names
 from ..findings import Finding, TooComplex
 from ..mypy_api import expand_type, is_subtype
 from ..mypy_api.checker import Checker
+from ..signatures.helpers import private_helpers
 from ..signatures.targets import Target, checked_function
 from ..signatures.types import ANY, any_unit, literal, mentions_private, opened, places, rewrite, with_argument
 from ..verifier.calls.binding import Argument, Binding, choose
@@ -92,6 +93,16 @@ def open_analysis(ctx: MethodSigContext) -> CallableType:
     return signature.copy_modified(name=name, arg_types=types)
 
 
+def open_helper(checker: Checker, ctx: FunctionSigContext, module: str) -> CallableType:
+    """The same for a plain function that the verifier follows. It computes the bound of the result too."""
+    signature = ctx.default_signature
+    if module != checker.module or not (
+        checker.session.muted or is_inside(checker) or checker.function in private_helpers(checker)
+    ):
+        return signature
+    return open_parameters(signature).copy_modified(ret_type=opened(signature.ret_type))
+
+
 def on_checked_call(checker: Checker, ctx: MethodContext) -> Type | None:
     targets = checked_function(ctx.type, getattr(getattr(ctx.context, "callee", None), "name", ""))
     return None if targets is None else on_call(checker, ctx, targets)
@@ -141,8 +152,8 @@ def _refined(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *,
             source = _receiver(ctx.context, given) or TempNode(ctx.type)
             given.insert(0, Argument(argument(walk, source, ctx.type, needed=True), source, type=ctx.type))
         bindings = choose(targets, given, lambda given: given.type)
-        if not inside and not checker.deferred and bindings:
-            checker.report(_outside(bindings[0], given, ctx))
+        if not inside and not checker.deferred and bindings and (findings := _outside(bindings[0], given, ctx)):
+            checker.report(() if checker.function in private_helpers(checker) else findings)
         results = [Substitution(b, walk.known).result(b.target.result) for b in bindings if b.target.refusal is None]
         result = join_all(results, walk.known)
     except (Negative, FormulaError, TooComplex):

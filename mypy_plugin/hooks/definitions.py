@@ -22,7 +22,8 @@ from ..mypy_api.syntax import statements_in
 from ..signatures.declarations import Declared, declared, marking
 from ..signatures.parameters import Own
 from ..signatures.types import ANY, class_of, opened, shape_of
-from ..verifier.proof import Proof, verify
+from ..verifier.judging import Proof
+from ..verifier.proof import verify
 from .user_columns import declared_users
 
 

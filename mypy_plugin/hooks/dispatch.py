@@ -27,6 +27,7 @@ from .. import names
 from ..mypy_api.checker import Checker, Session, analyze_instance, applied_expression
 from ..mypy_api.edits import code_digest, mark_fresh_trees
 from ..mypy_api.plugins import confine_others
+from ..signatures.helpers import takes_private
 from ..signatures.targets import Target, method, primitive
 from . import budgets, definitions, overrides, user_columns
 from . import call_types as refining
@@ -107,7 +108,12 @@ class TypedpPlugin(Plugin):
         return lambda ctx: refining.respell(analyze_instance(ctx.api, info, ctx.type))
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
-        if not names.in_library(fullname) or self._primitive(fullname) is None:
+        if not names.in_library(fullname):
+            symbol = None if names.is_known_library(fullname) else self.lookup_fully_qualified(fullname)
+            if symbol is None or not takes_private(symbol.node):
+                return None
+            return lambda ctx: refining.open_helper(self.session.checker(ctx.api), ctx, fullname.rpartition(".")[0])
+        if self._primitive(fullname) is None:
             return None
         return lambda ctx: refining.open_primitive(self.session.checker(ctx.api), ctx)
 

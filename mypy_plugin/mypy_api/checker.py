@@ -50,6 +50,8 @@ class Session:
         self.tables: Tables | None = None
         self.runs: Runs = {}
         """For the gate: the cost of each call of `Budget.run`, where its arguments show it."""
+        self.muted = False
+        """Set while a copy of a function is checked only for its types."""
         self.indirect: dict[str, set[str]] = {}
         self.memo: dict[object, object] = {}
         """Results about the current module, which hold until its tree changes."""
@@ -75,6 +77,20 @@ class Checker:
 
     def __init__(self, checker: TypeChecker, session: Session) -> None:
         self._checker, self.session = checker, session
+
+    @property
+    def raw(self) -> TypeChecker:
+        """For this folder only."""
+        return self._checker
+
+    @property
+    def statements(self) -> list[Statement]:
+        return self._checker.tree.defs
+
+    @property
+    def function(self) -> nodes.FuncItem | None:
+        """The top-level function or method that is being checked."""
+        return self._checker.scope.top_level_function()
 
     @property
     def module(self) -> str:
@@ -198,11 +214,11 @@ class Checker:
         if not function.expanded or function.expanded[-1] is function:
             return types.get
         copy = function.expanded[-1]
-        by_place = {_place(node): types[node] for node in get_subexpressions(copy.body) if node in types}
-        return lambda node: by_place.get(_place(node))
+        by_place = {place_of(node): types[node] for node in get_subexpressions(copy.body) if node in types}
+        return lambda node: by_place.get(place_of(node))
 
     def report(self, findings: Iterable[Finding]) -> None:
-        for finding in findings:
+        for finding in () if self.session.muted else findings:
             where, code = finding.where, _CODES[finding.code]
             if finding.echo and self._counts_errors_at(where) and self._has_error(where):
                 continue
@@ -256,7 +272,7 @@ def _span(where: Context) -> Span:
     return Span(where.line, max(where.column, 0), where.end_line, where.end_column)
 
 
-def _place(node: Expression) -> tuple[object, ...]:
+def place_of(node: Expression) -> tuple[object, ...]:
     return type(node), node.line, node.column, node.end_line, node.end_column
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from mypy import nodes
 from mypy.nodes import Decorator, Expression, FuncDef, NameExpr, Statement
 from mypy.patterns import AsPattern, ClassPattern, MappingPattern, OrPattern, Pattern, SequencePattern, StarredPattern
+from mypy.server.subexpr import get_subexpressions
 
 
 def blocks_of(statement: Statement) -> list[nodes.Block]:
@@ -87,10 +89,12 @@ def pattern_parts(pattern: Pattern) -> Iterator[Pattern | NameExpr]:
             yield from [part] if isinstance(part, NameExpr) else pattern_parts(part)
 
 
-def bindings_in(statements: list[Statement], expressions: Iterable[Expression]) -> dict[str, list[Expression | None]]:
+def bindings_in(
+    statements: list[Statement], expressions: Iterable[Expression], *, nested: bool = True
+) -> dict[str, list[Expression | None]]:
     """For each name that a scope binds: the expression of each plain assignment, and None for any other binding."""
     found: dict[str, list[Expression | None]] = {}
-    for statement in statements_in(statements, nested=True):
+    for statement in statements_in(statements, nested=nested):
         others: list[Expression | None] = []
         match statement:
             case nodes.AssignmentStmt() if not isinstance(statement.rvalue, nodes.TempNode):
@@ -117,3 +121,23 @@ def bindings_in(statements: list[Statement], expressions: Iterable[Expression]) 
         if isinstance(expression, nodes.AssignmentExpr):
             found.setdefault(expression.target.name, []).append(None)
     return found
+
+
+@lru_cache(maxsize=256)
+def locals_of(function: nodes.FuncItem) -> frozenset[str]:
+    """The names that a function binds itself, which hide those of the scopes around it."""
+    found, elsewhere = {argument.variable.name for argument in function.arguments}, set()
+    statements = list(statements_in(function.body.body))
+    parts = get_subexpressions(function.body)
+    nested = [item for item in (*statements, *parts) if isinstance(item, nodes.FuncItem | Decorator | nodes.ClassDef)]
+    inner = {part for item in nested for part in get_subexpressions(item)}
+    for statement in statements:
+        if isinstance(statement, nodes.GlobalDecl | nodes.NonlocalDecl):
+            elsewhere.update(statement.names)
+        elif isinstance(statement, nodes.Import | nodes.ImportFrom):
+            written = statement.ids if isinstance(statement, nodes.Import) else statement.names
+            found.update(alias or name.partition(".")[0] for name, alias in written)
+        elif isinstance(statement, FuncDef | Decorator | nodes.OverloadedFuncDef | nodes.ClassDef):
+            found.add(statement.name)
+    found.update(bindings_in(function.body.body, (part for part in parts if part not in inner), nested=False))
+    return frozenset(name.rstrip("'") for name in found - elsewhere)

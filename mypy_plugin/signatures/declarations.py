@@ -21,7 +21,9 @@ from .. import names
 from ..constants.reading import Constants
 from ..findings import Finding, quote
 from ..mypy_api.checker import Checker
+from ..verifier.values.entry import bounded_paths
 from ..verifier.values.kinds import Collection, Number, Public
+from ..verifier.values.measuring import field_of, measured
 from ..verifier.values.references import named_constant
 from ..verifier.walk import ExpressionWalk, Signs, Terms
 from .parameters import Own, resolve
@@ -61,13 +63,14 @@ class Declared:
 
     @cached_property
     def named(self) -> frozenset[str]:
-        """The parameters that its formulas mention."""
-        return frozenset(split_symbol(symbol).name for statement in self.statements for symbol in statement.symbols)
+        """The symbols that its formulas mention."""
+        return frozenset(symbol for statement in self.statements for symbol in statement.symbols)
 
     @cached_property
     def known(self) -> Signs:
         unsigned = (symbol for statement in self.statements for symbol in statement.unsigned)
-        return Signs(unsigned, (own.name for own in self.parameters.values() if own.is_bounded))
+        paths = (path for own in self.parameters.values() for path, _ in bounded_paths(own.name, own.shape))
+        return Signs(unsigned, paths)
 
     @cached_property
     def terms(self) -> Terms:
@@ -218,10 +221,10 @@ class _Reader:
         return str(replace(statement, defaults=defaults, positions=positions, flags=flags))
 
     def _default(self, symbol: str, source: Expression) -> Formula | None:
-        value = self.walk.evaluate(source)
-        if split_symbol(symbol).is_length:
-            value = value.length if type(value) is Collection and value.length and not value.sites else Public()
-        return value.formula if type(value) is Number and value.exact and not value.formula.symbols else None
+        parts = split_symbol(symbol)
+        whole = field_of(self.walk.evaluate(source), parts.path)
+        value = None if type(whole) is Collection and whole.sites else measured(whole, parts, ())
+        return value.formula if value is not None and value.exact and not value.formula.symbols else None
 
     def _flags(self) -> frozenset[str]:
         """What callers must know, and cannot see from where they are."""

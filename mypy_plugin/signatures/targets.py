@@ -114,6 +114,17 @@ class Target:
         return any(parameter.part is not None for parameter in self.parameters)
 
     @cached_property
+    def is_linear(self) -> bool:
+        """Whether it pays a multiple of what it runs, and so can pay as that goes."""
+        return self.step is not None and not any("amplified" in str(formula) for formula in self.step.amounts.values())
+
+    @cached_property
+    def length(self) -> Formula | None:
+        """The most items or cells that its result has."""
+        stated = [*self.statements, *(slot.bound for slot in self.result_slots if isinstance(slot.bound, Statement))]
+        return next((text.length for text in stated if text.length is not None and self.kind == "primitive"), None)
+
+    @cached_property
     def takes_clipped(self) -> bool:
         return any(not slot.private for parameter in self.parameters for slot in slots_of(parameter.shape))
 
@@ -247,6 +258,7 @@ def _overload(name: str, signature: CallableType, owner: TypeInfo | None, user_w
         try:
             statement = statement_in(costs[1])
             target.step = None if statement is None else stated_step(statement)
+            target.statements += filter(None, [statement])
         except FormulaError:
             target.step = None
     _name_the_operand(target)

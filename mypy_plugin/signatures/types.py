@@ -28,7 +28,18 @@ from mypy.types import (
 from typedp.algebra.formula import FormulaError
 from typedp.contracts import overloads, shapes
 from typedp.contracts.overloads import ANYTHING, Kind
-from typedp.contracts.shapes import HAS_BOUND, MAX_DEPTH, PRIVATE, UNIT_OF_CLASS, Input, Layer, Named, Shape, Slot
+from typedp.contracts.shapes import (
+    HAS_BOUND,
+    MAX_DEPTH,
+    PRIVATE,
+    UNIT_OF_CLASS,
+    Input,
+    Layer,
+    Named,
+    Shape,
+    Slot,
+    slots_of,
+)
 from typedp.contracts.statement import Statement, read_statement
 from typedp.contracts.units import Unit
 
@@ -36,6 +47,9 @@ from .. import names
 from ..mypy_api import expand_type_by_instance, map_instance_to_supertype
 
 ANY = AnyType(TypeOfAny.special_form)
+INTEGERS = ("builtins.int", "builtins.bool", "numpy.integer")
+_NUMBERS = (*INTEGERS, "builtins.float", "fractions.Fraction", "numpy.floating")
+_SELF_CONTAINED = ("datetime", "decimal", "logging", "numpy", "pandas", "pathlib", "polars", "random", "typedp")
 
 
 def layer_of(typ: Type) -> Layer:
@@ -177,8 +191,11 @@ def mentions_private(typ: Type | None, depth: int = MAX_DEPTH) -> bool:
     if type(proper) is Instance:
         if proper.type.has_base(PRIVATE):
             return True
-        if not proper.args or proper.type.fullname in names.CHECKED_CLASSES:
+        if proper.type.fullname in names.CHECKED_CLASSES:
             return False
+        fields = record_fields(proper) if "dataclass" in proper.type.metadata else None
+        if fields and not names.in_library(proper.type.fullname):
+            return any(slot.private for slot in slots_of(shape_of(proper)))
         parts: tuple[Type, ...] | list[Type] = proper.args
     elif isinstance(proper, TupleType | UnionType):
         parts = proper.items
@@ -278,6 +295,37 @@ def any_unit(typ: Type) -> Type:
 def literal(text: str | None, string: Instance) -> Type:
     """The type argument for a formula; plain `str` if it is open."""
     return string if text is None else LiteralType(text, string)
+
+
+def is_number(typ: Type, classes: tuple[str, ...] = _NUMBERS) -> bool:
+    proper = get_proper_type(typ)
+    if isinstance(proper, UnionType):
+        return all(is_number(item, classes) for item in proper.items)
+    if isinstance(proper, TypeVarType):
+        return all(is_number(option, classes) for option in proper.values or [proper.upper_bound])
+    instance = proper.fallback if isinstance(proper, LiteralType) else proper
+    return isinstance(instance, Instance) and any(map(instance.type.has_base, classes))
+
+
+def is_immutable(typ: Type | None) -> bool:
+    """Whether a value of this type neither is nor holds a list, a dict or an object of the user's."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, UnionType | TupleType):
+        return all(map(is_immutable, proper.items))
+    if not isinstance(proper, Instance):
+        return isinstance(proper, LiteralType | NoneType)
+    is_text = proper.type.fullname in ("builtins.str", "builtins.bytes", "builtins.range")
+    return is_text or is_number(proper) or proper.type.fullname.partition(".")[0] in _SELF_CONTAINED
+
+
+def takes_anything(typ: Type | None) -> bool:
+    """Whether mypy lets a function of this type, or in it, be called with any arguments."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, CallableType):
+        return proper.is_ellipsis_args or any(type(get_proper_type(own)) is AnyType for own in proper.arg_types)
+    parts = proper.args if isinstance(proper, Instance) else getattr(proper, "items", ())
+    is_partial = isinstance(proper, Instance) and proper.type.fullname == "functools.partial"
+    return proper is None or isinstance(proper, AnyType) or (not is_partial and any(map(takes_anything, parts)))
 
 
 def is_integer(typ: Type | None) -> bool:

@@ -2,65 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from mypy.nodes import Context, Expression
-from mypy.types import Type
+from mypy.nodes import Context
 
 from typedp.algebra.amounts import show
-from typedp.algebra.formula import ONE, ZERO, Formula, FormulaError
-from typedp.algebra.measures import EPSILON, RHO, Measure
-from typedp.algebra.order import maximum
+from typedp.algebra.formula import ZERO, Formula, FormulaError
+from typedp.algebra.measures import EPSILON, RHO
+from typedp.algebra.order import EVERY_SYMBOL, maximum, substitute
 from typedp.contracts.costs import advanced_limit
 from typedp.contracts.shapes import slots_of
 from typedp.contracts.statement import Statement
 
-from ..findings import Finding, TooComplex, amount
+from ..findings import Finding, TooComplex
 from ..mypy_api.checker import written_body
 from ..signatures.declarations import Declared
-from ..signatures.parameters import entry_value
 from ..signatures.types import shape_of
+from .advice import about_disjoint_filters
 from .calls import call_expressions  # noqa: F401  (they register their rules)
+from .facts import Symbols
+from .judging import Goal, Proof, cost_text, how_to_declare, judge
+from .namespaces import TypeOf
 from .rules import handlers, statements  # noqa: F401
 from .rules.assignment import set_variable
 from .rules.closures import check_captures
-from .spent import Spend, Spent
+from .solving import SolvingWalk
+from .spent import costlier
 from .values.arithmetic import count
 from .values.containers import allocate
-from .values.kinds import Collection, Number, Value
-from .walk import Heap, Tactic, Terms, Walk
+from .values.entry import bounded_paths, entry_value
+from .values.kinds import Collection, Number, Value, parts_of
+from .walk import Heap, Signs, Tactic, Terms, Walk
 
 _MAX_WALKS = 8
-_MAX_NOTES = 30
-TypeOf = Callable[[Expression], Type | None]
-
-
-@dataclass(frozen=True)
-class Goal:
-    """One composition rule with its limit. An analysis that takes either an epsilon or a rho has two."""
-
-    measure: Measure | None
-    limit: Formula | None = None
-    delta: Formula = ZERO
-    given: str | None = None
-    """The parameter that is known to be above 0."""
-    unused: tuple[str, ...] = ()
-    """The parameters that are known to be 0."""
-    advanced: str | None = None
-
-
-@dataclass(frozen=True)
-class Proof:
-    findings: list[Finding]
-    cost: str = ""
+_MAX_CASES = 64
+_ABOUT_AMOUNTS = ("dp-budget", "dp-unknown-cost", "dp-sensitivity")
 
 
 def verify(declared: Declared, type_of: TypeOf) -> Proof:
     proofs = []
     for goal in _goals(declared):
-        proofs.append(_best_proof(declared, goal, type_of))
+        proofs.append(_Prover(declared, goal, type_of).best())
         if proofs[-1].findings:
             return proofs[-1]
     return Proof([], " or ".join(proof.cost for proof in proofs))
@@ -81,36 +65,107 @@ def _goals(declared: Declared) -> Iterator[Goal]:
             yield Goal(measure, formula, cost.step.delta, str(formula) if unused else None, unused)
 
 
-def _best_proof(declared: Declared, goal: Goal, type_of: TypeOf) -> Proof:
+@dataclass
+class _Prover:
     """Each way of walking is sound, so any one that succeeds is a proof. The quickest comes first."""
-    name = declared.definition.name
-    try:
-        walk = _settled_walk(declared, goal, type_of, coarse=False, unroll=False)
-        first = _judge(walk, goal)
-    except (TooComplex, FormulaError, RecursionError) as error:
-        reason = (
-            "it nests too deep"
-            if isinstance(error, RecursionError)
-            else f"in a formula, {error}"
-            if isinstance(error, FormulaError)
-            else error
+
+    declared: Declared
+    goal: Goal
+    type_of: TypeOf
+    cases: int = 0
+
+    def best(self) -> Proof:
+        function = self.declared.definition.func
+        try:
+            first = judge(walk := self._walk(Tactic()), self.goal)
+        except (TooComplex, FormulaError, RecursionError) as error:
+            reason = f"in a formula, {error}" if isinstance(error, FormulaError) else error
+            reason = "it nests too deep" if isinstance(error, RecursionError) else reason
+            message = f'"{function.name}" is too complex to verify: {reason}'
+            return Proof([Finding(function, "dp-unchecked", message, "Split it into smaller analyses")])
+        if not any(finding.code in _ABOUT_AMOUNTS for finding in first.findings):
+            return first
+        failed: list[tuple[Walk, Proof]] = []
+        for solving in (False, True):
+            for other_walk, other in self._other_ways(walk.tactic, solving=solving):
+                if not other.findings:
+                    return other
+                failed.append((other_walk, other))
+        best = _clearest(first, failed, self.goal)
+        if (last := best.findings[-1]).code == "dp-budget" and (pointer := about_disjoint_filters(function)):
+            best.findings[-1] = replace(last, notes=(*last.notes, (last.where, pointer)))
+        return best
+
+    def _other_ways(self, tried: Tactic, *, solving: bool) -> Iterator[tuple[Walk, Proof]]:
+        for coarse, unroll in ((False, False), (True, False), (False, True), (True, True))[not solving :]:
+            if (tried.left_loop_early or not coarse) and (tried.could_unroll or not unroll):
+                try:
+                    walk, proof = self._by_cases(Tactic(coarse, unroll), solving=solving)
+                except (TooComplex, FormulaError, RecursionError):
+                    continue
+                tried.left_loop_early |= walk.tactic.left_loop_early
+                tried.could_unroll |= walk.tactic.could_unroll
+                yield walk, proof
+
+    def _by_cases(
+        self, tactic: Tactic, *, solving: bool, outcomes: Mapping[Context, bool] | None = None
+    ) -> tuple[Walk, Proof]:
+        """Where joining two branches loses too much, prove the body once for each outcome of a test."""
+        self.cases = self.cases + 1 if outcomes else 0
+        walk = self._walk(replace(tactic, outcomes=outcomes or {}), solving=solving)
+        proof = judge(walk, self.goal)
+        fork = next((node for node in walk.tactic.forks if node not in walk.tactic.outcomes), None)
+        is_open = proof.findings and all(finding.code in _ABOUT_AMOUNTS for finding in proof.findings)
+        if fork is None or not is_open or self.cases >= _MAX_CASES:
+            return walk, proof
+        spent = []
+        for outcome in (True, False):
+            _, case = self._by_cases(tactic, solving=solving, outcomes={**(outcomes or {}), fork: outcome})
+            if case.findings:
+                return walk, replace(case, spent=proof.spent) if case.is_refuted else proof
+            spent.append(case.spent)
+        most = costlier(spent[0], spent[1], walk.known)
+        return walk, Proof(
+            [], cost_text(walk, self.goal, most.amount, most.delta) if self.goal.limit is not None else "", most
         )
-        message = f'"{name}" is too complex to verify: {reason}'
-        return Proof([Finding(declared.definition.func, "dp-unchecked", message, "Split it into smaller analyses")])
-    if not any(finding.code in ("dp-budget", "dp-unknown-cost", "dp-sensitivity") for finding in first.findings):
-        return first
-    for coarse, unroll in ((True, False), (False, True), (True, True)):
-        if (walk.tactic.left_loop_early or not coarse) and (walk.tactic.could_unroll or not unroll):
-            try:
-                other = _judge(_settled_walk(declared, goal, type_of, coarse=coarse, unroll=unroll), goal)
-            except (TooComplex, FormulaError):
-                continue
-            if not other.findings:
-                return other
-            if any(f.code == "dp-unknown-cost" for f in first.findings) and all(
-                f.code == "dp-budget" for f in other.findings
-            ):
-                first = other
+
+    def _walk(self, tactic: Tactic, *, solving: bool = False) -> Walk:
+        declared, heap, terms = self.declared, Heap(), _terms(self.declared, self.goal)
+        for _ in range(_MAX_WALKS):
+            walk = (SolvingWalk if solving else Walk)(
+                declared.definition.name, self.type_of, terms, declared.known, replace(tactic, forks=[]), heap
+            )
+            if solving:
+                walk.symbols = Symbols()
+                walk.known = Signs(walk.known.checked, walk.known.bounded, walk.symbols.non_negative)
+            _enter(walk, declared, self.goal)
+            walk.execute(written_body(declared.definition.func))
+            check_captures(walk)
+            if walk.sites.settled:
+                return walk
+            heap.repeated = True
+        raise TooComplex("what its containers hold does not settle")
+
+
+def _clearest(first: Proof, failed: list[tuple[Walk, Proof]], goal: Goal) -> Proof:
+    """The attempt whose findings say most. An overspend says more than a cost that is not known."""
+    is_unknown = any(finding.code == "dp-unknown-cost" for finding in first.findings)
+    for walk, other in reversed(failed):
+        is_overspend = all(finding.code == "dp-budget" for finding in other.findings)
+        if walk.symbols is None and is_unknown and is_overspend and not other.spent.amount.symbols:
+            return other
+        if other.is_refuted and (is_unknown or (other.example and len(first.findings) == 1)):
+            return other
+    for walk, other in reversed(failed):
+        if is_unknown and all(finding.code == "dp-budget" for finding in other.findings) and goal.measure is not None:
+            spent = walk.ceiling(other.spent.amount, goal.limit)
+            loose = spent.symbols - (goal.limit or ZERO).symbols
+            spent = substitute(spent, Formula.atom, EVERY_SYMBOL) if loose else spent
+            advice = how_to_declare(walk, goal, goal.measure.name, spent) if len(other.findings) == 1 else None
+            if advice is not None and walk.shows_at_most(other.spent.delta, goal.delta):
+                found = next(finding for finding in first.findings if finding.code == "dp-unknown-cost")
+                notes = (*found.notes, *([(found.where, other.example)] if other.example else []))
+                return Proof([replace(found, advice=advice, notes=notes)])
     return first
 
 
@@ -119,35 +174,27 @@ def entry_value_of(declared: Declared, name: str, walk: Walk) -> Value | None:
     return None if own is None else entry_value(own, declared.named, walk)
 
 
-def _settled_walk(declared: Declared, goal: Goal, type_of: TypeOf, *, coarse: bool, unroll: bool) -> Walk:
-    heap, terms = Heap(), _terms(declared, goal)
-    for _ in range(_MAX_WALKS):
-        walk = Walk(declared.definition.name, type_of, terms, declared.known, Tactic(coarse, unroll), heap)
-        _enter(walk, declared, goal)
-        walk.execute(written_body(declared.definition.func))
-        check_captures(walk)
-        if walk.sites.settled:
-            return walk
-        heap.repeated = True
-    raise TooComplex("what its containers hold does not settle")
-
-
 def _enter(walk: Walk, declared: Declared, goal: Goal) -> None:
     values = {name: entry_value(own, declared.named, walk) for name, own in declared.parameters.items()}
     if goal.given is not None and type(given := values[goal.given]) is Number:
         values |= {goal.given: replace(given, truth=True), **dict.fromkeys(goal.unused, replace(count(0), truth=False))}
+    walk.names.stack[0].type_of = walk.type_of
     for argument in declared.definition.func.arguments:
         own = declared.parameters[name := argument.variable.name]
         if type(value := values[name]) is Collection and own.can_shrink:
             values[name] = replace(allocate(walk, argument, value), foreign=True)
         set_variable(walk, name, values[name], argument.variable)
+    if walk.symbols is not None:
+        numbers = (part for value in values.values() for part in parts_of(value) if type(part) is Number)
+        walk.symbols.integers.update(part.formula.symbol or "" for part in numbers if part.integer)
 
 
 def _terms(declared: Declared, goal: Goal) -> Terms:
     ceilings: dict[str, Formula] = {}
     carried: dict[object, Formula] = {}
-    for name, own in declared.parameters.items():
-        slots = slots_of(own.shape)
+    paths = ((own, *found) for own in declared.parameters.values() for found in bounded_paths(own.name, own.shape))
+    for own, name, shape in paths:
+        slots = slots_of(shape)
         stated = [slot.bound for slot in slots if isinstance(slot.bound, Statement)]
         if stated and len(stated) == len(slots):
             ceilings[name] = maximum((formula for text in stated for formula in text.formulas()), declared.known)
@@ -155,62 +202,3 @@ def _terms(declared: Declared, goal: Goal) -> Terms:
             carried[variable] = maximum([carried.get(variable, ZERO), Formula.atom(name)], declared.known)
     result = shape_of(declared.result) if declared.kind == "transform" else None
     return Terms(declared.resolve, goal.measure, result, ceilings, carried, declared.checker, declared.constants)
-
-
-def _judge(walk: Walk, goal: Goal) -> Proof:
-    by_node = {(id(finding.where), finding.code): finding for finding in walk.findings}
-    findings = list({(finding.where.line, finding.message): finding for finding in by_node.values()}.values())
-    if goal.limit is None or goal.measure is None:
-        return Proof(findings)
-    total = walk.total()
-    for part, label, limit in ((False, goal.measure.name, goal.limit), (True, "delta", goal.delta)):
-        if total.part(part) and not walk.shows_at_most(total.part(part), limit):
-            return Proof([*findings, _overspend(walk, goal, total, part, label, limit)])
-    cost = f"{goal.measure} {amount(walk.ceiling(total.amount, goal.limit))}"
-    return Proof(findings, f"{cost}, delta {amount(total.delta)}" if total.delta else cost)
-
-
-def _overspend(walk: Walk, goal: Goal, total: Spent, part: bool, label: str, limit: Formula) -> Finding:
-    spent = walk.ceiling(total.part(part), limit)
-    declares = f"declares {amount(limit)}" if limit or not part else "declares no delta"
-    advice = None
-    if goal.advanced is not None:
-        declares = f"its step_delta is {amount(limit)}" if part else f"{goal.advanced} allow {amount(limit)}"
-    elif loose := sorted(spent.symbols - limit.symbols):
-        advice = f'The cost depends on "{loose[0]}", so the declared formula must name it'
-    elif limit.symbols:
-        advice = "The comparison is term by term, and must hold for all values of the parameters"
-    where, notes = list_spends(total, part, lambda so_far: walk.shows_at_most(so_far, limit))
-    return Finding(where, "dp-budget", f'"{walk.name}" spends {label} {amount(spent)} but {declares}', advice, notes)
-
-
-def list_spends(
-    total: Spent, part: bool, fits: Callable[[Formula], bool]
-) -> tuple[Context, tuple[tuple[Context, str], ...]]:
-    """The spend that crosses the limit, and a note for each spend."""
-    spends = [spend for spend in total.spends if spend.part(part)]
-    so_far, crossing = ZERO, spends[-1].where
-    for spend in spends:
-        so_far += spend.part(part) * spend.times
-        if not fits(so_far):
-            crossing = spend.where
-            break
-    by_line: dict[int, list[Spend]] = {}
-    for spend in spends:
-        by_line.setdefault(spend.where.line, []).append(spend)
-    notes = [(group[0].where, _describe(group, part)) for group in list(by_line.values())[:_MAX_NOTES]]
-    if len(by_line) > _MAX_NOTES:
-        notes.append((crossing, f"and spends on {len(by_line) - _MAX_NOTES} more lines"))
-    return crossing, tuple(notes)
-
-
-def _describe(spends: list[Spend], part: bool) -> str:
-    """One note for a line, since mypy would drop a repeated one."""
-    total = ZERO
-    pieces = []
-    for spend in spends:
-        each = spend.part(part)
-        total += each * spend.times
-        pieces.append(amount(each) if spend.times == ONE else f"{amount(spend.times)} iterations of {amount(each)}")
-    detail = " + ".join(pieces[:6]) + " + ..." * (len(pieces) > 6)
-    return f"{amount(total)} here" + (f" ({detail})" if detail != amount(total) else "")

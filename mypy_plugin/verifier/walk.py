@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from mypy.nodes import Context, Expression, NameExpr, Node, Statement
@@ -13,14 +14,15 @@ from mypy.types import Type
 from typedp.algebra.formula import Formula
 from typedp.algebra.measures import EPSILON, Measure
 from typedp.algebra.order import at_most, rises_with, substitute
-from typedp.algebra.parsing import split_symbol
 from typedp.contracts.shapes import Shape
 from typedp.verdicts import Code
 
 from ..constants.reading import Constants
 from ..findings import Finding, TooComplex
+from .facts import Fact, Facts, Symbols, either
+from .namespaces import Namespace
 from .spent import FREE, Spent, costlier
-from .values.kinds import NOTHING, REPORTED, Value
+from .values.kinds import NOTHING, REPORTED, Number, Value
 from .values.lattice import join
 
 if TYPE_CHECKING:
@@ -46,19 +48,28 @@ def rule(*kinds: type[Node]) -> Callable[[Rule], Rule]:
 class Signs:
     """The symbols that are known to be non-negative: lengths, bounds, and what the runtime checks on entry."""
 
-    def __init__(self, checked: Iterable[str] = (), bounded: Iterable[str] = ()) -> None:
-        self.checked, self.bounded = frozenset(checked), frozenset(bounded)
+    def __init__(self, checked: Iterable[str] = (), bounded: Iterable[str] = (), fresh: Container[str] = ()) -> None:
+        """`bounded` are the parameters and fields that have bounds. `fresh` are among the symbols that a walk makes."""
+        self.checked, self.bounded, self.fresh = frozenset(checked), frozenset(bounded), fresh
 
     def __contains__(self, symbol: object) -> bool:
         if symbol in self.checked:
             return True
-        parts = split_symbol(str(symbol))
-        return parts.is_length or parts.name in self.bounded
+        if "#" in (text := str(symbol)):
+            return symbol in self.fresh
+        if text in self.bounded or text.startswith("len("):
+            return True
+        return text.partition("(")[0].rpartition(".")[0] in self.bounded  # a fact of one
+
+    def including(self, symbols: Iterable[str]) -> Signs:
+        return Signs(self.checked.union(symbols), self.bounded, self.fresh)
 
 
 class State(NamedTuple):
     variables: dict[str, Value]
     spent: Spent
+    facts: Facts = ()
+    certain: Fraction = Fraction(0)
 
 
 class Exit(NamedTuple):
@@ -79,6 +90,8 @@ class Heap:
     """What loops iterate over, where their own bodies hand it to other code."""
     volatile: set[str] = field(default_factory=set)
     """Variables that a nested function or a generator can rebind."""
+    places: dict[str, Context] = field(default_factory=dict)
+    """A site for each container that is a parameter, or in one."""
     repeated: bool = False
     """Whether earlier walks of this body have already added to it."""
 
@@ -91,6 +104,10 @@ class Sites:
     """Other code has been given them so far."""
     relied_on: set[Context] = field(default_factory=set)
     changed: set[Context] = field(default_factory=set)
+    counted: set[Context] = field(default_factory=set)
+    """Their lengths are followed as they change."""
+    outside: set[str] = field(default_factory=set)
+    """The keys of the lengths and attributes that came from outside, which unknown code can change."""
     stale: bool = False
     """Whether the heap has changed in a way that any earlier step may have depended on."""
 
@@ -101,18 +118,27 @@ class Sites:
 
 @dataclass
 class Names:
-    """What the walk has seen of each name, on any path."""
+    """What the walk has seen of each variable, on any path."""
 
-    globals: set[str] = field(default_factory=set)
-    imported: set[str] = field(default_factory=set)
-    annotated: dict[str, Shape] = field(default_factory=dict)
+    stack: list[Namespace] = field(default_factory=lambda: [Namespace()])
+    """The verified function, and the helpers and comprehensions that the walk is in."""
     read: set[str] = field(default_factory=set)
+    numbers: set[str] = field(default_factory=set)
+    """Those that have held a number."""
     traces: list[dict[str, Value]] = field(default_factory=list)
     """For each enclosing `try` or `with`: every value that a variable has had inside it."""
     held: dict[str, list[tuple[object, Value]]] = field(default_factory=dict)
     """Each container or guarded value that a name was ever bound to, with mypy's variable for that binding."""
     captured: dict[str, list[NameExpr]] = field(default_factory=dict)
     """The names in nested functions and generators, which can be read at any later time."""
+    catching: int = 0
+    """How many enclosing statements may catch an exception."""
+
+    def key(self, name: str) -> str:
+        return self.stack[-1].key(name)
+
+    def owner(self, name: str) -> Namespace:
+        return self.stack[-1].owner(name.rstrip("'"))
 
 
 @dataclass
@@ -125,6 +151,10 @@ class Tactic:
     """Whether a loop over a few known items is followed item by item, which is slower and tighter."""
     left_loop_early: bool = False
     could_unroll: bool = False
+    outcomes: Mapping[Context, bool] = field(default_factory=dict)
+    """The tests of which this walk follows one outcome only. Another walk must follow the other."""
+    forks: list[Context] = field(default_factory=list)
+    """The tests that could be treated so, since they run at most once."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +194,9 @@ class Walk:
 
     variables: dict[str, Value] = field(default_factory=dict)
     spent: Spent = FREE
+    facts: Facts = ()
+    certain: Fraction = Fraction(0)
+    """The least that this path has spent in the innermost `at_most` block."""
     reachable: bool = True
     exits: list[Exit] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -171,6 +204,12 @@ class Walk:
     """The measure of the innermost `at_most` block."""
     used_up: Expression | None = None
     """The expression that is being evaluated only to be iterated over at once."""
+    symbols: Symbols | None = None
+    """Only a walk that keeps facts has them."""
+    repeats: int = 0
+    """How many loops and helpers the walk is in, whose code may run more than once."""
+    call_site: Context | None = None
+    """In a helper: the call in the verified function that led there."""
     steps: int = 0
     depth: int = 0
 
@@ -179,6 +218,14 @@ class Walk:
         return None
 
     def cost_of_run(self, node: Expression) -> Spent | None:
+        return None
+
+    def definition_of(self, node: Expression) -> Value | None:
+        """The value of the expression that a constant of this module is bound to, if this walk looks there."""
+        return None
+
+    def value_seen(self, node: Expression) -> Value | None:
+        """What an expression last came to, if this walk keeps that."""
         return None
 
     def evaluate(self, node: Expression) -> Value:
@@ -212,6 +259,37 @@ class Walk:
         self.depth -= 1
         return result
 
+    def bind(self, key: str, value: Value) -> None:
+        self.variables[key] = value
+        if type(value) is Number:
+            self.names.numbers.add(key)
+        for trace in self.names.traces:
+            trace[key] = join(trace.get(key, NOTHING), value, self.known)
+
+    def learn(self, *facts: Fact) -> None:
+        self.facts += facts
+
+    @contextmanager
+    def repeating(self) -> Iterator[None]:
+        self.repeats += 1
+        try:
+            yield
+        finally:
+            self.repeats -= 1
+
+    @contextmanager
+    def inside(self, own: Container[str], parent: Namespace | None, **more: Any) -> Iterator[Namespace]:
+        """Go into a scope with variables of its own, which are dropped at its end."""
+        space, outer = Namespace(own, f"@{len(self.names.stack)}", parent, **more), self.type_of
+        self.names.stack.append(space)
+        self.type_of = space.type_of = space.type_of or outer
+        try:
+            yield space
+        finally:
+            self.names.stack.pop()
+            self.type_of, space.alive = outer, False
+            self.variables = {key: value for key, value in self.variables.items() if not key.endswith(space.suffix)}
+
     def report(self, where: Context, code: Code, message: str, advice: str | None = None) -> Value:
         self.findings.append(Finding(where, code, message, advice))
         return REPORTED
@@ -222,26 +300,26 @@ class Walk:
     def ceiling(self, formula: Formula, keep: Formula | None = None) -> Formula:
         """The formula with declared bounds in the place of true ones, other than those that `keep` names."""
         kept = keep.symbols if keep is not None else frozenset()
-        tops = {
-            symbol: self.terms.ceilings[name]
-            for symbol in formula.symbols - kept
-            if (name := split_symbol(symbol).name) in self.terms.ceilings
-            and not split_symbol(symbol).is_length
-            and rises_with(formula, symbol)
-        }
+        tops = {}
+        for symbol in formula.symbols - kept:
+            path = symbol.partition("(")[0]
+            top = self.terms.ceilings.get(path) or self.terms.ceilings.get(path.rpartition(".")[0])
+            if top is not None and "#" not in symbol and rises_with(formula, symbol):
+                tops[symbol] = top
         return (
             substitute(formula, lambda symbol: tops.get(symbol, Formula.atom(symbol)), self.known) if tops else formula
         )
 
     def snapshot(self) -> State | None:
-        return State(dict(self.variables), self.spent) if self.reachable else None
+        return State(dict(self.variables), self.spent, self.facts, self.certain) if self.reachable else None
 
     def resume(self, *states: State | None) -> None:
         """Go on from the point where these paths meet."""
         state = self.merge(states)
         self.reachable = state is not None
         if state is not None:
-            self.variables, self.spent = dict(state.variables), state.spent
+            self.variables, self.spent, self.facts, self.certain = state
+            self.variables = dict(self.variables)
 
     def merge(self, states: Iterable[State | None]) -> State | None:
         merged = None
@@ -253,11 +331,12 @@ class Walk:
             for name, value in state.variables.items():
                 if (old := variables.get(name, NOTHING)) is not value:
                     variables[name] = join(old, value, self.known)
-            merged = State(variables, costlier(merged.spent, state.spent, self.known))
+            spent = costlier(merged.spent, state.spent, self.known)
+            merged = State(variables, spent, either(merged.facts, state.facts), min(merged.certain, state.certain))
         return merged
 
     def leave(self, kind: Literal["return", "raise", "break", "continue"]) -> None:
-        self.exits.append(Exit(kind, State(self.variables, self.spent)))
+        self.exits.append(Exit(kind, State(self.variables, self.spent, self.facts, self.certain)))
         self.variables, self.reachable = {}, False
 
     @contextmanager

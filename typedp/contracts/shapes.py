@@ -216,8 +216,6 @@ def slots_of(shape: Shape) -> list[Slot]:
 
 def is_faithful(shape: Shape) -> bool:
     """Whether the checker can follow it: the runtime's copy of every container in it has the annotated class."""
-    if type(shape) is Fields:
-        return False
     return (type(shape) is not Each or shape.faithful) and all(map(is_faithful, _inner_shapes(shape)))
 
 

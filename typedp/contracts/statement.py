@@ -7,7 +7,6 @@ k; position k = -1               a positional-only parameter, counted from the l
 0.5; unverified                  the checker did not see the function's body
 0.5; wrapped                     another decorator is above ours; `repeated` if it may call the function again
 epsilon; length = k              the result has at most that many items or cells
-people; keeps = people           the result has the very bound and facts of that argument
 """
 
 from __future__ import annotations
@@ -33,7 +32,6 @@ class Statement:
     positions: Mapping[str, int] = field(default_factory=dict)
     flags: frozenset[str] = frozenset()
     length: Formula | None = None
-    keeps: str | None = None
 
     def formulas(self) -> Iterator[Formula]:
         if self.main is not None:
@@ -55,7 +53,7 @@ class Statement:
     @cached_property
     def text(self) -> str:
         clauses = [] if self.main is None else [str(self.main)]
-        named = {"by": self.by, "keeps": self.keeps, "length": self.length}
+        named = {"by": self.by, "length": self.length}
         clauses += [f"{name} = {value}" for name, value in named.items() if value is not None]
         for prefix, entries in (("", self.facts), ("default ", self.defaults), ("position ", self.positions)):
             clauses += [f"{prefix}{name} = {entries[name]}" for name in sorted(entries)]
@@ -66,7 +64,7 @@ class Statement:
 def read_statement(text: str) -> Statement:
     if len(text) > 4 * MAX_LENGTH:
         raise FormulaTooLarge(f"it is longer than {MAX_LENGTH} characters")
-    main = by = length = keeps = None
+    main = by = length = None
     flags: set[str] = set()
     facts: dict[str, Formula] = {}
     defaults: dict[str, Formula] = {}
@@ -80,8 +78,6 @@ def read_statement(text: str) -> Statement:
                 flags.add(clause.strip())
             case ["length"]:
                 length = parse(value)
-            case ["keeps"]:
-                keeps = value.strip()
             case ["by"]:
                 by = value.strip()
             case ["default", symbol]:
@@ -92,7 +88,7 @@ def read_statement(text: str) -> Statement:
                 facts[fact] = parse(value)
             case _:
                 raise FormulaError(f'"{clause.strip()}" is not of the form name = formula')
-    return Statement(main, facts, by, defaults, positions, frozenset(flags), length, keeps)
+    return Statement(main, facts, by, defaults, positions, frozenset(flags), length)
 
 
 _Result = TypeVar("_Result")

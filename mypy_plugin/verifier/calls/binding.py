@@ -6,19 +6,31 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, ArgKind, Context
-from mypy.types import FunctionLike, Instance, LiteralType, NoneType, ProperType, Type, get_proper_type
+from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, ArgKind, Context, Expression
+from mypy.types import (
+    AnyType,
+    FunctionLike,
+    Instance,
+    LiteralType,
+    NoneType,
+    ProperType,
+    Type,
+    TypeOfAny,
+    get_proper_type,
+)
 
 from typedp.contracts import matching
 from typedp.contracts.matching import Fit, Matcher
-from typedp.contracts.shapes import ONLY_NONE, Each, Items, Named, OneOf, Plain, Shape, Slot
+from typedp.contracts.shapes import ONLY_NONE, Each, Fields, Items, Named, OneOf, Plain, Shape, Slot
 
 from ...mypy_api import is_subtype
 from ...signatures.targets import Target
 from ...signatures.types import layer_of, unit_of
-from ..values.kinds import NONE, NOTHING, REPORTED, Bounded, Collection, Value, is_guarded
+from ..values.kinds import NONE, NOTHING, REPORTED, Bounded, Collection, Record, Value, is_guarded
 
 TypeOf = Callable[["Argument"], Type | None]
+AS_DECLARED = AnyType(TypeOfAny.special_form)
+"""The type of a stand-in for an argument, whose unit mypy has compared."""
 
 
 @dataclass(slots=True)
@@ -37,6 +49,11 @@ class Binding:
     """For each parameter, the arguments that surely go to it."""
     unpacked: list[Argument] = field(default_factory=list)
     """Arguments whose parameter is not known: *args, **kwargs, and positional ones after *args."""
+    receiver: Value | None = None
+
+
+def type_of_argument(type_of: Callable[[Expression], Type | None], argument: Argument) -> Type | None:
+    return argument.type or (type_of(argument.where) if isinstance(argument.where, Expression) else None)
 
 
 def bind(target: Target, arguments: Sequence[Argument]) -> Binding | None:
@@ -130,6 +147,10 @@ class _Known(Matcher[Value]):
         if plain.choices is not None and self._is_typed(value):
             return _is_one_of(self._type(), plain.choices)
         return Fit.NO if plain is ONLY_NONE else Fit.YES
+
+    def fields(self, shape: Fields, value: Value) -> Sequence[Value] | None:
+        is_alike = type(value) is Record and value.fields.keys() >= set(shape.names)
+        return [value.fields[name] for name in shape.names] if is_alike and type(value) is Record else None
 
     def items(self, shape: Each | Items, value: Value) -> Sequence[Value] | None:
         if type(value) is not Collection:

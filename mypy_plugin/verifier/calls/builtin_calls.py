@@ -12,11 +12,14 @@ from typedp.algebra.formula import ONE, ZERO, Formula
 from typedp.algebra.order import at_most
 
 from ...signatures.targets import method
+from ..facts import Least
 from ..rules.leaks import escape
 from ..values import arithmetic, iterators
-from ..values.arithmetic import binary, constant, count
+from ..values.arithmetic import constant, count
+from ..values.arrays import made_by_numpy
 from ..values.containers import allocate, at_most_as_long, frozen, length_of, mapping_values, view
 from ..values.kinds import (
+    NONE,
     NOTHING,
     PUBLIC,
     REPORTED,
@@ -25,14 +28,18 @@ from ..values.kinds import (
     Collection,
     Limit,
     Number,
-    Public,
     Value,
     is_guarded,
+    is_unknown,
 )
 from ..values.lattice import join
+from ..values.measuring import sum_of
+from ..values.series import least_weight
+from ..values.symbols import named
 from ..walk import Walk
 from .binding import Argument
 from .checked_calls import call
+from .side_effects import is_inert_function
 
 EAGER = frozenset(
     [
@@ -77,8 +84,11 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
     first = values[0] if values else None
     if fullname == "builtins.abs" and type(first) is Bounded and (targets := method(first.info, "__abs__")):
         return call(walk, Callee((targets,)), plain, node)
-    if fullname in arithmetic.FUNCTIONS and not options and all(type(value) in (Number, Public) for value in values):
-        return arithmetic.function(fullname, values, walk.known)
+    if fullname in arithmetic.FUNCTIONS and not options and all(type(v) is Number or is_unknown(v) for v in values):
+        return _arithmetic(walk, fullname, values)
+    if fullname.startswith("numpy.") and not any(map(is_guarded, values)):
+        keywords = {name or "": option.value for name, option in options.items()}
+        return made_by_numpy(walk, fullname.rpartition(".")[2], values, keywords, node)
     if any(value is REPORTED for value in values):
         return REPORTED
     views = (view(walk, argument.value, argument.where) for argument in plain)
@@ -89,6 +99,8 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
             return iterators.ranged(walk, values)
         case "len", 1 if type(first) is Collection:
             return length_of(walk, first)
+        case "isinstance", 2 if type(first) is Bounded and not is_guarded(values[1]):
+            return PUBLIC  # a value's class is public
         case "tuple", 1:
             return replace(_drained(next(views)), sites=frozenset(), foreign=False)
         case "list", 0 | 1:
@@ -97,7 +109,8 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
             if options.get("key") is not None:
                 escape(walk, source.item, node, "is passed on")
             length = source.length if name == "sorted" else at_most_as_long(walk, source.length)
-            return allocate(walk, node, Collection("sequence", source.item, length, why=source.why))
+            series = _drained(source).series if name == "sorted" and source.series and source.series.total else None
+            return allocate(walk, node, Collection("sequence", source.item, length, why=source.why, series=series))
         case "dict", 0 | 1 if not options:
             item = mapping_values(walk, first, plain[0].where) if first is not None else NOTHING
             return allocate(
@@ -110,26 +123,57 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
             return iterators.enumerated(walk, next(views), start)
         case "zip", size if size:
             return iterators.zipped(walk, list(views))
-        case "itertools.product", size if size and not options:
-            return iterators.product(walk, list(views))
+        case "itertools.product", size if size:
+            times = options["repeat"].value if "repeat" in options else count(1)
+            is_few = type(times) is Number and times.actual in range(1, 9)
+            return (
+                iterators.product(walk, list(views) * int(times.formula.constant or 1))
+                if is_few and type(times) is Number
+                else None
+            )
+        case "itertools.repeat", 2 if type(values[1]) is Number:
+            return iterators.lazy(walk, [], values[1], values[0])
+        case "map" | "filter", 2 if not any(map(is_guarded, values)) and type(values[1]) is Collection:
+            source = view(walk, values[1], node)
+            escape(walk, source.item, node, "is passed on")
+            if values[0] is not NONE and not is_inert_function(walk, plain[0]):
+                return None
+            return iterators.lazy(walk, [source], source.length, PUBLIC if fullname.endswith("map") else source.item)
         case "itertools.chain", size if size:
             return iterators.chained(walk, list(views))
         case "itertools.pairwise", 1:
             return iterators.pairwise(walk, next(views))
         case "itertools.islice", 2 if not is_guarded(values[1]):
             return iterators.first_items(walk, next(views), values[1])
-        case "itertools.combinations", 2 if not is_guarded(values[1]):
-            return iterators.combinations(walk, next(views), values[1])
+        case "itertools.combinations" | "itertools.permutations" | "itertools.combinations_with_replacement", 2:
+            return iterators.selections(walk, next(views), values[1], fullname.removeprefix("itertools."))
+        case "min", 1 if type(first) is Collection and not options and first.series and first.kind != "iterator":
+            return least_weight(walk, next(views))
         case "max" | "min", 1 if type(first) is Collection and not options and (items := next(views).placed):
             numbers = len(items) > 1 and all(type(item) is Number for item in items)
-            return arithmetic.function(fullname, items, walk.known) if numbers else None
-        case "sum", 1 | 2 if type(first) is Collection and not options:
+            return _arithmetic(walk, fullname, items) if numbers else None
+        case "sum" | "math.fsum", 1 | 2 if type(first) is Collection and not options:
             return _sum(walk, next(views), values[1] if values[1:] else count(0))
     return None
 
 
 def _drained(source: Collection) -> Collection:
-    return replace(source, kind="sequence", items=source.placed, text=None)
+    series = source.series and source.series._replace(complete=source.series.complete and source.kind != "iterator")
+    return replace(source, kind="sequence", items=source.placed, text=None, series=series, counted=False, seen=None)
+
+
+def _arithmetic(walk: Walk, fullname: str, values: Sequence[Value]) -> Value:
+    """A walk that keeps facts gives a minimum a symbol, where it cannot tell which argument that is."""
+    result = arithmetic.function(fullname, values, walk.known)
+    if fullname != "builtins.min" or walk.symbols is None or type(result) is not Number or result.exact:
+        return result
+    least, *others = (named(walk, value, "min(...)") for value in values)
+    for other in others:
+        bound = arithmetic.function(fullname, [least, other], walk.known) if len(others) > 1 else result
+        first, least = least, named(walk, bound, "min(...)")
+        if (symbol := least.formula.symbol) is not None and least.formula not in (first.formula, other.formula):
+            walk.learn(Least(symbol, first.formula, other.formula))
+    return least
 
 
 def _fraction(text: str) -> Value:
@@ -143,11 +187,7 @@ def _fraction(text: str) -> Value:
 
 def _sum(walk: Walk, source: Collection, start: Value) -> Value | None:
     if not source.private and not start.private:
-        if source.placed is None or not all(type(item) is Number for item in source.placed):
-            return None
-        for item in source.placed:
-            start = binary("+", start, item, walk.known)
-        return start
+        return sum_of(source, start, walk.known)
     total = join(source.item, start, walk.known)
     if type(total) is not Bounded or not total.has_norms:
         return None

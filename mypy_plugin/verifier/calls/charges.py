@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from mypy.nodes import Context
 
-from typedp.algebra.formula import Formula
+from typedp.algebra.formula import ZERO, Formula
 from typedp.algebra.measures import Step
-from typedp.algebra.order import non_negative
+from typedp.algebra.order import maximum, non_negative
 
 from ...findings import amount
 from ..spent import FREE, costlier, spend
@@ -16,8 +16,10 @@ from ..walk import Walk
 from .substitution import AlreadyReported, NotKnown
 
 
-def charge(walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[Formula]]]) -> None:
-    """Spend the costliest of `steps`."""
+def charge(
+    walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[Formula]]], is_exact: Callable[[], bool] = bool
+) -> None:
+    """Spend the costliest of `steps`. They are upper bounds, unless `is_exact` says otherwise afterwards."""
     if not walk.proves:
         return
     if walk.terms.measure is None:
@@ -47,17 +49,24 @@ def charge(walk: Walk, name: str, where: Context, steps: Callable[[], list[Step[
             )
             return
         if walk.cap is not None:
+            if len(choices) == 1 and price.constant is not None and price.constant > 0 and is_exact():
+                walk.certain += price.constant
             continue
+        delta = step.delta
+        if walk.symbols is not None:
+            price, delta = (
+                part if non_negative(part, walk.known) else maximum([part, ZERO], ()) for part in (price, delta)
+            )
         # A step at a negative amount fails and spends nothing, so counting it would be a refund.
-        if unsure := [part for part in (price, step.delta) if not non_negative(part, walk.known)]:
+        if unsure := [part for part in (price, delta) if not non_negative(part, walk.known)]:
             message = f'Cannot show that the cost of "{name}", {amount(unsure[0])}, is not negative'
-            advice = "Use no subtraction, and only parameters that the declared formula names"
+            advice = "Check the amounts with a guard that raises, before anything is spent"
             if loose := sorted(symbol for symbol in unsure[0].symbols if symbol not in walk.known):
                 message = f'The cost of "{name}" depends on "{loose[0]}", which "{walk.name}" does not declare'
-                advice = f'Name it in the declared formula, as in {walk.terms.measure}="{amount(unsure[0])}"'
+                advice = "Cap it with min(...), or spend inside dp.at_most(...)"
             walk.report(where, "dp-unknown-cost", message, advice)
             return
-        worst = costlier(worst, spend(where, price, step.delta), walk.known)
+        worst = costlier(worst, spend(walk.call_site or where, price, delta), walk.known)
     walk.spent = walk.spent.then(worst)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from mypy.nodes import Context, Expression
-from mypy.types import AnyType, Type, TypeOfAny
+from mypy.types import Type
 
 from typedp.algebra.formula import Formula
 from typedp.algebra.measures import Step
@@ -20,35 +20,46 @@ from ...signatures.targets import Parameter, Target
 from ...signatures.types import ANY, checked_in, mentions_private, opened, shape_of, unit_of
 from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from ..spent import costlier
+from ..values.containers import allocate
 from ..values.kinds import (
     PUBLIC,
     REPORTED,
     Bounded,
     Callee,
     Collection,
+    Either,
+    Function,
+    Given,
+    Number,
+    Partial,
     Public,
+    Record,
     Value,
     is_guarded,
+    is_unknown,
     made_vague,
     parts_of,
 )
 from ..values.lattice import join_all
+from ..values.records import class_in
 from ..values.references import described
-from ..values.sharing import current, refreshed, share
+from ..values.sharing import refreshed, run_unknown_code, share
 from ..walk import Sites, Walk
-from .binding import Argument, Binding, bind, choose, fits
+from . import function_values
+from .binding import AS_DECLARED, Argument, Binding, bind, choose, fits, type_of_argument
 from .charges import charge
+from .filters import kept_argument
 from .fitting import check_fit
+from .side_effects import is_inert_analysis
 from .stand_ins import check_vague, refuse_wrapped
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
-
-_AS_DECLARED = AnyType(TypeOfAny.special_form)
-"""The type of a stand-in for an argument, whose unit mypy has compared."""
 
 
 def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
     """Verify a call that may go to any of the callee's choices, and take the costliest."""
-    arguments = [replace(a, value=current(walk, a.value)) if type(a.value) is Collection else a for a in arguments]
+    arguments = [
+        replace(a, value=refreshed(walk, a.value)) if type(a.value) in (Collection, Record) else a for a in arguments
+    ]
     if any(target.takes_clipped for overloads in callee.choices for target in overloads):
         arguments = [_with_clipped_columns(walk, argument) for argument in arguments]
     bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
@@ -58,22 +69,24 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
         return REPORTED
     if walk.proves and is_unseen(walk, where) and (callee.spends or any(a.value.private for a in arguments)):
         return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)
+    for binding in bindings:
+        binding.receiver = callee.receiver
     if len(bindings) == 1:
         return _call_one(walk, bindings[0], where)
-    before, results, after = walk.spent, [], walk.spent
+    before, results, after, certain = walk.spent, [], walk.spent, walk.certain
     for binding in bindings:
         walk.spent = before
         results.append(_call_one(walk, binding, where))
         after = costlier(after, walk.spent, walk.known)
         if results[-1] is REPORTED:
             break
-    walk.spent = after
+    walk.spent, walk.certain = after, certain
     return join_all(results, walk.known)
 
 
 def _with_clipped_columns(walk: Walk, argument: Argument) -> Argument:
     """A column that the walk lost track of is still clipped if its type says so, though to a bound that is open."""
-    if type(argument.value) not in (Public, Collection) or is_guarded(argument.value):
+    if type(argument.value) not in (Public, Given, Collection) or is_guarded(argument.value):
         return argument
     typ = _type_getter(walk)(argument)
     shape = PLAIN if typ is None else shape_of(typ)
@@ -87,9 +100,7 @@ def _wrong_arguments(target: Target, where: Context) -> Finding:
 
 
 def _type_getter(walk: Walk) -> Callable[[Argument], Type | None]:
-    return lambda argument: (
-        argument.type or (walk.type_of(argument.where) if isinstance(argument.where, Expression) else None)
-    )
+    return partial(type_of_argument, walk.type_of)
 
 
 def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
@@ -114,14 +125,36 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
         return REPORTED
     try:
         if target.spends:
-            charge(walk, target.name, where, lambda: steps_of(walk, substitution, where))
-        result = substitution.result(target.result)
+            charge(walk, target.name, where, lambda: steps_of(walk, substitution, where), substitution.is_exact)
+        result = kept_argument(walk, binding, where) or substitution.result(target.result)
+        if target.length is not None and walk.proves:
+            result = _with_length(walk, result, substitution.length(), where)
+        if (
+            walk.sites.outside
+            and target.kind != "primitive"
+            and not is_inert_analysis(walk, getattr(where, "callee", where))
+        ):
+            run_unknown_code(walk)
         vague = target.vague or any(
             type(a.value) is Bounded and a.value.vague for given in binding.given for a in given
         )
         return made_vague(result) if vague else result
     except Negative as negative:
         return walk.report(where, "dp-unknown-cost" if target.spends else "dp-sensitivity", str(negative))
+
+
+def _with_length(walk: Walk, result: Value, length: Number | None, where: Context) -> Value:
+    if type(result) is Bounded:
+        return replace(result, length=length)
+    info = class_in(walk.type_of(where)) if isinstance(where, Expression) else None
+    if (
+        result is not PUBLIC
+        or length is None
+        or info is None
+        or info.fullname not in ("builtins.list", "builtins.dict")
+    ):
+        return result
+    return allocate(walk, where, Collection("mapping" if info.name == "dict" else "sequence", PUBLIC, length))
 
 
 def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> None:
@@ -166,12 +199,12 @@ def _check_function(walk: Walk, argument: Argument, expected: Target | None, out
     if expected is None or not expected.result_slots:
         return
     for part in parts_of(refreshed(walk, argument.value)):
-        if type(part) is Public and _type_getter(walk)(argument) is not None:
+        if is_unknown(part) and _type_getter(walk)(argument) is not None:
             part = described(checked_in(_type_getter(walk)(argument) or ANY), walk)
         if type(part) is Callee:
             inputs = [
                 Argument(
-                    outer.result(p.shape), argument.where, name=p.name if p.kind.is_named() else None, type=_AS_DECLARED
+                    outer.result(p.shape), argument.where, name=p.name if p.kind.is_named() else None, type=AS_DECLARED
                 )
                 for p in expected.parameters
             ]
@@ -180,7 +213,7 @@ def _check_function(walk: Walk, argument: Argument, expected: Target | None, out
             limit = partial(outer.limit, required=True)
             check_fit(trial, expected.result, result, argument.where, f"The result of {subject}", limit)
             walk.findings += trial.findings
-        elif type(part) is Public:
+        elif is_unknown(part) or type(part) in (Function, Partial, Either):
             message = (
                 f"{subject} takes a transform with a stated bound, but that of {quote(argument.where)} is not known"
             )
@@ -190,7 +223,7 @@ def _check_function(walk: Walk, argument: Argument, expected: Target | None, out
 def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> None:
     if type(shape) is not Slot or shape.unit is None or type(argument.value) is not Bounded:
         return
-    if argument.type is not _AS_DECLARED and (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
+    if argument.type is not AS_DECLARED and (unit := unit_of(_type_getter(walk)(argument))) != shape.unit:
         held = f"is under {unit} privacy" if unit else "may be under another unit"
         message = f"{subject} needs {shape.unit} privacy, but {quote(argument.where)} {held}"
         walk.report(argument.where, "dp-sensitivity", message, unit and unit.why_not_others)
@@ -199,17 +232,19 @@ def _check_unit(walk: Walk, shape: Shape, argument: Argument, subject: str) -> N
 def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: Target, subject: str) -> None:
     value = argument.value
     is_open = type(value) is Callee and any(choice[0].trouble == "open" for choice in value.choices)
-    if parameter.states_cost and (is_open or type(value) is Public) and walk.proves:  # Any fits, to mypy
+    if (
+        parameter.states_cost
+        and (is_open or is_unknown(value) or type(value) in (Function, Partial, Either))
+        and walk.proves
+    ):  # Any fits, to mypy
         message = f"{subject} takes an analysis of a stated cost, but that of {quote(argument.where)} is not known"
         walk.report(argument.where, "dp-unknown-cost", message, "Pass the analysis by its own name")
     if type(value) is Callee and parameter.keeps_cost:
         return
     if is_guarded(value):
         escape(walk, value, argument.where, f"is passed as {subject}, which is public")
-    elif type(value) is Collection:
-        if target.kind == "primitive":
-            return  # the library changes no argument
-        if parameter.is_sequence:  # the callee gets a snapshot
+    elif target.kind != "primitive":  # the library changes no argument
+        if type(value) is Collection and parameter.is_sequence:  # the callee gets a snapshot
             value = value.item
         escape(walk, value, argument.where, "is passed on")
 
@@ -258,35 +293,39 @@ def _runs(walk: Walk, outer: Substitution, place: int, where: Context) -> list[S
     analysis = given[place][0].value if given[place] else PUBLIC
     if analysis is REPORTED:
         raise AlreadyReported
+    part = target.parameters[place].part
+    assert part is not None
+    starred = (arguments for p, arguments in zip(target.parameters, given, strict=True) if p.kind.is_star())
+    rest = [*(argument for arguments in starred for argument in arguments), *outer.binding.unpacked]
+    whole = given[0][0].value
+    piece = made_vague(outer.result(part)) if type(whole) is Bounded and whole.vague else outer.result(part)
+    if type(analysis) in (Function, Partial, Either) and target.is_linear and walk.proves:
+        for argument in rest:
+            escape(walk, argument.value, argument.where, "goes to the run on every part")
+        return [function_values.cost_on_a_part(walk, given[place][0], piece, rest, where)]
     if type(analysis) is not Callee or any(choice[0].kind != "analysis" for choice in analysis.choices):
         message = f'"{target.name}" takes only an @analysis, since nothing else has a known cost'
         walk.report(where, "dp-unknown-cost", message, "Write it as a top-level function under @dp.analysis")
         raise AlreadyReported
     if refuse_wrapped(walk, analysis, where, target.name):
         raise AlreadyReported
-    part = target.parameters[place].part
-    assert part is not None
-    rest = [
-        argument
-        for p, arguments in zip(target.parameters, given, strict=True)
-        if p.kind.is_star()
-        for argument in arguments
-    ]
-    whole = given[0][0].value
-    piece = made_vague(outer.result(part)) if type(whole) is Bounded and whole.vague else outer.result(part)
-    arguments = [Argument(piece, where), *rest, *outer.binding.unpacked]
+    if walk.sites.outside and not is_inert_analysis(walk, given[place][0].where):
+        run_unknown_code(walk)
     steps = []
     for (inner,) in analysis.choices:
-        steps += checked_steps(walk, inner, arguments, where)
+        steps += checked_steps(walk, inner, [Argument(piece, where), *rest], where, analysis.receiver)
     return steps
 
 
-def checked_steps(walk: Walk, target: Target, arguments: Sequence[Argument], where: Context) -> list[Step[Formula]]:
+def checked_steps(
+    walk: Walk, target: Target, arguments: Sequence[Argument], where: Context, receiver: Value | None = None
+) -> list[Step[Formula]]:
     """Check the arguments of an analysis that something else calls, and give its cost."""
     found = len(walk.findings)
     if (binding := bind(target, arguments)) is None:
         walk.findings.append(_wrong_arguments(target, where))
         raise AlreadyReported
+    binding.receiver = receiver
     if target.unverified:
         _call_one(walk, binding, where)
     substitution = Substitution(binding, walk.known)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mypy.nodes import CallExpr, Context, Expression, MemberExpr, Var
+from mypy.nodes import CallExpr, Context, MemberExpr, Var
 from mypy.types import AnyType, FunctionLike, Instance, Type, TypeOfAny, get_proper_type
 
 from typedp.contracts.shapes import Shape, Slot, slots_of
@@ -15,7 +15,7 @@ from ...signatures.targets import method
 from ...signatures.types import mentions_private
 from ..values.kinds import Bounded, Callee, Value, parts_of
 from ..walk import Walk
-from .binding import Argument, Binding, bind, bounded_parts
+from .binding import Argument, Binding, bind, bounded_parts, type_of_argument
 
 _NAME_IT = "Name its schema or unit in the annotation, as in dp.Table[Person] or dp.Graph[dp.Edge]"
 
@@ -38,15 +38,11 @@ def check_untyped_receiver(walk: Walk, source: MemberExpr, arguments: Sequence[A
 
 def _is_ours(walk: Walk, argument: Argument) -> bool:
     """Whether it is a keyword, or one of typedp's objects, as the first argument of a primitive is."""
-    typ = get_proper_type(_type_of(walk, argument))
+    typ = get_proper_type(type_of_argument(walk.type_of, argument))
     if isinstance(typ, FunctionLike) and typ.is_type_obj():
         return typ.type_object().has_base(names.SCHEMA)
     spelled_out = argument.name in ("max_degree", "max_triangles", "key", "per_user")
     return spelled_out or (isinstance(typ, Instance) and names.in_library(typ.type.fullname)) or _names_schema(typ)
-
-
-def _type_of(walk: Walk, argument: Argument) -> Type | None:
-    return argument.type or (walk.type_of(argument.where) if isinstance(argument.where, Expression) else None)
 
 
 def _names_schema(typ: Type | None, depth: int = 3) -> bool:
@@ -66,7 +62,7 @@ def check_vague(walk: Walk, binding: Binding) -> None:
     for slot, part, given in held:
         if not part.vague or not walk.proves:
             continue
-        others = (_type_of(walk, other) for _, other in pairs if other is not given)
+        others = (type_of_argument(walk.type_of, other) for _, other in pairs if other is not given)
         if slot.unit is not None:
             message = f'"{target.name}" needs {slot.unit} privacy, but {quote(given.where)} may be under another unit'
             walk.report(given.where, "dp-sensitivity", message, _NAME_IT)
@@ -85,7 +81,7 @@ def _parts(shape: Shape, argument: Argument) -> list[tuple[Slot, Bounded]]:
 
 def check_holder(walk: Walk, argument: Argument, node: CallExpr) -> Value | None:
     """An object with a private attribute goes to a function that could open it, as `asdict` would."""
-    typ = get_proper_type(_type_of(walk, argument))
+    typ = get_proper_type(type_of_argument(walk.type_of, argument))
     if not isinstance(typ, Instance) or typ.type.module_name in ("builtins", "typing") or not walk.proves:
         return None
     for base in typ.type.mro[:-1]:

@@ -7,17 +7,19 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import cast
 
+from mypy.nodes import TypeInfo
+
 from typedp.algebra.evaluation import rational_value
 from typedp.algebra.formula import ZERO, Formula, FormulaError
 from typedp.algebra.order import Known, maximum, rises_with, substitute, unsigned_symbols
 from typedp.algebra.parsing import split_symbol
 from typedp.contracts.bounds import BoundRules, MissingNorm, Part
 from typedp.contracts.norms import wrong_norm
-from typedp.contracts.shapes import ONLY_NONE, Each, Items, OneOf, Plain, Shape, Slot
+from typedp.contracts.shapes import ONLY_NONE, PLAIN, Each, Fields, Items, OneOf, Plain, Shape, Slot, follow
 
 from ...findings import amount, quote
 from ...signatures.types import class_of
-from ..values.arithmetic import as_length, is_non_negative, takes_roots
+from ..values.arithmetic import is_non_negative, takes_roots
 from ..values.kinds import (
     NOTHING,
     PUBLIC,
@@ -27,12 +29,14 @@ from ..values.kinds import (
     Column,
     Limit,
     Number,
-    Public,
+    Record,
     Value,
     parts_of,
+    why_unknown,
 )
 from ..values.lattice import join_all, tighter
-from .binding import Argument, Binding, bounded_parts
+from ..values.measuring import field_of, measured
+from .binding import Binding, bounded_parts
 
 HOW_TO_MAKE_KNOWN = "Compute it from literals, constants and parameters, or spend inside dp.at_most(...)"
 
@@ -60,6 +64,7 @@ class Substitution(BoundRules[Formula | None]):
         self.extra: Mapping[str, Formula] = {}
         """Upper bounds for symbols that no argument gives, such as the cost of an analysis that is passed."""
         self._reasons: list[str] = []
+        self._exact = True
 
     def __call__(self, formula: Formula) -> Formula:
         """An upper bound of the formula's value at this call, whenever the runtime accepts the arguments."""
@@ -67,6 +72,7 @@ class Substitution(BoundRules[Formula | None]):
             return formula
         unsigned = unsigned_symbols(formula)
         values = {symbol: self._symbol(symbol) for symbol in sorted(formula.symbols)}
+        self._exact = self._exact and all(number.exact for number in values.values())
         for symbol, number in values.items():
             if symbol in unsigned and number.formula.constant is not None and number.formula.constant < 0:
                 raise Negative(
@@ -90,6 +96,17 @@ class Substitution(BoundRules[Formula | None]):
         except FormulaError as error:
             raise NotKnown(f'The checker cannot compute "{formula}" here: {error}', None) from None
 
+    def is_exact(self) -> bool:
+        """Whether each formula so far came to its very value, and not to a bound of it."""
+        return self._exact
+
+    def length(self) -> Number | None:
+        try:
+            most = self.amount(self.target.length)
+        except AlreadyReported:
+            return None
+        return None if most is None else Number(most, True, False, True)
+
     def _takes_upper_bound(self, formula: Formula, symbol: str, number: Number, unsigned: frozenset[str]) -> bool:
         if symbol not in unsigned:
             if not is_non_negative(number, self.known):
@@ -100,8 +117,10 @@ class Substitution(BoundRules[Formula | None]):
     def _symbol(self, symbol: str) -> Number:
         if symbol in self.extra:
             return Number(self.extra[symbol], False, False, True)
-        name, fact, key, is_length, _ = split_symbol(symbol)
-        place = self.target.index.get(name)
+        parts = split_symbol(symbol)
+        name, place = parts.name, self.target.index.get(parts.name)
+        if place is None and self.binding.receiver is not None:
+            return self._part(symbol, self.binding.receiver, PLAIN, '"self"')
         if place is None or self.target.parameters[place].kind.is_star():
             raise NotKnown(f'"{name}" is no parameter of "{self.target.name}"', None)
         if not (given := self.binding.given[place]):
@@ -110,35 +129,39 @@ class Substitution(BoundRules[Formula | None]):
             if symbol not in self.target.defaults:
                 raise NotKnown(f'The default of "{name}" is not a constant', f"Pass it: {name}=...")
             return Number(self.target.defaults[symbol], False)
-        argument, shape = given[0], self.target.parameters[place].shape
-        value = argument.value
+        return self._part(symbol, given[0].value, self.target.parameters[place].shape, quote(given[0].where))
+
+    def _part(self, symbol: str, value: Value, shape: Shape, what: str) -> Number:
+        """What a symbol says of the argument that it starts at."""
         if value is REPORTED or (type(value) is Collection and any(part is REPORTED for part in parts_of(value))):
             raise AlreadyReported
-        if is_length:
-            if type(value) is Collection and value.length is not None:
-                return as_length(value.length, self.known)
-            raise NotKnown(f"The length of {quote(argument.where)} is not known", why_no_length(value))
-        if type(shape) is not Plain:
-            return Number(self._bound(name, argument, fact, key), False, False, True)
-        if type(value) is Number:
-            return value
-        why = value.why if type(value) is Public else None
-        raise NotKnown(f"The value of {quote(argument.where)} is known only at run time", why or HOW_TO_MAKE_KNOWN)
+        parts = split_symbol(symbol)
+        shape, rest = follow(shape, parts.path)
+        fields = parts.path if type(shape) is Plain else parts.path[: len(parts.path) - len(rest)]
+        value = field_of(value, fields)
+        what = f'"{".".join([parts.name, *fields])}" in {what}' if fields else what
+        if type(shape) is not Plain and not parts.is_length:
+            return Number(self._bound(shape, value, what, ".".join(rest) or None, parts.key), False, False, True)
+        if (number := measured(value, parts, self.known)) is not None:
+            return number
+        if parts.is_length:
+            raise NotKnown(f"The length of {what} is not known", why_no_length(value))
+        why = None if parts.sum_of else why_unknown(value)
+        raise NotKnown(
+            f"The {'sum' if parts.sum_of else 'value'} of {what} is known only at run time", why or HOW_TO_MAKE_KNOWN
+        )
 
-    def _bound(self, name: str, argument: Argument, fact: str | None, key: str | None) -> Formula:
+    def _bound(self, shape: Shape, value: Value, what: str, fact: str | None, key: str | None) -> Formula:
         bounds = []
-        for part in self.parts(name):
-            limit = cast(Limit, part.bound)
+        for slot, part in bounded_parts(shape, value):
             try:
-                bound = self.read(part, fact, key)
+                bound = self.read(Part(slot, part.info, part.limit), fact, key)
             except MissingNorm as missing:
                 raise NotKnown(wrong_norm("The formula", missing.needed, missing.held), None) from None
             if bound is None:
                 advice = "Use epsilon= or rho=, which follow the true bound"
-                raise NotKnown(
-                    f"The bound of {quote(argument.where)} is known only at run time",
-                    f"{limit.why}. {advice}" if limit.why else advice,
-                )
+                why = part.limit.why
+                raise NotKnown(f"The bound of {what} is known only at run time", f"{why}. {advice}" if why else advice)
             bounds.append(bound)
         return bounds[0] if len(bounds) == 1 else maximum([ZERO, *bounds], self.known)
 
@@ -166,6 +189,9 @@ class Substitution(BoundRules[Formula | None]):
                 return Collection(
                     "sequence", join_all(values, self.known), Number(Formula.of(len(values)), True), values
                 )
+            case Fields(info, fields, items):
+                is_tuple = cast(TypeInfo, info).is_named_tuple
+                return Record(dict(zip(fields, map(self.result, items), strict=True)), is_tuple)
             case OneOf(options):
                 return join_all(map(self.result, options), self.known)
         return NOTHING if shape is ONLY_NONE else PUBLIC
@@ -210,6 +236,7 @@ def _of_constants(formula: Formula, values: tuple[tuple[str, Formula], ...]) -> 
 
 
 def why_no_length(value: Value) -> str:
-    if isinstance(value, Public | Collection) and value.why:
-        return value.why
-    return "Use a range, a tuple, or a parameter of type Sequence, whose length the runtime fixes on entry"
+    return (
+        why_unknown(value)
+        or "Use a range, a tuple, or a parameter of type Sequence, whose length the runtime fixes on entry"
+    )

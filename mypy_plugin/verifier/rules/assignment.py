@@ -6,13 +6,14 @@ from mypy import nodes
 from mypy.nodes import Context, Expression, ListExpr, NameExpr, StarExpr, TupleExpr
 
 from ...findings import quote
-from ...signatures.types import is_integer, is_vague, mentions_cost, mentions_private
+from ...signatures.types import is_integer, is_vague, mentions_cost, mentions_private, takes_anything
 from ..calls.fitting import check_fit
 from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
-from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Value, is_guarded, made_vague
+from ..values.kinds import PUBLIC, REPORTED, Collection, Function, Partial, Value, is_guarded, made_vague
 from ..values.lattice import join
+from ..values.records import is_stored_attribute
 from ..values.references import declared_limit
-from ..values.sharing import share
+from ..values.sharing import AT_MOST_ONE_MORE, run_unknown_code, share
 from ..walk import Walk
 from .leaks import escape, evaluate_public
 
@@ -29,6 +30,7 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
             if type(base) is not Collection:
                 escape(walk, base, target.base, "is changed in place", "Compute a new value instead")
                 escape(walk, value, source, f"is stored in {quote(target.base)}, which this function did not make")
+                run_unknown_code(walk)
                 return
             if isinstance(target.index, nodes.SliceExpr):
                 value = view(walk, value, source).item
@@ -38,41 +40,47 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
             fixed = base.kind == "sequence" and is_integer(walk.type_of(target.index))
             if base.kind == "sequence" and not fixed and not isinstance(target.index, nodes.SliceExpr):
                 value = join(escape(walk, value, source, "is stored at what may be a slice"), PUBLIC, walk.known)
-            change(walk, base, value, source, "replace" if fixed else "resize")
+            growth = AT_MOST_ONE_MORE if base.kind == "mapping" else None
+            if base.kind == "array":  # a store keeps its length, and converts the value
+                value, fixed = join(escape(walk, value, source, "is stored in an array"), PUBLIC, walk.known), True
+            change(walk, base, value, source, "replace" if fixed else "resize", growth)
         case nodes.MemberExpr():
             evaluate_public(walk, target.expr, "has an attribute set")
             escape(walk, value, source, f"is stored in the attribute {quote(target)}")
+            run_unknown_code(walk, target.name if is_stored_attribute(walk, target) else None)
         case _:
             walk.report(target, "dp-unchecked", "The checker does not support this kind of assignment")
 
 
 def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) -> None:
-    name = target.name.rstrip("'")
-    if name in walk.names.globals or name in walk.heap.volatile:
-        where = "the global" if name in walk.names.globals else "the shared variable"
+    name, space = target.name.rstrip("'"), walk.names.owner(target.name)
+    if name in space.globals or walk.names.key(name) in walk.heap.volatile:
+        where = "the global" if name in space.globals else "the shared variable"
         escape(walk, value, source, f'is stored in {where} "{name}"')
         return
     variable = target.node
-    if is_guarded(value) and isinstance(variable, nodes.Var) and not variable.is_inferred and variable.type is not None:
+    if type(value) in (Function, Partial):
+        value = made_vague(value) if takes_anything(getattr(variable, "type", None)) else value
+    elif (
+        is_guarded(value) and isinstance(variable, nodes.Var) and not variable.is_inferred and variable.type is not None
+    ):
         if not (mentions_private(variable.type) if value.private else mentions_cost(variable.type)):
             fate = f'is assigned to "{name}", whose type does not say so'
             value = escape(walk, value, source, fate, "Remove the annotation, or annotate it as private")
         value = made_vague(value) if is_vague(variable.type) else value
-    if name in walk.names.annotated and value is not REPORTED:
+    if name in space.annotated and value is not REPORTED:
         found = len(walk.findings)
-        check_fit(walk, walk.names.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))
+        check_fit(walk, space.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))
         value = REPORTED if len(walk.findings) > found else value
     set_variable(walk, name, value, target.node)
 
 
 def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> None:
-    walk.variables[name] = value
-    if name in walk.names.captured:
+    walk.bind(key := walk.names.key(name), value)
+    if key in walk.names.captured:
         share(walk, value)
-    for trace in walk.names.traces:
-        trace[name] = join(trace.get(name, NOTHING), value, walk.known)
     if type(value) is Collection or is_guarded(value):
-        walk.names.held.setdefault(name, []).append((symbol, value))
+        walk.names.held.setdefault(key, []).append((symbol, value))
 
 
 def _unpack(walk: Walk, targets: list[Expression], value: Value, source: Context) -> None:

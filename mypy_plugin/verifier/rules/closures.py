@@ -1,4 +1,7 @@
-"""Rules for code that runs later: lambdas, nested functions and classes, and generators. It gets nothing private."""
+"""Rules for code that runs later: lambdas, nested functions and classes, and generators.
+
+A function that spends or uses private data is verified at each call, and other code may not have it.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,14 @@ from mypy import nodes
 from mypy.nodes import Decorator, Expression, FuncDef, NameExpr, Statement
 
 from ... import names
-from ...findings import quote
+from ...findings import Finding, quote
 from ...mypy_api.checker import subexpressions
 from ...mypy_api.syntax import statements_in
 from ...signatures.targets import checked_function, primitive
 from ...signatures.types import mentions_private
 from ..calls.builtin_calls import REFLECTION
-from ..values.kinds import PUBLIC, Value, is_guarded
+from ..values.kinds import CALLABLE, PUBLIC, REPORTED, Function, Value, is_guarded
+from ..values.references import module_function
 from ..values.sharing import share
 from ..walk import Walk, rule
 from .assignment import set_variable
@@ -21,58 +25,89 @@ from .leaks import escape
 
 _ADVICE = {
     "generator": "Use a list comprehension, which runs at once",
-    "lambda": "Compute the values first, in a for loop or a comprehension",
-    "nested definition": "Move it to the top level, under @dp.transform or @dp.analysis",
+    "lambda": "Call it directly, in a for loop or a comprehension",
+    "nested definition": "Call it directly, or move it to the top level, under @dp.transform or @dp.analysis",
 }
 
 
-@rule(nodes.LambdaExpr, nodes.GeneratorExpr)
-def _deferred_expression(walk: Walk, node: nodes.LambdaExpr | nodes.GeneratorExpr) -> Value:
-    if isinstance(node, nodes.GeneratorExpr) and walk.used_up is node:
-        return consume(walk, node)
-    return _defer(walk, node, "lambda" if isinstance(node, nodes.LambdaExpr) else "generator")
+@rule(nodes.GeneratorExpr)
+def _generator(walk: Walk, node: nodes.GeneratorExpr) -> Value:
+    return consume(walk, node) if walk.used_up is node else _defer(walk, node, "generator")
+
+
+@rule(nodes.LambdaExpr)
+def _lambda(walk: Walk, node: nodes.LambdaExpr) -> Value:
+    return _function(walk, node, "lambda")
 
 
 @rule(FuncDef, Decorator, nodes.OverloadedFuncDef, nodes.ClassDef)
 def _definition(walk: Walk, node: FuncDef | Decorator | nodes.OverloadedFuncDef | nodes.ClassDef) -> None:
-    for statement in statements_in([node], nested=True):
-        if isinstance(statement, nodes.NonlocalDecl):
-            _make_volatile(walk, statement.names)
-    set_variable(walk, node.name, _defer(walk, node, "nested definition"))
+    value = (_function if type(node) is FuncDef else _defer)(walk, node, "nested definition")
+    set_variable(walk, node.name, value)
 
 
-def _make_volatile(walk: Walk, variables: list[str]) -> None:
-    walk.sites.stale = walk.sites.stale or not walk.heap.volatile.issuperset(variables)
-    walk.heap.volatile.update(variables)
+def _function(walk: Walk, node: Expression | Statement, what: str) -> Value:
+    assert isinstance(node, nodes.FuncItem)
+    if not walk.proves or node.is_generator or node.is_coroutine or node.is_async_generator:
+        return _defer(walk, node, what)
+    given = [(argument.variable.name, argument.initializer) for argument in node.arguments]
+    defaults = {name: walk.evaluate(source) for name, source in given if source is not None}
+    if (fault := _fault(walk, node, what)) is None:
+        _let_go(walk, node)
+        for value in defaults.values():
+            escape(walk, value, node, "is a default argument")
+    home = walk.names.stack[-1]
+    home.type_of = home.type_of or walk.type_of
+    return Function(node, home, defaults, fault)
 
 
 def _defer(walk: Walk, node: Expression | Statement, what: str) -> Value:
     if not walk.proves:
         return PUBLIC
+    if (fault := _fault(walk, node, what)) is not None:
+        walk.findings.append(fault)
+        return REPORTED
+    _let_go(walk, node)
+    return PUBLIC
+
+
+def _fault(walk: Walk, node: Expression | Statement, what: str) -> Finding | None:
+    """What is wrong with running it where the verifier cannot see."""
     parts = subexpressions(node)
     for part in parts:
-        if isinstance(part, nodes.AssignmentExpr):
-            _make_volatile(walk, [part.target.name])
         if isinstance(part, nodes.RefExpr) and _spends(walk, part):
             message = f"{quote(part)} spends privacy inside a {what}, whose runs cannot be counted"
-            return walk.report(part, "dp-unknown-cost", message, _ADVICE[what])
+            return Finding(part, "dp-unknown-cost", message, _ADVICE[what])
         if isinstance(part, nodes.RefExpr) and (part.fullname in REFLECTION or part.fullname == names.BUDGET):
-            return walk.report(part, "dp-unchecked", f"{quote(part)} cannot be verified inside a {what}")
+            return Finding(part, "dp-unchecked", f"{quote(part)} cannot be verified inside a {what}")
     for part in parts:
         if mentions_private(walk.type_of(part)):
             named = next((p for p in parts if isinstance(p, NameExpr) and mentions_private(walk.type_of(p))), part)
             message = f"A {what} can outlive this call, so it cannot use {quote(named)}, which is private"
-            return walk.report(named, "dp-leak", message, _ADVICE[what])
-    for part in parts:
-        if isinstance(part, NameExpr):
-            walk.names.captured.setdefault(name := part.name.rstrip("'"), []).append(part)
-            share(walk, walk.variables.get(name, PUBLIC))
-    return PUBLIC
+            return Finding(named, "dp-leak", message, _ADVICE[what])
+    return None
 
 
 def _spends(walk: Walk, node: nodes.RefExpr) -> bool:
     targets = checked_function(walk.type_of(node)) or primitive(node.node) or ()
-    return any(target.spends for target in targets)
+    held = walk.variables.get(walk.names.key(node.name), PUBLIC) if isinstance(node, NameExpr) else PUBLIC
+    helper = held if type(held) in CALLABLE else module_function(walk, node)
+    return any(target.spends for target in targets) or (helper is not None and is_guarded(helper))
+
+
+def _let_go(walk: Walk, node: Expression | Statement) -> None:
+    """From here on it can run at any time, and so read or rebind the variables that it names."""
+    parts = subexpressions(node)
+    rebound = [part.target.name for part in parts if isinstance(part, nodes.AssignmentExpr)]
+    for statement in statements_in([node], nested=True) if not isinstance(node, Expression) else ():
+        rebound += statement.names if isinstance(statement, nodes.NonlocalDecl) else []
+    keys = list(map(walk.names.key, rebound))
+    walk.sites.stale = walk.sites.stale or not walk.heap.volatile.issuperset(keys)
+    walk.heap.volatile.update(keys)
+    for part in parts:
+        if isinstance(part, NameExpr):
+            walk.names.captured.setdefault(key := walk.names.key(part.name), []).append(part)
+            share(walk, walk.variables.get(key, PUBLIC))
 
 
 def check_captures(walk: Walk) -> None:

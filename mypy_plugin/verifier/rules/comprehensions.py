@@ -8,26 +8,25 @@ from mypy.nodes import AssignmentExpr, DictionaryComprehension, GeneratorExpr, L
 
 from ...mypy_api.checker import subexpressions
 from ...mypy_api.syntax import target_names
-from ..spent import FREE
+from ..facts import Facts
 from ..values.arithmetic import binary, count
 from ..values.containers import allocate, at_most_as_long, frozen, keeping_type, length_of, view, with_entries
-from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Value
+from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Test, Value
 from ..values.lattice import join_all
-from ..walk import Exit, State, Walk, rule
+from ..values.series import derived
+from ..values.symbols import outliving
+from ..walk import Exit, Walk, rule
 from .assignment import assign
-from .expressions import condition
+from .conditions import as_test, condition, of_all
 from .leaks import escape, evaluate_public
 from .loops import iterate
 
 
 def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produce: Callable[[], Value]) -> Collection:
-    own = [name for index in node.indices for name in target_names(index)]
     first = walk.evaluate(node.sequences[0])
-    hidden = {name: walk.variables.pop(name, None) for name in own}
-    shadowed = {name: walk.names.annotated.pop(name) for name in own if name in walk.names.annotated}
-    module_names, walk.names.globals = walk.names.globals, walk.names.globals - set(own)
+    mark = len(walk.symbols.made) if walk.symbols else 0
     produced: list[Value] = []
-    in_order = walk.tactic.unroll and not any(node.condlists)  # each item is then produced just once
+    in_order = walk.tactic.unroll  # each item is then produced just once
     lengths: dict[int, list[Value]] = {}
 
     def clause(place: int) -> None:
@@ -39,22 +38,30 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
         value = walk.evaluate(source) if place else first
 
         def body(item: Value) -> None:
+            nonlocal in_order
             assign(walk, node.indices[place], item, source)
-            for test in node.condlists[place]:
-                condition(walk, test)
-                walk.exits.append(Exit("continue", State(dict(walk.variables), walk.spent)))
+            for written in node.condlists[place]:
+                test = condition(walk, written)
+                in_order = in_order and test.truth is not None
+                if not test.truth and (skipped := walk.snapshot()) is not None:
+                    walk.exits.append(Exit("continue", skipped._replace(facts=walk.facts + test.if_false)))
+                if test.truth is False:
+                    walk.reachable = False
+                    return
+                walk.facts += test.if_true
             clause(place + 1)
 
         in_order = in_order and type(value) is Collection and view(walk, value, source).placed is not None
-        lengths.setdefault(place, []).append(length_of(walk, value) if type(value) is Collection else PUBLIC)
+        in_order = in_order and walk.sites.counted.isdisjoint(getattr(value, "sites", ()))
+        length = length_of(walk, value) if type(value) is Collection else PUBLIC
         iterate(walk, node.indices[place], source, value, body)
+        is_steady = type(value) is not Collection or length == length_of(walk, value)
+        lengths.setdefault(place, []).append(
+            outliving(walk, length, mark) if place else length if is_steady else PUBLIC
+        )
 
-    clause(0)
-    walk.names.globals = module_names
-    walk.names.annotated.update(shadowed)
-    for name, value in hidden.items():
-        walk.variables.pop(name, None)
-        walk.variables.update({} if value is None else {name: value})
+    with walk.inside({name for index in node.indices for name in target_names(index)}, walk.names.stack[-1]):
+        clause(0)
     if in_order:
         return frozen(walk, produced)
     total: Value = count(1)
@@ -63,25 +70,49 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
     length = total if type(total) is Number else None
     length = at_most_as_long(walk, length) if any(node.condlists) else length
     why = next((seen.why for seen in lengths[0] if type(seen) is Public), None)
-    return Collection("sequence", join_all(produced, walk.known), length, why=why)
+    item = join_all((outliving(walk, value, mark) for value in produced), walk.known)
+    made = Collection("sequence", item, length, why=why)
+    if len(node.indices) == 1 and produced and type(first) is Collection and walk.symbols is not None:
+        source = view(walk, first, node.sequences[0])
+        is_complete = not any(node.condlists) and source.kind != "iterator"
+        made.series = derived(walk, source.series, produced[-1], mark, complete=is_complete)
+    return made
 
 
-def consume(walk: Walk, node: GeneratorExpr, *, may_stop: bool = False) -> Collection:
+def consume(walk: Walk, node: GeneratorExpr) -> Collection:
     """A generator that is used up where it is written."""
-    stops: list[State | None] = []
+    return _comprehend(walk, node, lambda: walk.evaluate(node.left_expr))
+
+
+def search(walk: Walk, node: GeneratorExpr, *, goes_on_if: bool) -> tuple[Collection, Test]:
+    """The generator in `all(...)` or `any(...)`, which stops at a witness, and what follows from the outcome."""
+    stops: list[dict[str, Value]] = []
+    shown: list[Facts] = []
+    mark, certain = len(walk.symbols.made) if walk.symbols else 0, walk.certain
 
     def produce() -> Value:
         value = walk.evaluate(node.left_expr)
-        stops.append(State(dict(walk.variables), FREE) if may_stop and walk.reachable else None)
+        stops.append(dict(walk.variables))
+        test = as_test(walk, value)
+        shown.append(of_all(walk, test.if_true if goes_on_if else test.if_false))
         return value
 
     made = _comprehend(walk, node, produce)
-    # `any` and `all` stop at a witness, which a walrus may have kept.
-    kept = [part.target.name for part in subexpressions(node) if type(part) is AssignmentExpr] if may_stop else []
-    for name in kept:
-        seen = [state.variables.get(name, NOTHING) for state in stops if state is not None]
-        walk.variables[name] = join_all([walk.variables.get(name, NOTHING), *seen], walk.known)
-    return made
+    walk.certain = certain
+    for part in subexpressions(node):
+        if type(part) is AssignmentExpr:  # it may have kept the witness
+            key = walk.names.key(part.target.name)
+            seen = [outliving(walk, variables.get(key, NOTHING), mark) for variables in stops]
+            walk.variables[key] = join_all([walk.variables.get(key, NOTHING), *seen], walk.known)
+    facts = shown[-1] if shown and _sees_every_weight(walk, node) else ()
+    return made, Test(None, facts, ()) if goes_on_if else Test(None, (), facts)
+
+
+def _sees_every_weight(walk: Walk, node: GeneratorExpr) -> bool:
+    source = walk.value_seen(node.sequences[0])
+    if len(node.indices) > 1 or any(node.condlists) or type(source) is not Collection or source.kind == "iterator":
+        return False
+    return (series := view(walk, source, node).series) is not None and series.complete
 
 
 @rule(ListComprehension)
@@ -111,4 +142,5 @@ def _dict(walk: Walk, node: DictionaryComprehension) -> Value:
     values = _comprehend(walk, node, produce)
     made = Collection("mapping", values.item, at_most_as_long(walk, values.length), why=values.why)
     made = made if values.items is None else with_entries(made, keys, values.items)
+    made.series = values.series and values.series._replace(complete=False)  # a repeated key drops an item
     return REPORTED if keeping_type(walk, made, node) is REPORTED else allocate(walk, node, made)

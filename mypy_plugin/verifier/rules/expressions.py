@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 
 from mypy import nodes
 from mypy.nodes import Context, Expression, NameExpr
@@ -18,6 +17,7 @@ from ..calls.binding import Argument
 from ..calls.builtin_calls import REFLECTION
 from ..calls.checked_calls import call
 from ..values import arithmetic
+from ..values.arrays import elementwise
 from ..values.containers import concatenated, copied, item_at, length_of, sliced, view
 from ..values.kinds import (
     NONE,
@@ -27,19 +27,24 @@ from ..values.kinds import (
     Bounded,
     Callee,
     Collection,
+    Function,
     Number,
     Public,
     Record,
+    Test,
     Value,
     is_guarded,
+    is_unknown,
+    is_whole,
+    made_vague,
 )
-from ..values.lattice import join
+from ..values.records import as_receiver, attribute_from_outside
 from ..values.references import from_reference, from_type, text
+from ..values.series import power_of_index
 from ..walk import Walk, rule
 from .assignment import assign
+from .conditions import as_test, negated, short_circuit
 from .leaks import escape, evaluate_public, inspect, steer
-
-_ALWAYS, _NEVER = (Number(arithmetic.count(truth).formula, True, truth=bool(truth)) for truth in (1, 0))
 
 
 @rule(nodes.IntExpr, nodes.FloatExpr)
@@ -67,17 +72,17 @@ def _other_literal(walk: Walk, node: Expression) -> Value:
 
 @rule(NameExpr)
 def _name(walk: Walk, node: NameExpr) -> Value:
-    name = node.name.rstrip("'")
-    walk.names.read.add(name)
-    if name in walk.heap.volatile:
+    name, key = node.name.rstrip("'"), walk.names.key(node.name)
+    walk.names.read.add(key)
+    if key in walk.heap.volatile:
         return Public(f'"{name}" can be rebound by a nested function or a generator')
-    if (value := walk.variables.get(name)) is not None:
+    if (value := walk.variables.get(key)) is not None:
         return value
     if (value := walk.recall(node)) is not None:
         return value
     if name == "None":
         return NONE
-    if node.kind == nodes.LDEF and name not in walk.names.imported and walk.proves:
+    if node.kind == nodes.LDEF and name not in walk.names.owner(name).imported and walk.proves:
         return NOTHING  # not bound on this path, where reading it fails
     return _reference(walk, node)
 
@@ -104,12 +109,17 @@ def attribute_of(walk: Walk, owner: Value, node: nodes.MemberExpr) -> Value:
     if owner is REPORTED:
         return REPORTED
     if type(owner) is Record and node.name in owner.fields:
-        return owner.fields[node.name]
-    if type(owner) is Callee and node.name in ("__name__", "__qualname__", "__doc__"):
+        value = owner.fields[node.name]
+        claimed = from_type(walk, node, walk.type_of(node)) if is_unknown(value) else PUBLIC
+        return value if claimed is PUBLIC else claimed
+    if walk.proves and (found := attribute_from_outside(walk, owner, node)) is not None:
+        return found
+    if type(owner) in (Callee, Function) and node.name in ("__name__", "__qualname__", "__doc__"):
         return PUBLIC
     if escape(walk, owner, node.expr, f'is opened by reading its attribute "{node.name}"') is REPORTED:
         return REPORTED
-    return from_reference(walk, node)
+    value = from_reference(walk, node)
+    return replace(value, receiver=as_receiver(walk, owner)) if type(value) is Callee else value
 
 
 @rule(nodes.SuperExpr)
@@ -127,7 +137,7 @@ def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if type(base) is Record and base.is_tuple:
         base = view(walk, base, node.base)
     if isinstance(node.index, nodes.SliceExpr):
-        if type(base) is Public and _is_builtin_sequence(walk.type_of(node.base)):
+        if is_unknown(base) and _is_builtin_sequence(walk.type_of(node.base)):
             base = Collection("sequence", PUBLIC, foreign=True)
         if type(base) is Collection and base.kind == "sequence":
             return sliced(walk, base, _ends(walk, node.index), node)
@@ -137,7 +147,7 @@ def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if inspect(walk, index, node.index, "is used as an index") is REPORTED:
         return REPORTED
     if type(base) is Collection:
-        if type(index) is not Number and base.kind == "sequence" and not is_integer(walk.type_of(node.index)):
+        if type(index) is not Number and base.kind != "mapping" and not is_integer(walk.type_of(node.index)):
             return (
                 escape(walk, base, node.base, "is indexed by what may be a slice")
                 if is_guarded(base)
@@ -156,7 +166,7 @@ def _is_builtin_sequence(typ: Type | None) -> bool:
 
 
 def _lost(walk: Walk, container: Collection, node: Expression) -> Value:
-    escape(walk, container.item, node, "is passed on")
+    escape(walk, container if container.kind == "array" else container.item, node, "is passed on")
     return PUBLIC
 
 
@@ -184,8 +194,8 @@ def _template(walk: Walk, node: nodes.TemplateStrExpr) -> Value:
 def _unary(walk: Walk, node: nodes.UnaryExpr) -> Value:
     operand = walk.evaluate(node.expr)
     if node.op == "not":
-        truth = truth_of(steer(walk, operand, node.expr))
-        return PUBLIC if truth is None else _NEVER if truth else _ALWAYS
+        test = negated(as_test(walk, steer(walk, operand, node.expr)))
+        return PUBLIC if test == Test() else test
     if type(operand) is Bounded and node.op == "-" and (targets := method(operand.info, "__neg__")):
         return call(walk, Callee((targets,)), [Argument(operand, node.expr)], node)
     if type(operand) is Number and node.op != "~":
@@ -206,7 +216,7 @@ def _operation(walk: Walk, node: nodes.OpExpr) -> Value:
     value = walk.evaluate(chain[-1].left)
     for link in reversed(chain):
         if link.op in ("and", "or"):
-            value = _short_circuit(walk, link, value)
+            value = short_circuit(walk, link, value)
         else:
             value = operate(
                 walk, link.op, Argument(value, link.left), Argument(walk.evaluate(link.right), link.right), link
@@ -214,19 +224,16 @@ def _operation(walk: Walk, node: nodes.OpExpr) -> Value:
     return value
 
 
-def _short_circuit(walk: Walk, node: nodes.OpExpr, left: Value) -> Value:
-    left = steer(walk, left, node.left)
-    truth = truth_of(left)
-    go_on = None if truth is None else truth == (node.op == "and")
-    return branch(walk, go_on, lambda: walk.evaluate(node.right), lambda: left)
-
-
 def operate(walk: Walk, op: str, left: Argument, right: Argument, node: Context) -> Value:
     a, b = left.value, right.value
     if type(a) is Number and type(b) is Number:
-        return arithmetic.binary(op, a, b, walk.known)
+        return (op == "**" and power_of_index(walk, a, b)) or arithmetic.binary(op, a, b, walk.known)
     if a is REPORTED or b is REPORTED:
         return REPORTED
+    if is_whole(a) and is_whole(b):
+        return arithmetic.binary(op, a, b, walk.known)
+    if (made := elementwise(walk, op, a, b, node)) is not None:
+        return made
     forward = op_methods[op]
     if type(a) is Bounded and a.private and (targets := method(a.info, forward)):
         return call(walk, Callee((targets,)), [left, right], node)
@@ -271,58 +278,6 @@ def _result(walk: Walk, node: Context, operands: list[Value]) -> Value:
     return arithmetic.unknown(operands) if result is PUBLIC else result
 
 
-@rule(nodes.ComparisonExpr)
-def _comparison(walk: Walk, node: nodes.ComparisonExpr) -> Value:
-    # Later operands may be skipped. Counting them always is an upper bound, as long as their bindings are joined.
-    values = [walk.evaluate(operand) for operand in node.operands[:2]]
-    for operand in node.operands[2:]:
-        values.append(branch(walk, None, partial(walk.evaluate, operand), lambda: NOTHING))
-    for place, op in enumerate(node.operators):
-        left, right = values[place : place + 2]
-        if op in ("is", "is not") and (left is NONE or right is NONE):
-            continue
-        if op in ("in", "not in") and type(right) is Collection and right.kind == "mapping":
-            right = PUBLIC
-        for side, value in enumerate((left, right)):
-            if is_guarded(value):
-                where = node.operands[place + side]
-                if type(value) is Bounded:
-                    return steer(walk, value, where)
-                return escape(walk, value, where, "is compared")
-    if len(values) == 2 and (truth := truth_of(values[0])) is not None and values[1] == arithmetic.count(0):
-        outcome = {">": truth, "!=": truth, "==": not truth, "<=": not truth}.get(node.operators[0])
-        return PUBLIC if outcome is None else _ALWAYS if outcome else _NEVER
-    return PUBLIC
-
-
-def truth_of(value: Value) -> bool | None:
-    return value.truth if type(value) is Number else None
-
-
-def condition(walk: Walk, node: Expression) -> bool | None:
-    """Evaluate a test. Its outcome is given only where it is certain."""
-    return truth_of(steer(walk, walk.evaluate(node), node))
-
-
-def branch(walk: Walk, truth: bool | None, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
-    if truth is not None:
-        return yes() if truth else no()
-    before = walk.snapshot()
-    first = yes()
-    after = walk.snapshot()
-    walk.resume(before)
-    second = no()
-    walk.resume(after, walk.snapshot())
-    return join(first, second, walk.known)
-
-
-@rule(nodes.ConditionalExpr)
-def _conditional(walk: Walk, node: nodes.ConditionalExpr) -> Value:
-    return branch(
-        walk, condition(walk, node.cond), lambda: walk.evaluate(node.if_expr), lambda: walk.evaluate(node.else_expr)
-    )
-
-
 @rule(nodes.AssignmentExpr)
 def _walrus(walk: Walk, node: nodes.AssignmentExpr) -> Value:
     value = walk.evaluate(node.value)
@@ -338,7 +293,7 @@ def _cast(walk: Walk, node: nodes.CastExpr) -> Value:
     claimed = from_type(walk, node, node.type)
     if isinstance(claimed, Bounded | Callee):
         return walk.report(node, "dp-unchecked", "A cast cannot vouch for a bound or a cost", "Remove the cast")
-    return REPORTED if claimed is REPORTED else value
+    return REPORTED if claimed is REPORTED else made_vague(value)
 
 
 @rule(nodes.AssertTypeExpr, nodes.RevealExpr)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 
 from mypy.nodes import CallExpr, Expression, RefExpr, TryStmt, WithStmt
 from mypy.types import CallableType, Instance, NoneType, Type, get_proper_type
 
+from typedp.algebra.amounts import show
 from typedp.algebra.formula import ZERO, Formula
 from typedp.algebra.measures import EPSILON, MEASURES, Measure, Step
 
@@ -15,10 +17,14 @@ from ... import names
 from ...findings import quote
 from ..calls.charges import charge
 from ..calls.substitution import AlreadyReported, NotKnown
-from ..values.kinds import NONE, PUBLIC, REPORTED, Number, Public, Value
+from ..values.kinds import NONE, PUBLIC, REPORTED, Number, Value, why_unknown
+from ..values.sharing import run_unknown_code
 from ..walk import Exit, State, Walk, rule
 from .assignment import assign
 from .leaks import evaluate_public
+
+_TRIMMED = 1 + Fraction(1, 10**11)
+"""The runtime trims an overshoot that may be rounding."""
 
 
 def _guarded(walk: Walk, run: Callable[[], None]) -> tuple[list[Exit], State]:
@@ -32,7 +38,7 @@ def _guarded(walk: Walk, run: Callable[[], None]) -> tuple[list[Exit], State]:
         run()
     assigned = walk.names.traces.pop()
     assert start is not None
-    anywhere = walk.merge([start, State(assigned, start.spent), walk.snapshot(), *(exit.state for exit in exits)])
+    anywhere = walk.merge([start, start._replace(variables=assigned), walk.snapshot(), *(exit.state for exit in exits)])
     assert anywhere is not None
     return exits, anywhere
 
@@ -46,7 +52,7 @@ def _try(walk: Walk, node: TryStmt) -> None:
     normal, found = walk.snapshot(), len(walk.findings)
     ways_out = [
         Exit(kind, state)
-        for kind in ("break", "continue")
+        for kind in ("break", "continue", "return")
         if (state := walk.merge(e.state for e in exits if e.kind == kind))
     ]
     for kind, state in ways_out:
@@ -66,7 +72,9 @@ def _try(walk: Walk, node: TryStmt) -> None:
 
 
 def _try_except(walk: Walk, node: TryStmt) -> None:
+    walk.names.catching += bool(node.handlers)
     exits, raised = _guarded(walk, lambda: walk.execute(node.body.body))
+    walk.names.catching -= bool(node.handlers)
     walk.exits += exits
     if node.else_body is not None:
         walk.execute(node.else_body.body)
@@ -98,18 +106,33 @@ def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
         and isinstance(manager.callee, RefExpr)
         and manager.callee.fullname == names.AT_MOST
     )
+    certain, limit = walk.certain, None
     if capped:
         assert isinstance(manager, CallExpr)
-        walk.cap = _open_block(walk, manager)
+        walk.cap, limit = _open_block(walk, manager)
+        certain, walk.certain = walk.certain, Fraction(0)
     else:
         evaluate_public(walk, manager, "is used as a context manager")
     if target is not None:
         assign(walk, target, PUBLIC, manager)
+    swallows = not capped and _may_swallow(walk.type_of(manager))
+    walk.names.catching += swallows
     exits, anywhere = _guarded(walk, lambda: _with(walk, node, place + 1))
-    walk.exits += exits
+    walk.names.catching -= swallows
     walk.cap = outer_cap
-    if not capped and _may_swallow(walk.type_of(manager)):
+    if capped:
+        ends = [state.certain for kind, state in exits if kind != "raise"] + [walk.certain] * walk.reachable
+        if limit is not None and ends and min(ends) > limit * _TRIMMED and not walk.names.catching and walk.proves:
+            message = (
+                f"This block is certain to spend {show(min(ends))} or more, so it fails at its cap of {show(limit)}"
+            )
+            walk.report(manager, "dp-budget", message, "Spend less, or catch dp.BudgetExceeded")
+        walk.certain, exits = certain, [Exit(kind, state._replace(certain=certain)) for kind, state in exits]
+    walk.exits += exits
+    if swallows:
         walk.resume(walk.snapshot(), anywhere)
+    if not capped:
+        run_unknown_code(walk)
 
 
 def _may_swallow(manager: Type | None) -> bool:
@@ -120,8 +143,8 @@ def _may_swallow(manager: Type | None) -> bool:
     return not isinstance(signature, CallableType) or not isinstance(get_proper_type(signature.ret_type), NoneType)
 
 
-def _open_block(walk: Walk, node: CallExpr) -> Measure:
-    """Charge an `at_most` block at its cap."""
+def _open_block(walk: Walk, node: CallExpr) -> tuple[Measure, Fraction | None]:
+    """Charge an `at_most` block at its cap. Gives its measure, and the cap if that is a constant."""
     given: dict[str | None, tuple[Value, Expression]] = {}
     for source, name in zip(node.args, node.arg_names, strict=True):
         if (value := evaluate_public(walk, source, "sets a cap")) is not NONE:
@@ -134,7 +157,7 @@ def _open_block(walk: Walk, node: CallExpr) -> Measure:
             return value.formula
         if value is REPORTED:
             raise AlreadyReported
-        advice = value.why if type(value) is Public else None
+        advice = why_unknown(value)
         raise NotKnown(
             f"The value of {quote(source)} is known only at run time",
             advice or "A cap must be a constant or a formula of parameters",
@@ -146,4 +169,5 @@ def _open_block(walk: Walk, node: CallExpr) -> Measure:
         return [Step({measure: cap(measure.name)}, cap("delta") if "delta" in given else ZERO)]
 
     charge(walk, "at_most", node, steps)
-    return measure
+    limit = given.get(measure.name, (NONE,))[0]
+    return measure, limit.formula.constant if type(limit) is Number else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mypy.nodes import CallExpr, Context, Expression, NameExpr
 
 from ...findings import quote
-from ..values.kinds import REPORTED, Bounded, Callee, Collection, Value, is_guarded
+from ..values.kinds import REPORTED, Bounded, Callee, Collection, Function, Partial, Tangle, Value, is_guarded
 from ..values.sharing import share
 from ..walk import Walk
 
@@ -29,6 +29,8 @@ def subject(value: Value, where: Context) -> str:
 
 
 def way_out(value: Value, where: Context, then: str = "use the result") -> str:
+    if type(value) is Tangle and value.why:
+        return value.why
     if type(value) is Bounded and value.has_norms:
         name = where.name if isinstance(where, NameExpr) else "..."
         return f"Release it with dp.laplace({name}, epsilon=...) and {then}"
@@ -42,6 +44,12 @@ def escape(walk: Walk, value: Value, where: Context, fate: str, advice: str | No
         return value
     if is_unseen(walk, where):
         return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)
+    function = value.function if type(value) is Partial and not value.private else value
+    while type(function) is Collection:
+        function = function.item
+    if type(function) is Function and function.fault is not None:
+        walk.findings.append(function.fault)
+        return REPORTED
     if not value.private:
         name = quote(where) if type(value) is Callee else "a function here"
         message = f"{_capital(name)} spends privacy and {fate}, so its calls cannot be counted"

@@ -13,16 +13,18 @@ from typedp.contracts.shapes import Plain
 
 from ...mypy_api.checker import fitted
 from ...mypy_api.syntax import pattern_parts
-from ...signatures.types import shape_of
+from ...signatures.types import is_immutable, shape_of
 from ..calls.binding import Argument
 from ..calls.fitting import check_fit
-from ..values.containers import change, view
-from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Value
+from ..values.containers import at_most_as_long, change, view
+from ..values.kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Value, is_unknown
 from ..values.lattice import join
 from ..values.references import declared_limit
+from ..values.sharing import run_unknown_code
 from ..walk import Walk, rule
 from .assignment import assign, set_variable
-from .expressions import condition, operate
+from .conditions import condition
+from .expressions import operate
 from .leaks import escape, evaluate_public, steer
 
 
@@ -55,14 +57,23 @@ def _never_returns(node: Expression) -> bool:
 def _import(walk: Walk, node: nodes.Import | nodes.ImportFrom) -> None:
     for name, alias in node.ids if isinstance(node, nodes.Import) else node.names:
         bound, constants = alias or name.partition(".")[0], walk.terms.constants
-        if bound in walk.variables or constants is None or constants.has_other_bindings(bound, node.line):
+        if (
+            walk.names.key(bound) in walk.variables
+            or constants is None
+            or constants.has_other_bindings(bound, node.line)
+        ):
             set_variable(walk, bound, PUBLIC)
-        walk.names.imported.add(bound)
+        walk.names.owner(bound).imported.add(bound)
 
 
 @rule(nodes.GlobalDecl)
 def _global(walk: Walk, node: nodes.GlobalDecl) -> None:
-    walk.names.globals.update(node.names)
+    walk.names.stack[-1].globals.update(node.names)
+
+
+@rule(nodes.NonlocalDecl)
+def _nonlocal(walk: Walk, node: nodes.NonlocalDecl) -> None:
+    """The helper's namespace already leaves these names to the scope around it."""
 
 
 @rule(nodes.AssignmentStmt)
@@ -70,7 +81,7 @@ def _assignment(walk: Walk, node: nodes.AssignmentStmt) -> None:
     first = node.lvalues[0]
     if node.unanalyzed_type is not None and node.type is not None and isinstance(first, NameExpr):
         if type(shape := shape_of(node.type)) is not Plain:
-            walk.names.annotated[first.name] = shape
+            walk.names.owner(first.name).annotated[first.name] = shape
     if isinstance(node.rvalue, nodes.TempNode):
         return
     unpacked = len(node.lvalues) == 1 and isinstance(first, nodes.TupleExpr | nodes.ListExpr)
@@ -86,16 +97,20 @@ def _augmented(walk: Walk, node: nodes.OperatorAssignmentStmt) -> None:
     own_list = type(old) is Collection and bool(old.sites) and not old.foreign
     more = walk.use_up(node.rvalue) if own_list and node.op == "+" else walk.evaluate(node.rvalue)
     if type(old) is Collection and (old.sites or old.foreign):  # a list grows in place
-        if node.op == "+":
-            change(walk, old, added := view(walk, more, node.rvalue).item, node.rvalue, "resize")
+        if node.op == "+" and old.kind != "array":
+            extra = view(walk, more, node.rvalue)
+            growth = at_most_as_long(walk, extra.length)
+            change(walk, old, added := extra.item, node.rvalue, "resize", growth)
         elif (added := escape(walk, more, node.rvalue, fate := f'is an operand of "{node.op}="')) is not REPORTED:
             added = REPORTED if escape(walk, old, target, fate) is REPORTED else PUBLIC
-        new: Value = replace(old, item=join(old.item, added, walk.known), length=None, items=None)
+        new: Value = replace(old, item=join(old.item, added, walk.known), length=None, items=None, series=None)
     else:
+        if is_unknown(old) and not is_immutable(walk.type_of(target)):
+            run_unknown_code(walk)
         new = operate(walk, node.op, Argument(old, target), Argument(more, node.rvalue), node)
-    spent = walk.spent
+    spent = walk.spent, walk.certain
     assign(walk, target, new, node.rvalue)
-    walk.spent = spent  # the target's parts run once, and were counted above
+    walk.spent, walk.certain = spent  # the target's parts run once, and were counted above
 
 
 @rule(nodes.DelStmt)
@@ -114,13 +129,17 @@ def _delete_target(walk: Walk, target: Expression) -> None:
             change(walk, base, NOTHING, target, "resize")
         else:
             escape(walk, base, target.base, "is changed in place")
+            run_unknown_code(walk)
     elif isinstance(target, nodes.MemberExpr):
         evaluate_public(walk, target.expr, "has an attribute deleted")
+        run_unknown_code(walk)
 
 
 @rule(nodes.ReturnStmt)
 def _return(walk: Walk, node: nodes.ReturnStmt) -> None:
-    if node.expr is not None:
+    if (space := walk.names.stack[-1]).function is not None:
+        walk.bind(f"return{space.suffix}", NONE if node.expr is None else walk.evaluate(node.expr))
+    elif node.expr is not None:
         source = fitted(node.expr) or node.expr
         value = walk.evaluate(source)
         if walk.terms.result is None or type(walk.terms.result) is Plain:
@@ -146,13 +165,18 @@ def _jump(walk: Walk, node: nodes.BreakStmt | nodes.ContinueStmt) -> None:
 
 @rule(nodes.AssertStmt)
 def _assert(walk: Walk, node: nodes.AssertStmt) -> None:
-    skipped = walk.snapshot()  # python -O
-    condition(walk, node.expr)
+    """`python -O` skips it. The runtime then refuses any run that can reach it."""
+    skipped = None if walk.proves else walk.snapshot()
+    test = condition(walk, node.expr)
     passed = walk.snapshot()
-    if node.msg is not None:
-        evaluate_public(walk, node.msg, "is the message of an assertion")
+    if node.msg is not None or test.if_true or test.truth is False:
+        walk.facts += test.if_false
+        if node.msg is not None:
+            evaluate_public(walk, node.msg, "is the message of an assertion")
         walk.leave("raise")
     walk.resume(skipped, passed)
+    if passed is not None:
+        walk.facts = passed.facts + test.if_true
 
 
 @rule(nodes.IfStmt)
@@ -162,13 +186,15 @@ def _if(walk: Walk, node: nodes.IfStmt) -> None:
     while (
         len(rest) == 1 and isinstance(link := rest[0], nodes.IfStmt) and walk.reachable
     ):  # an elif chain, without nesting
-        for test, body in zip(link.expr, link.body, strict=True):
-            truth = condition(walk, test)
-            otherwise = None if truth is True else walk.snapshot()
-            if truth is not False:
+        for source, body in zip(link.expr, link.body, strict=True):
+            test = condition(walk, source, may_split=True)
+            otherwise = None if test.truth else walk.snapshot()
+            if test.truth is not False:
+                walk.facts += test.if_true
                 walk.execute(body.body)
                 ends.append(walk.snapshot())
             walk.resume(otherwise)
+            walk.facts += test.if_false
         rest = [] if link.else_body is None else link.else_body.body
     walk.execute(rest)
     walk.resume(*ends, walk.snapshot())

@@ -15,7 +15,7 @@ from typedp.algebra.evaluation import interval
 from typedp.algebra.formula import ONE, ZERO, Formula, FormulaError
 from typedp.algebra.order import Known, absolute, at_most, maximum, non_negative
 
-from .kinds import PUBLIC, REPORTED, Number, Public, Value
+from .kinds import PUBLIC, REPORTED, Given, Number, Public, Value, is_whole
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -76,20 +76,22 @@ def is_non_negative(number: Number, known: Known) -> bool:
     return number.non_negative or (number.exact and non_negative(number.formula, known))
 
 
-def unknown(operands: Sequence[Value]) -> Value:
+def unknown(operands: Sequence[Value], *, integer: bool = False) -> Value:
     """What comes of operands that are not all known, with the first reason among them."""
     if any(operand is REPORTED for operand in operands):
         return REPORTED
-    return next((operand for operand in operands if type(operand) is Public and operand.why), PUBLIC)
+    why = next((operand.why for operand in operands if isinstance(operand, Public | Given) and operand.why), None)
+    return Public(why, integer) if why or integer else PUBLIC
 
 
 def binary(op: str, left: Value, right: Value, known: Known) -> Value:
+    integer = is_whole(left) and is_whole(right) and op in ("+", "-", "*", "//", "%")
     if type(left) is not Number or type(right) is not Number or op not in _OPERATORS:
-        return unknown([left, right])
+        return unknown([left, right], integer=integer)
     try:
         result = _symbolic(op, left, right, known)
         if left.actual is None or right.actual is None:
-            return result
+            return result if type(result) is Number else unknown([result], integer=integer)
         if op == "**" and not -1100 < right.actual < 1100:
             return Public("The power is too large to compute with")
         return reconciled(result, _OPERATORS[op](left.actual, right.actual))
@@ -183,8 +185,9 @@ def function(fullname: str, arguments: Sequence[Value], known: Known) -> Value:
     if fullname == "builtins.min" and len(arguments) > 1:
         return _minimum(arguments, known)
     numbers = [argument for argument in arguments if type(argument) is Number]
+    integer = fullname in _ROUNDING and len(arguments) == 1
     if len(numbers) < len(arguments) or not numbers:
-        return unknown(arguments)
+        return unknown(arguments, integer=integer or (fullname == "builtins.max" and all(map(is_whole, arguments))))
     first = numbers[0]
     if fullname in _ON_CONSTANTS and all(number.actual is not None for number in numbers):
         try:
@@ -218,7 +221,7 @@ def function(fullname: str, arguments: Sequence[Value], known: Known) -> Value:
             if is_non_negative(first, known):
                 # Float error can lift a value onto the next whole number, so even rounding down may gain.
                 return Number(first.formula + ONE, True, False, True)
-    return PUBLIC
+    return unknown([], integer=integer)
 
 
 def _minimum(arguments: Sequence[Value], known: Known) -> Value:
@@ -233,7 +236,7 @@ def _minimum(arguments: Sequence[Value], known: Known) -> Value:
     declared = [n for n in numbers if n.formula.symbols and all(symbol in known for symbol in n.formula.symbols)]
     best = (declared or sorted(numbers, key=lambda number: len(number.formula.symbols)))[0]
     signed = complete and all(is_non_negative(number, known) for number in numbers)
-    return Number(best.formula, complete and all(number.integer for number in numbers), False, signed, error=best.error)
+    return Number(best.formula, all(map(is_whole, arguments)), False, signed, error=best.error)
 
 
 def range_length(arguments: Sequence[Value], known: Known) -> Value:

@@ -15,9 +15,11 @@ from ..calls.binding import Argument
 from ..rules.leaks import escape, evaluate_public, inspect
 from ..walk import Walk, rule
 from .arithmetic import as_length, binary, count, is_non_negative
-from .kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Record, Value, is_guarded
+from .kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Record, Value, is_guarded, why_unknown
 from .lattice import join, join_all, widen
-from .sharing import current
+from .measuring import sum_of
+from .sharing import AT_MOST_ONE_MORE, ONE_MORE, counted, current, lengths_now, resized
+from .symbols import outliving
 
 MAX_ITEMS = 64
 """Up to this many items of a display are followed one by one."""
@@ -32,11 +34,13 @@ def frozen(walk: Walk, items: Sequence[Value]) -> Collection:
 
 def allocate(walk: Walk, site: Context, made: Collection) -> Collection:
     """A new list or dict. What may later happen to it holds from the start."""
-    made = replace(made, sites=frozenset([site]), foreign=False, is_view=False)
+    made = replace(made, sites=frozenset([site]), foreign=False, is_view=False, counted=False, seen=None)
     if site in walk.heap.added:
-        made = replace(made, item=join(made.item, walk.heap.added[site], walk.known), items=None)
+        made = replace(made, item=join(made.item, walk.heap.added[site], walk.known), items=None, series=None)
     if site in walk.heap.resized:
-        made = replace(made, length=None, items=None, why=_RESIZED)
+        made = replace(made, items=None, series=None)
+        is_followed = walk.symbols is not None and not walk.repeats and made.kind != "array"
+        made = counted(walk, site, made, "...") if is_followed else replace(made, length=None, why=_RESIZED)
     return made
 
 
@@ -55,7 +59,7 @@ def view(walk: Walk, value: Value, where: Context) -> Collection:
     if type(value) is not Collection:
         value = inspect(walk, value, where, "is iterated over")
         item = value if value is REPORTED else PUBLIC
-        return Collection("iterator", item, why=value.why if type(value) is Public else None)
+        return Collection("iterator", item, why=why_unknown(value))
     value = current(walk, value)
     if value.kind == "mapping":
         return _entries(walk, value, "keys")
@@ -64,7 +68,7 @@ def view(walk: Walk, value: Value, where: Context) -> Collection:
 
 def length_of(walk: Walk, value: Collection) -> Value:
     value = current(walk, value)
-    return Public(value.why) if value.length is None else as_length(value.length, walk.known)
+    return Public(value.why, integer=True) if value.length is None else as_length(value.length, walk.known)
 
 
 def concatenated(walk: Walk, parts: Sequence[Collection]) -> Collection:
@@ -126,6 +130,19 @@ def with_entries(mapping: Collection, keys: Sequence[Value], values: Sequence[Va
     return replace(mapping, length=count(len(values)), items=tuple(values), keys=tuple(keys))
 
 
+def from_keys(walk: Walk, arguments: Sequence[Argument], node: CallExpr) -> Value | None:
+    """`dict.fromkeys(keys, value)`."""
+    keys, value = arguments[0].value, arguments[1].value if arguments[1:] else NONE
+    if (
+        type(keys) is not Collection
+        or is_guarded(keys)
+        or is_guarded(value)
+        or any(a.kind is not ARG_POS for a in arguments)
+    ):
+        return None
+    return allocate(walk, node, Collection("mapping", value, at_most_as_long(walk, view(walk, keys, node).length)))
+
+
 def _constant_key(key: Value) -> object:
     return key.text if type(key) is Collection else key.actual if type(key) is Number else None
 
@@ -176,12 +193,21 @@ def copied(walk: Walk, source: Collection, copy: Collection, site: Context) -> V
     return allocate(walk, site, copy) if source.sites or source.foreign else copy
 
 
-def change(walk: Walk, container: Collection, added: Value, where: Context, how: Literal["resize", "replace"]) -> None:
-    """Record a change in place, for every container that this may be."""
+def change(
+    walk: Walk,
+    container: Collection,
+    added: Value,
+    where: Context,
+    how: Literal["resize", "replace"],
+    growth: Number | None = None,
+) -> None:
+    """Record a change in place, for every container that this may be. `growth` is the most that it gains, if known."""
+    if how == "resize" or container.foreign or not container.sites:
+        resized(walk, container, None if container.foreign else growth)
     if container.foreign or not container.sites:
         escape(walk, added, where, "is stored in a container that this function did not make")
         added = added if not is_guarded(added) else NOTHING
-    heap = walk.heap
+    heap, added = walk.heap, outliving(walk, added, 0)  # the heap lasts longer than a walk's symbols
     for site in container.sites:
         if how == "resize" and site not in heap.resized:
             heap.resized.add(site)
@@ -210,6 +236,15 @@ def call_method(
         return PUBLIC
     if any(argument.kind is not ARG_POS for argument in arguments) or container.kind == "iterator":
         return None
+    if container.kind == "array" and name in ("sum", "tolist") and not arguments:
+        array = current(walk, container)
+        return (
+            sum_of(array, count(0), walk.known) or PUBLIC
+            if name == "sum"
+            else allocate(walk, node, replace(array, kind="sequence"))
+        )
+    if container.counted and name in ("count", "index") and not any(is_guarded(a.value) for a in arguments):
+        return Public(integer=True) if not is_guarded(container) else None
     mapping, values = container.kind == "mapping", [argument.value for argument in arguments]
     is_constant = container.length is not None and container.length.actual is not None
     if not (container.sites or container.private or is_constant):
@@ -237,7 +272,8 @@ def call_method(
     assert isinstance(node.callee, nodes.MemberExpr)
     if added.private and (container.sites and not container.foreign):
         added = keeping_type(walk, added, node.callee.expr)
-    change(walk, container, added, where, "replace" if name == "reverse" else "resize")
+    growth = ONE_MORE if name in ("append", "insert") else AT_MOST_ONE_MORE if name == "setdefault" else None
+    change(walk, container, added, where, "replace" if name == "reverse" else "resize", growth)
     if name in ("pop", "setdefault"):
         return join_all([item_at(walk, container, PUBLIC), *values[1:]], walk.known)
     return NONE
@@ -250,6 +286,10 @@ def _entries(walk: Walk, mapping: Collection, name: str) -> Collection:
         return key if name == "keys" else value if name == "values" else frozen(walk, [key, value])
 
     items = None if mapping.items is None else tuple(map(entry, mapping.keys, mapping.items))
-    return Collection(
+    made = Collection(
         "sequence", entry(PUBLIC, mapping.item), mapping.length, items, mapping.sites, True, mapping.why, is_view=True
     )
+    made.seen = lengths_now(walk, mapping.sites)
+    if mapping.series is not None and name != "keys":
+        made.series = mapping.series._replace(item=entry(PUBLIC, mapping.series.item))
+    return made

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
+from typedp.algebra.formula import ONE
 from typedp.algebra.order import at_most
 
 from ..walk import Walk
 from .arithmetic import binary, count, is_non_negative, range_length
 from .containers import MAX_ITEMS, at_most_as_long, concatenated, frozen, length_of
-from .kinds import PUBLIC, REPORTED, Collection, Number, Public, Value
+from .kinds import PUBLIC, REPORTED, Collection, Number, Public, Series, Value
+from .series import of_indices
+from .sharing import lengths_now
+from .symbols import named
 
 _UNKNOWN_END = "Cap it, as in range(min(n, 10)), or put the loop inside dp.at_most(...)"
 
@@ -22,7 +27,7 @@ def ranged(walk: Walk, values: Sequence[Value]) -> Value:
     if type(length) is not Number:
         return Collection("sequence", PUBLIC, why=(length.why if type(length) is Public else None) or _UNKNOWN_END)
     whole = [value.actual for value in values if type(value) is Number and isinstance(value.actual, int)]
-    varies = Public("It changes from one pass of the loop to the next")
+    varies = Public("It changes from one pass of the loop to the next", integer=True)
     made = Collection("sequence", varies, length)
     if len(whole) == len(values) and isinstance(length.actual, int) and length.actual <= MAX_ITEMS:
         made.items = tuple(map(count, range(*whole)))
@@ -30,28 +35,47 @@ def ranged(walk: Walk, values: Sequence[Value]) -> Value:
         start, stop = [count(0), *values][-2:]
         if type(start) is Number and type(stop) is Number:
             made.item = Number(stop.formula - 1, True, False, is_non_negative(start, walk.known))
+            made.series = of_indices(start.actual) if isinstance(start.actual, int) else None
     return made
 
 
-def _lazy(
-    walk: Walk, sources: Sequence[Collection], length: Value | None, item: Value, items: Sequence[Value] | None = None
+def lazy(
+    walk: Walk,
+    sources: Sequence[Collection],
+    length: Value | None,
+    item: Value,
+    items: Sequence[Value] | None = None,
+    series: Series | None = None,
 ) -> Collection:
     """An iterator may have been used up in part, so its length is only an upper bound. It sees later changes."""
     sites = frozenset(site for source in sources for site in source.sites) - walk.sites.shared
     most = at_most_as_long(walk, length) if type(length) is Number else None
     why = next((source.why for source in sources if source.why), None)
-    return Collection("iterator", item, most, None if items is None else tuple(items), sites, True, why, is_view=True)
+    made = Collection("iterator", item, most, None if items is None else tuple(items), sites, True, why, is_view=True)
+    made.seen = lengths_now(walk, sites)
+    made.series = series if series is not None and series.total is not None else None
+    return made
+
+
+def _in_rows(walk: Walk, sources: Sequence[Collection]) -> Series | None:
+    """The weights of one of the sources, if each item of it goes into one row with the others' items."""
+    for place, source in enumerate(sources):
+        if source.series is not None and source.series.total is not None:
+            row = [source.series.item if at == place else other.item for at, other in enumerate(sources)]
+            return source.series._replace(item=frozen(walk, row), complete=False)
+    return None
 
 
 def backwards(walk: Walk, source: Collection) -> Value:
-    return _lazy(walk, [source], source.length, source.item, source.placed and source.placed[::-1])
+    return lazy(walk, [source], source.length, source.item, source.placed and source.placed[::-1], source.series)
 
 
 def enumerated(walk: Walk, source: Collection, start: Value) -> Value:
     items = source.placed and [
         frozen(walk, [binary("+", start, count(i), walk.known), item]) for i, item in enumerate(source.placed)
     ]
-    return _lazy(walk, [source], source.length, frozen(walk, [PUBLIC, source.item]), items)
+    series = _in_rows(walk, [Collection("iterator", PUBLIC), source])
+    return lazy(walk, [source], source.length, frozen(walk, [PUBLIC, source.item]), items, series)
 
 
 def zipped(walk: Walk, sources: Sequence[Collection]) -> Value:
@@ -63,34 +87,51 @@ def zipped(walk: Walk, sources: Sequence[Collection]) -> Value:
     if sizes := [len(source.placed) for source in sources if source.placed is not None]:
         columns = [source.placed or [source.item] * min(sizes) for source in sources]
         items = [frozen(walk, row) for row in zip(*columns, strict=False)][: min(sizes)]
-    return _lazy(walk, sources, shortest, frozen(walk, [source.item for source in sources]), items)
+    return lazy(
+        walk, sources, shortest, frozen(walk, [source.item for source in sources]), items, _in_rows(walk, sources)
+    )
 
 
 def product(walk: Walk, sources: Sequence[Collection]) -> Value:
     length: Value = count(1)
     for source in sources:
         length = binary("*", length, length_of(walk, source), walk.known)
-    return _lazy(walk, sources, length, frozen(walk, [source.item for source in sources]))
+    items = None
+    if all(source.placed is not None for source in sources) and _is_few(length):
+        items = [frozen(walk, row) for row in itertools.product(*(source.placed or () for source in sources))]
+    return lazy(walk, sources, length, frozen(walk, [source.item for source in sources]), items)
+
+
+def _is_few(length: Value) -> bool:
+    return type(length) is Number and length.actual is not None and length.actual <= MAX_ITEMS
 
 
 def chained(walk: Walk, sources: Sequence[Collection]) -> Value:
     whole = concatenated(walk, sources)
-    return _lazy(walk, sources, whole.length, whole.item, whole.items)
+    return lazy(walk, sources, whole.length, whole.item, whole.items)
 
 
 def pairwise(walk: Walk, source: Collection) -> Value:
     length = binary("-", length_of(walk, source), count(1), walk.known)
-    return _lazy(walk, [source], length, frozen(walk, [source.item, source.item]))
+    return lazy(walk, [source], length, frozen(walk, [source.item, source.item]))
 
 
 def first_items(walk: Walk, source: Collection, stop: Value) -> Value:
-    return _lazy(walk, [source], stop if type(stop) is Number else source.length, source.item)
+    return lazy(walk, [source], stop if type(stop) is Number else source.length, source.item)
 
 
-def combinations(walk: Walk, source: Collection, size: Value) -> Value | None:
-    total = None if source.length is None else source.length.formula.constant
-    if total is None or type(size) is not Number or not isinstance(size.actual, int):
+def selections(walk: Walk, source: Collection, size: Value, how: str) -> Value | None:
+    """`combinations`, `permutations` or `combinations_with_replacement`: a polynomial in the source's length."""
+    total = length_of(walk, source)
+    if type(total) is not Number or type(size) is not Number or size.actual not in range(9):
         return None
-    if not (0 <= size.actual <= 8 and 0 <= total < 2**32):
-        return None
-    return _lazy(walk, [source], count(math.comb(int(total), size.actual)), frozen(walk, [source.item] * size.actual))
+    chosen, whole = int(size.formula.constant or 0), total.formula
+    if not total.exact and whole.constant is None:
+        total = named(walk, total, "len(...)") if walk.symbols is not None else total
+        if not total.exact:
+            return None
+        whole = total.formula
+    ways = ONE / (1 if how == "permutations" else math.factorial(chosen))
+    for taken in range(chosen):
+        ways *= whole + (taken if how.endswith("replacement") else -taken)
+    return lazy(walk, [source], Number(ways, True), frozen(walk, [source.item] * chosen))

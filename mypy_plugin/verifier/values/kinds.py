@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from mypy.nodes import Context, TypeInfo
+from mypy.nodes import Context, FuncItem, TypeInfo
 
 from typedp.algebra.formula import Formula
 from typedp.algebra.order import maximum
 from typedp.contracts.bounds import Bound
 
+from ..facts import Facts
+
 if TYPE_CHECKING:
+    from ...findings import Finding
     from ...signatures.targets import Target
+    from ..calls.binding import Argument
+    from ..namespaces import Namespace
 
 
 class Value:
@@ -31,6 +36,25 @@ class Public(Value):
 
     why: str | None = field(default=None, compare=False)
     """Why it is not known, and how to make it known."""
+    integer: bool = False
+    """Whether it is certain to be an int, which its type does not show."""
+
+
+@dataclass(slots=True)
+class Given(Value):
+    """A public parameter, or a field of one. Nothing is known of it, but it is the same object each time."""
+
+    path: str
+    why: str | None = field(default=None, compare=False)
+
+
+@dataclass(slots=True)
+class Test(Value):
+    """A truth value, with what follows from each outcome."""
+
+    truth: bool | None = None
+    if_true: Facts = ()
+    if_false: Facts = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -105,14 +129,29 @@ class Bounded(Value):
 class Tangle(Value):
     """One of several unlike values, some private or able to spend. Nothing can be done with it."""
 
+    why: str | None = None
+
     @property
     def private(self) -> bool:
         return True
 
 
+class Series(NamedTuple):
+    """What is known of the items of a collection together."""
+
+    item: Value
+    """Each item, in terms of a symbol that stands for its weight or its index."""
+    total: str | None = None
+    """The symbol for the sum of the weights."""
+    first: int | None = None
+    """The first index, if they are the indices of a range."""
+    complete: bool = True
+    """Whether there is an item for every weight."""
+
+
 @dataclass(slots=True)
 class Collection(Value):
-    kind: Literal["sequence", "mapping", "iterator"]
+    kind: Literal["sequence", "mapping", "iterator", "array"]
     item: Value
     """Covers every item; for a mapping, every value. Keys are always public."""
     length: Number | None = None
@@ -129,6 +168,11 @@ class Collection(Value):
     """For a string constant: its value."""
     is_view: bool = False
     """Whether it only shows what the containers of `sites` hold, and cannot change them."""
+    series: Series | None = None
+    counted: bool = False
+    """Whether it is the one container of its site, whose changing length the walk follows."""
+    seen: tuple[Number, ...] | None = None
+    """For a view of such containers: their lengths when it was made. It holds only while they are the same."""
 
     @property
     def private(self) -> bool:
@@ -158,10 +202,52 @@ class Callee(Value):
     """A checked function or primitive: one of `choices`, each of which is a list of overloads."""
 
     choices: tuple[tuple[Target, ...], ...]
+    receiver: Value | None = None
+    """For a bound method: its `self`, which its formulas may name."""
 
     @property
     def spends(self) -> bool:
         return any(target.spends for overloads in self.choices for target in overloads)
+
+
+@dataclass(slots=True)
+class Function(Value):
+    """A plain function of this module, a nested function or a lambda. Its body is verified at each call."""
+
+    definition: FuncItem
+    home: Namespace | None = None
+    """Where it was defined, if that is inside the walk."""
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+    fault: Finding | None = field(default=None, compare=False)
+    """If it spends or uses private data: what is wrong with letting other code have it."""
+    vague: bool = False
+    """Whether it has gone through a type that lets it be called with any arguments."""
+
+
+@dataclass(slots=True)
+class Partial(Value):
+    """What `functools.partial` makes of a function that the verifier knows."""
+
+    function: Value
+    arguments: tuple[Argument, ...]
+
+    @property
+    def private(self) -> bool:
+        return any(argument.value.private for argument in self.arguments)
+
+
+@dataclass(slots=True)
+class Either(Value):
+    """One of several functions that the verifier knows."""
+
+    options: tuple[Value, ...]
+
+    @property
+    def private(self) -> bool:
+        return any(option.private for option in self.options)
+
+
+CALLABLE = (Callee, Function, Partial, Either)
 
 
 def parts_of(value: Value) -> Iterator[Value]:
@@ -175,9 +261,27 @@ def parts_of(value: Value) -> Iterator[Value]:
             yield from parts_of(item)
 
 
+def sites_in(value: Value) -> frozenset[Context]:
+    """Those of the containers that can be changed through it."""
+    inner: list[Value] = []
+    for part in (parts := list(parts_of(value))):
+        inner += [argument.value for argument in part.arguments] if type(part) is Partial else []
+        inner += part.options if type(part) is Either else []
+    own = (part.sites for part in parts if type(part) is Collection and not part.is_view)
+    return frozenset().union(*own, *map(sites_in, inner))
+
+
 def made_vague(value: Value) -> Value:
     if type(value) is Collection:
         return replace(value, item=made_vague(value.item), items=value.items and tuple(map(made_vague, value.items)))
+    if type(value) is Record:
+        return replace(value, fields={name: made_vague(part) for name, part in value.fields.items()})
+    if type(value) is Partial:
+        return replace(value, function=made_vague(value.function))
+    if type(value) is Either:
+        return Either(tuple(map(made_vague, value.options)))
+    if type(value) is Function:
+        return replace(value, vague=True)
     return replace(value, vague=True) if type(value) is Bounded and value.private and not value.has_norms else value
 
 
@@ -187,4 +291,23 @@ def is_guarded(value: Value) -> bool:
         value = value.item
     if type(value) is Record:
         return any(map(is_guarded, value.fields.values()))
+    if type(value) is Partial:
+        return any(map(is_guarded, (value.function, *(argument.value for argument in value.arguments))))
+    if type(value) is Either:
+        return any(map(is_guarded, value.options))
+    if type(value) is Function:
+        return value.fault is not None
     return value.private or (type(value) is Callee and value.spends)
+
+
+def is_unknown(value: Value) -> bool:
+    """Whether it is public, and nothing is known of what it holds."""
+    return type(value) is Public or type(value) is Given or type(value) is Test
+
+
+def why_unknown(value: Value) -> str | None:
+    return value.why if isinstance(value, Public | Given | Collection) else None
+
+
+def is_whole(value: Value) -> bool:
+    return (type(value) is Number or type(value) is Public) and value.integer

@@ -10,6 +10,7 @@ from typedp.algebra.order import Known, at_most, maximum
 
 from .arithmetic import is_non_negative, unknown
 from .kinds import (
+    CALLABLE,
     NONE,
     NOTHING,
     PUBLIC,
@@ -17,13 +18,18 @@ from .kinds import (
     Bounded,
     Callee,
     Collection,
+    Either,
     Limit,
     Number,
+    Partial,
     Public,
     Record,
     Tangle,
     Value,
     is_guarded,
+    is_unknown,
+    is_whole,
+    sites_in,
 )
 
 
@@ -48,20 +54,29 @@ def join(a: Value, b: Value, known: Known) -> Value:
         return _join_collections(a, b, known)
     if type(a) is Record and type(b) is Record and list(a.fields) == list(b.fields) and a.is_tuple == b.is_tuple:
         return Record({name: join(value, b.fields[name], known) for name, value in a.fields.items()}, a.is_tuple)
-    if type(a) is Callee and type(b) is Callee:
-        return Callee(a.choices + tuple(choice for choice in b.choices if choice not in a.choices))
+    if type(a) is Callee and type(b) is Callee and a.receiver == b.receiver:
+        return Callee(a.choices + tuple(choice for choice in b.choices if choice not in a.choices), a.receiver)
+    if type(a) in CALLABLE and type(b) in CALLABLE and a != b:
+        first, second = (side.options if type(side) is Either else (side,) for side in (a, b))
+        return Either(first + tuple(option for option in second if option not in first))
+    if type(a) in CALLABLE and a == b:
+        return a
     for one, other in ((a, b), (b, a)):
-        if other is NONE and type(one) in (Bounded, Collection, Callee):
+        if other is NONE and (type(one) in (Bounded, Collection, Callee) or is_guarded(one)):
             return one
         if type(one) is Collection and not is_guarded(other):
             # Its sites stay, since a change through this value may change a container that is relied on.
             return Collection(one.kind, join(one.item, PUBLIC, known), sites=one.sites, foreign=True)
     for one, other in ((a, b), (b, a)):
-        if type(one) is Bounded and one.private and type(other) in (Number, Public):
+        # What it holds may be changed through the joined value, so that must keep their sites.
+        if type(one) in (Record, Partial, Either) and not is_guarded(a) and not is_guarded(b):
+            if sites := frozenset().union(*map(sites_in, (a, b))):
+                return Collection("iterator", PUBLIC, sites=sites, foreign=True)
+        if type(one) is Bounded and one.private and (type(other) is Number or is_unknown(other)):
             return replace(one, maybe_public=True)
     if is_guarded(a) or is_guarded(b):
         return Tangle()
-    return a if a == b else unknown([a, b])
+    return a if a == b else unknown([a, b], integer=is_whole(a) and is_whole(b))
 
 
 def join_all(values: Iterable[Value], known: Known) -> Value:
@@ -115,7 +130,13 @@ def _join_collections(a: Collection, b: Collection, known: Known) -> Value:
     if a.items is not None and b.items is not None and len(a.items) == len(b.items) and a.keys == b.keys:
         items = tuple(join(x, y, known) for x, y in zip(a.items, b.items, strict=True))
     kind = a.kind if a.kind == b.kind else "iterator" if "iterator" in (a.kind, b.kind) else "sequence"
-    return Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, a.why or b.why, a.keys)
+    if a.kind != b.kind and "array" in (a.kind, b.kind):  # their operators differ
+        kind, length, items = "iterator", None, None
+    made = Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, a.why or b.why, a.keys)
+    if a.sites == b.sites and a.length == b.length:
+        made.counted, made.seen = a.counted and b.counted, a.seen if a.seen == b.seen else None
+        made.series = a.series if a.series == b.series else None
+    return made
 
 
 def widen(old: Value, new: Value, known: Known, why: str) -> Value:
@@ -129,9 +150,11 @@ def _forget(old: Value, joined: Value, why: str) -> Value:
         return old
     match joined:
         case Number():
-            return Public(why)
+            return Public(why, joined.integer)
         case Bounded() if isinstance(old, Bounded) and old.limit != joined.limit:
             return replace(joined, limit=Limit(None, dict.fromkeys(joined.limit.facts), joined.limit.by, why=why))
+        case Either() if isinstance(old, Either):
+            return Tangle() if is_guarded(joined) or sites_in(joined) else PUBLIC
         case Record() if isinstance(old, Record):
             return replace(
                 joined, fields={name: _forget(old.fields[name], v, why) for name, v in joined.fields.items()}

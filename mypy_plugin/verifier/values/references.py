@@ -8,7 +8,19 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from mypy.nodes import LDEF, Decorator, Expression, FuncBase, MemberExpr, MypyFile, NameExpr, RefExpr, TypeInfo, Var
+from mypy.nodes import (
+    LDEF,
+    Decorator,
+    Expression,
+    FuncBase,
+    FuncDef,
+    MemberExpr,
+    MypyFile,
+    NameExpr,
+    RefExpr,
+    TypeInfo,
+    Var,
+)
 from mypy.types import Instance, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
 
 from typedp.algebra.formula import ONE, Formula, FormulaError
@@ -20,7 +32,8 @@ from ... import names
 from ...constants.modules import Binding, Module
 from ...constants.reading import NOT_READ, Constants
 from ...constants.values import CONTAINERS, Enumeration, External, Frozen, Member, Row, Unknown, number_of
-from ...findings import quote
+from ...findings import Finding, quote
+from ...signatures.helpers import may_be_helper, private_helpers, reached_by, spends, stands_for_other_code
 from ...signatures.targets import checked_function, primitive
 from ...signatures.types import class_of, mentions_private, shape_of
 from ..walk import Walk
@@ -33,6 +46,7 @@ from .kinds import (
     Callee,
     Collection,
     Column,
+    Function,
     Limit,
     Number,
     Public,
@@ -118,27 +132,61 @@ def from_reference(walk: Walk, node: RefExpr) -> Value:
     value = Callee((targets,)) if targets is not None else from_type(walk, node, typ)
     is_function = type(value) is Public and isinstance(symbol, FuncBase | Decorator)
     if (constants := walk.terms.constants) is None or value is REPORTED or value.private or is_function:
-        return value
+        return module_function(walk, node) or value
     found = constants.referred_to(node) if _is_global(walk, node) else NOT_READ
     if isinstance(node, MemberExpr) and owner is not None and type(value) is not Callee:
-        if isinstance(found, Unknown) and _is_class_level(owner, node.name) and not _is_class(node.expr):
+        if isinstance(found, Unknown) and is_class_level(owner, node.name) and not _is_class(node.expr):
             found = constants.of_instance(owner, node.name)
-    return _with_type(walk, node, found, value, typ)
+    value = _with_type(walk, node, found, value, typ)
+    is_fixed = found is not NOT_READ and _is_global(walk, node) and not getattr(found, "rebound", False)
+    return _as_keys(walk, value, typ, node, node.fullname) if is_fixed and node.fullname else value
+
+
+def module_function(walk: Walk, node: RefExpr) -> Function | None:
+    """A plain function at the top level of this module."""
+    checker, symbol = walk.terms.checker, node.node
+    if type(symbol) is not FuncDef or checker is None or symbol.fullname != f"{checker.module}.{symbol.name}":
+        return None
+    if node.kind == LDEF or not walk.proves or stands_for_other_code(symbol):
+        return None
+    fault = None
+    if may_be_helper(symbol) and symbol in private_helpers(checker) and any(map(spends, reached_by(symbol))):
+        message = f"{quote(node)} spends privacy and is handed to other code, so its calls cannot be counted"
+        fault = Finding(node, "dp-unknown-cost", message, "Call it directly, in a for loop or a comprehension")
+    return Function(symbol, fault=fault)
+
+
+def _as_keys(walk: Walk, value: Value, typ: Type | None, node: RefExpr, name: str) -> Value:
+    """A constant column, or tuple of them, is the same key each time. In this module its expression tells which."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, TupleType) and proper.items and all(map(_is_plain_column, proper.items)):
+        if type(value) is not Collection or value.items is None or len(value.items) != len(proper.items):
+            return value
+        columns: list[Value] = [Column(f"{name}[{place}]") for place in range(len(proper.items))]
+    elif _is_plain_column(proper) and type(value) is Public:
+        columns = [Column(name)]
+    else:
+        return value
+    written = walk.definition_of(node)
+    for place, part in enumerate(written.items or () if type(written) is Collection else [written]):
+        if type(part) is Column and "#" not in part.identity and place < len(columns):
+            columns[place] = part
+    return replace(value, items=tuple(columns), item=PUBLIC) if type(value) is Collection else columns[0]
 
 
 def _is_global(walk: Walk, node: Expression) -> bool:
     while isinstance(node, MemberExpr):
         node = node.expr
-    if not isinstance(node, NameExpr) or node.name in walk.variables or node.fullname in _KEYWORDS:
+    if not isinstance(node, NameExpr) or walk.names.key(node.name) in walk.variables or node.fullname in _KEYWORDS:
         return False
-    return node.kind != LDEF or node.name in walk.names.imported or "." in node.fullname
+    return node.kind != LDEF or node.name in walk.names.owner(node.name).imported or "." in node.fullname
 
 
 def _is_class(node: Expression) -> bool:
     return isinstance(node, RefExpr) and isinstance(node.node, TypeInfo)
 
 
-def _is_class_level(owner: TypeInfo, name: str) -> bool:
+def is_class_level(owner: TypeInfo, name: str) -> bool:
     variable = getattr(owner.get(name), "node", None)
     if not isinstance(variable, Var) or owner.is_enum or owner.is_named_tuple:
         return False
@@ -182,6 +230,9 @@ def _function(walk: Walk, found: object) -> Value:
     symbol = constants.symbol_of(found) if constants and isinstance(found, Binding | External) else None
     name = getattr(symbol, "name", "")
     targets = primitive(symbol) or checked_function(getattr(symbol, "type", None), name)
+    if targets is None and type(symbol) is FuncDef:
+        (reference := NameExpr(name)).node = symbol
+        return module_function(walk, reference) or PUBLIC
     return PUBLIC if targets is None else Callee((targets,))
 
 

@@ -301,10 +301,10 @@ def ok_given_to_typedp(people: People) -> object:
 
 
 @dp.analysis(epsilon=1)
-def bad_copy_that_grows(people: People) -> object:  # dp-unknown-cost
+def bad_copy_that_grows(people: People) -> object:  # dp-unknown-cost dp-budget
     more = CUTS + [80]  # noqa: RUF005
     more.append(90)
-    return [count_at(people, 1 / 3) for _ in more]  # E: dp-unknown-cost
+    return [count_at(people, 1 / 3) for _ in more]  # E: dp-budget
 
 
 APPENDED = [1, 2]

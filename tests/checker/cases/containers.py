@@ -60,11 +60,11 @@ def bad_list_grows_in_place(people: dp.Table[Person]) -> None:  # dp-unknown-cos
 
 
 @dp.analysis(epsilon=0.3)
-def bad_inner_list_grows(people: dp.Table[Person]) -> None:  # dp-unknown-cost
+def bad_inner_list_grows(people: dp.Table[Person]) -> None:  # dp-unknown-cost dp-budget
     groups = [[20, 40, 60]]
     groups[0].append(80)
-    for _ in groups[0]:  # E: dp-unknown-cost
-        count_at(people, 0.1)
+    for _ in groups[0]:
+        count_at(people, 0.1)  # E: dp-budget
 
 
 @dp.analysis(epsilon=0.3)
@@ -220,7 +220,7 @@ def bad_private_in_the_public_place(people: dp.Table[Person]) -> tuple[dp.Sensit
 
 
 @dp.analysis(epsilon=1)
-def bad_data_inside_an_object(pair: Pair) -> int:  # E: dp-unchecked  # dp-unchecked
+def ok_data_inside_a_named_tuple(pair: Pair) -> int:
     return half_count(pair.people)
 
 

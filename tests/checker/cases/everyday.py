@@ -133,7 +133,7 @@ def bad_duplicate_constant_keys(people: dp.Table[Person]) -> None:  # dp-budget 
 def bad_filtered_len(people: dp.Table[Person]) -> None:  # dp-budget dp-unknown-cost
     xs = [s for s in STATES if s != "CA"]
     for _ in STATES:
-        count_at(people, 1 / len(xs))  # E: dp-unknown-cost
+        count_at(people, 1 / len(xs))  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)

@@ -219,7 +219,7 @@ def ok_rest_of_the_budget(people: dp.Table[Person], eps: float) -> int:
 
 @dp.analysis(epsilon="eps")
 def bad_rest_may_be_negative(people: dp.Table[Person], eps: float) -> int:  # dp-unknown-cost dp-budget
-    return count_at(people, 0.1) + count_at(people, eps - 0.1)  # E: dp-budget dp-unknown-cost
+    return count_at(people, 0.1) + count_at(people, eps - 0.1)  # E: dp-budget
 
 
 @dp.analysis(epsilon="k * eps")

@@ -20,8 +20,7 @@ class Report:
 
 
 def draw(*things: object) -> None: ...
-def grow(items: list[Any]) -> None:
-    items.append(items[0])
+def grow(items: list[Any]) -> None: ...
 
 
 @dp.analysis(epsilon=1)

@@ -39,7 +39,7 @@ def above_threshold(
 @primitive(validate=_validate)
 def sparse_vector(
     queries: Sequence[Sensitive[float]], threshold: Amount, *, max_answers: int, epsilon: Amount
-) -> Costs[list[int], Literal["epsilon"]]:
+) -> Costs[list[int], Literal["epsilon; length = max_answers"]]:
     """The indices of the first `max_answers` queries that, with noise, are at least `threshold`.
 
     Why (Lyu, Su and Li 2017): let b be the largest bound, in whole cells of the queries' common grid, and c the most

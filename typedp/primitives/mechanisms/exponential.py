@@ -21,7 +21,8 @@ K = TypeVar("K")
 _FINEST_SHARE = 10**6
 
 _OneChoice: TypeAlias = Literal["epsilon; rho = epsilon**2 / 8"]
-_KChoices: TypeAlias = Literal["epsilon; rho = epsilon**2 / (8 * k)"]
+_KChoices: TypeAlias = Literal["epsilon; rho = epsilon**2 / (8 * k); length = k"]
+_KInRho: TypeAlias = Literal["rho = rho; length = k"]
 _InRho: TypeAlias = Literal["rho = rho"]
 
 
@@ -56,13 +57,13 @@ def exponential(scores: Sensitive[Any, str, LInf], *, epsilon: Amount | None = N
 @overload
 def top_k(scores: Sensitive[Mapping[K, float], str, LInf], k: int, *, epsilon: Amount) -> Costs[list[K], _KChoices]: ...
 @overload
-def top_k(scores: Sensitive[Mapping[K, float], str, LInf], k: int, *, rho: Amount) -> Costs[list[K], _InRho]: ...
+def top_k(scores: Sensitive[Mapping[K, float], str, LInf], k: int, *, rho: Amount) -> Costs[list[K], _KInRho]: ...
 @overload
 def top_k(
     scores: Sensitive[Integers | Reals, str, LInf], k: int, *, epsilon: Amount
 ) -> Costs[list[int], _KChoices]: ...
 @overload
-def top_k(scores: Sensitive[Integers | Reals, str, LInf], k: int, *, rho: Amount) -> Costs[list[int], _InRho]: ...
+def top_k(scores: Sensitive[Integers | Reals, str, LInf], k: int, *, rho: Amount) -> Costs[list[int], _KInRho]: ...
 @primitive(validate=_validate)
 def top_k(
     scores: Sensitive[Any, str, LInf], k: int, *, epsilon: Amount | None = None, rho: Amount | None = None

@@ -44,8 +44,10 @@ Found = TypeVar("Found", default=tuple[Any, ...])
 Rows = TypeVar("Rows", bound=str, covariant=True, default=Literal["1"])
 Rate = TypeVar("Rate", bound=str, covariant=True, default=str)
 
-_CountsBy: TypeAlias = Literal["self; l2 = self.l2(key); linf = self.linf(key)"]
-_SumsBy: TypeAlias = Literal["self * values; l2 = self.l2(key) * values; linf = self.linf(key) * values"]
+_CountsBy: TypeAlias = Literal["self; l2 = self.l2(key); linf = self.linf(key); length = len(keys)"]
+_SumsBy: TypeAlias = Literal[
+    "self * values; l2 = self.l2(key) * values; linf = self.linf(key) * values; length = len(keys)"
+]
 
 
 def _check_key(self: Outline, key: object) -> None:
