@@ -1,4 +1,8 @@
-"""Samplers and mechanisms beside OpenDP. Run with `python -m benchmarks.noise`."""
+"""Samplers and mechanisms beside NumPy and OpenDP. Run with `python -m benchmarks.noise`."""
+
+import time
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import opendp.prelude as opendp
@@ -7,6 +11,7 @@ import typedp as dp
 from benchmarks.harness import best_of, header, row
 from typedp import noise, testing
 from typedp.core.account import WHOLE
+from typedp.noise import lookup
 from typedp.testing.running import prepare
 
 SAMPLES = 1_000_000
@@ -25,6 +30,22 @@ def count_often(graph: dp.Graph[dp.Edge], times: int) -> None:
 @dp.analysis(epsilon=1)
 def choose(scores: dp.Sensitive[dict[int, int], str, dp.LInf]) -> int:
     return dp.exponential(scores, epsilon=1)
+
+
+def beside_numpy() -> None:
+    generator = np.random.default_rng()
+
+    def anew(sampler: Callable[[], object]) -> object:
+        lookup._table.cache_clear()
+        lookup._tails.cache_clear()
+        return sampler()
+
+    for name, scale in (("10", 10), ("300", 300), ("2**40, as for reals", 2**40)):
+        laplace = partial(noise.discrete_laplace, scale, SAMPLES)
+        gaussian = partial(noise.discrete_gaussian, variance=scale**2, size=SAMPLES)
+        for law, ours, theirs in (("Laplace", laplace, generator.laplace), ("Gaussian", gaussian, generator.normal)):
+            works = partial(anew, ours), partial(theirs, 0, scale, SAMPLES)
+            row(f"1M {law} samples, scale {name}", *(best_of(work, clock=time.process_time) for work in works))
 
 
 def bulk() -> None:
@@ -64,6 +85,8 @@ def scalars() -> None:
 
 
 def main() -> None:
+    header("Exact noise, building its table included, beside NumPy's insecure floats")
+    beside_numpy()
     opendp.enable_features("contrib")
     header("Noise and selection, beside OpenDP")
     bulk()

@@ -15,8 +15,14 @@ def times(scale, factor):
     return scale * Fraction(str(factor))
 
 
+@pytest.fixture
+def without_tables(monkeypatch):
+    """test_lookup.py has the tables."""
+    monkeypatch.setattr("typedp.noise.lookup._LARGEST_SCALE", 0)
+
+
 @pytest.mark.parametrize("scale", SCALES)
-def test_laplace_in_bulk(scale):
+def test_laplace_in_bulk(scale, without_tables):
     size = 200_000 if scale < 2**52 else 10_000
     assert_fits(lambda f: noise.discrete_laplace(times(scale, f), size), laplace_cdf(float(scale)), edges_for(scale))
 
@@ -31,7 +37,7 @@ def test_laplace_one_at_a_time(scale):
 
 
 @pytest.mark.parametrize("sigma", SCALES)
-def test_gaussian_in_bulk(sigma):
+def test_gaussian_in_bulk(sigma, without_tables):
     def draw(factor):
         return noise.discrete_gaussian(variance=times(sigma, factor) ** 2, size=100_000 if sigma < 2**52 else 5000)
 

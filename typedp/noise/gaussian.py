@@ -13,6 +13,7 @@ import numpy as np
 from typedp.algebra.amounts import Amount, read_amount
 from typedp.noise.coins import flip_exp, flip_exp_all
 from typedp.noise.laplace import FLOAT_SCALE, one_laplace, try_laplaces
+from typedp.noise.lookup import Law, look_up, pays_off
 from typedp.noise.source import Integers, checked_size, collect, noiseless
 
 
@@ -31,6 +32,8 @@ def discrete_gaussian(*, variance: Amount, size: int | None = None) -> int | Int
     scale = math.isqrt(amount.numerator // amount.denominator) + 1
     if size is None:
         return _gaussian(amount, scale)
+    if pays_off(scale, checked_size(size)):
+        return look_up(Law(Fraction(0), 1 / (2 * amount)), checked_size(size))
     if scale > FLOAT_SCALE or amount * FLOAT_SCALE < 1:
         return np.array([_gaussian(amount, scale) for _ in range(checked_size(size))], dtype=object)
     return collect(checked_size(size), lambda count: _try_gaussians(amount, scale, count))

@@ -17,6 +17,7 @@ from typedp.algebra.amounts import Amount, read_amount
 from typedp.noise.coins import flip_exp, flip_exp_all, uniform
 from typedp.noise.enclosure import BITS, enclose, enclose_all
 from typedp.noise.lazy import LazyUniform
+from typedp.noise.lookup import Law, look_up, pays_off
 from typedp.noise.source import Integers, checked_size, collect, half_words, noiseless, randbits, words
 
 _DIRECT_BITS = 8  # scales up to about 2**8 are not split
@@ -52,6 +53,8 @@ def discrete_laplace(scale: Amount, size: int | None = None) -> int | Integers:
         return 0 if size is None else np.zeros(checked_size(size), dtype=np.int64)
     if size is None:
         return one_laplace(amount.numerator, amount.denominator)
+    if pays_off(amount, checked_size(size)):
+        return look_up(Law(1 / amount, Fraction(0)), checked_size(size))
     return collect(checked_size(size), lambda count: try_laplaces(amount, count))
 
 

@@ -23,6 +23,20 @@ def log_bounds(value: Fraction, digits: int = 30) -> tuple[Fraction, Fraction]:
     return top - bottom - error, top - bottom + error
 
 
+def exp_bounds(exponent: Fraction, bits: int) -> tuple[int, int]:
+    """Integers below and above 2**bits * exp(-exponent), from 0 to 2**bits, for an exponent of at least 0.
+
+    Why: `decimal` rounds the quotient and exp correctly. Each moves the result by less than 10**(1 - digits), since
+    x * exp(-x) < 1, and both together by less than 2**-bits.
+    """
+    if not exponent or exponent >= bits:
+        return (0, 1) if exponent else (1 << bits, 1 << bits)
+    context = decimal_context(bits // 3 + 4)
+    power = context.exp(context.divide(-exponent.numerator, exponent.denominator))
+    near = math.floor(Fraction(power) * (1 << bits))
+    return max(near - 1, 0), min(near + 2, 1 << bits)
+
+
 class LazyUniform:
     """A uniform U in [prefix, prefix + 1) / 2**bits. With it goes the exponential variate E = -ln(U).
 

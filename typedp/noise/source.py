@@ -43,6 +43,11 @@ def half_words(count: int) -> NDArray[np.uint32]:
     return np.frombuffer(_source.get().read(4 * count), dtype="<u4")
 
 
+def quarter_words(count: int) -> NDArray[np.uint16]:
+    """`count` independent uniform 16-bit words, read-only."""
+    return np.frombuffer(_source.get().read(2 * count), dtype="<u2")
+
+
 def randbits(bits: int) -> int:
     """A uniform integer in [0, 2**bits)."""
     return int.from_bytes(_source.get().read((bits + 7) // 8), "little") >> (-bits % 8)
