@@ -49,6 +49,13 @@ SUMMARIES = (
     Totals.mean.set_to(Visit.seconds.clip(-1, 3).mean()),
     Totals.ids.set_to(Visit.user.clip(0, 9).sum()),
 )
+
+
+class Seen(Visit, Totals):
+    pass
+
+
+SPENT = Visit.seconds.set_to(Visit.seconds.clip(-1, 3).sum())
 BY_PAGE = {"on": Visit.page, "other_on": Other.page}
 
 
@@ -90,6 +97,14 @@ TABLES = {
     ),
     "join_unique": lambda a, b: a.limit_rows(1).join_unique(renamed(b.limit_rows(1)), Pair, **BY_PAGE),
     "join for users": lambda a, b: a.join(renamed(b), Pair, **BY_PAGE).limit_rows(3),
+    "left join for users": lambda a, b: a.join(renamed(b), Pair, **BY_PAGE, keep_unmatched=True).limit_rows(3),
+    "with_per_user": lambda a, b: a.with_per_user(Seen, *SUMMARIES).limit_rows(2),
+    "per_user_and_key": lambda a, b: a.per_user_and_key(Visit.page, Visit, SPENT).limit_rows(2),
+    "per_user_and_key of a rewritten id": lambda a, b: (
+        a.select(Visit, Visit.user.set_to(0)).per_user_and_key(Visit.user, Totals, *SUMMARIES).limit_rows(1)
+    ),
+    "first_rows": lambda a, b: a.first_rows(2, by=Visit.page),
+    "last_rows": lambda a, b: a.last_rows(1, by=(Visit.seconds > 0, Visit.page.length())),
 }
 
 SECONDS = Visit.seconds.clip(-0.5, 0.1)

@@ -19,8 +19,49 @@ class Id(dp.Schema):
     other_user: dp.Col[int]
 
 
+class WithId(Visit, Id):
+    pass
+
+
+class Ids(dp.Schema):
+    user: dp.Col[int]
+    other_user: dp.Col[int]
+
+
 def users(rows=ROWS):
     return make(rows, user=Visit.user)
+
+
+def test_a_left_join_keeps_users_without_a_partner():
+    joined = users().join(renamed(users([(2, "z", 0.0)])).select(Id), WithId, keep_unmatched=True).limit_rows(9)
+    assert Counter((row[0], row[-1]) for row in rows_of(joined.select(Ids))) == {(1, None): 3, (2, 2): 1, (3, None): 1}
+
+
+def test_a_summary_of_each_user_comes_back_to_the_rows():
+    shares = users().with_per_user(WithId, WithId.other_user.set_to(Visit.page.count())).limit_rows(9)
+    assert rows_of(shares.select(Ids)) == [(1, 3), (1, 3), (1, 3), (2, 1), (3, 0)]
+
+
+def test_a_users_total_for_a_key_can_be_capped():
+    spent = users().per_user_and_key(Visit.page, Visit, Visit.seconds.set_to(Visit.seconds.clip(0, 9).sum()))
+    limited = spent.limit_by(Visit.page, keys_per_user=2, rows_per_key=1)
+    assert rows_of(limited) == [(1, "a", 2.0), (1, "b|c||d", 5.0), (2, "a", 0.0), (3, None, 2.5)]
+    assert value_of(limited.sum_by(Visit.page, ["a"], Visit.seconds.clip(0, 1.5))) == {"a": 1.5}
+
+
+def test_first_and_last_rows_put_nulls_last_and_settle_ties_by_content():
+    rows = [(1, "n", None), (1, "y", 1.0), (1, "x", 1.0), (1, "q", 7.0), (1, "p", 7.0), (2, "n", None)]
+    for table in (users(rows), users(rows[::-1])):
+        assert rows_of(table.first_rows(1, by=Visit.seconds)) == [(1, "x", 1.0), (2, "n", None)]
+        assert [row[1] for row in rows_of(table.last_rows(3, by=Visit.seconds))] == ["p", "q", "x", "n"]
+
+
+def test_a_chain_of_filters_is_one_step_and_leaves_its_start_alone():
+    start = table = make(ROWS).where(Visit.user > 0)
+    for n in range(2, 2000):
+        table = table.where(Visit.user != n)
+    assert (value_of(table.count()), value_of(start.count())) == (3, 5)
+    assert table._rows.frame._plan.explain(optimized=False).count("FILTER") == 1
 
 
 def test_select_sets_some_columns_and_copies_the_rest():

@@ -128,7 +128,11 @@ def both(spark):
 
 # Operators share their logic across engines. With the tests above, these reach every method of the Spark engine.
 @pytest.mark.parametrize(
-    "name", ["limit_by", "distinct", "concat", "flat_map", "flat_map of columns", "per_user", "join_public", "join"]
+    "name",
+    [
+        *("limit_by", "distinct", "concat", "flat_map", "flat_map of columns", "per_user", "join_public", "join"),
+        *("left join for users", "with_per_user", "per_user_and_key", "first_rows", "last_rows"),
+    ],
 )
 def test_both_engines_give_the_same_rows(both, name):
     in_cluster, local = (rows_of(TABLES[name](*tables)) for tables in both)
@@ -176,6 +180,28 @@ def test_an_empty_frame_takes_the_usual_path(spark):
 def test_the_deepest_expression_runs(spark):
     column = sum([Visit.user] * 250, Visit.user)
     assert value_of(on_spark(spark, [(1, "a", 0.0)]).sum(column.clip(0, 1000))) == 251
+
+
+@pytest.mark.parametrize("stepwise", [False, True], ids=["in one expression", "in a chain of selects"])
+def test_a_plan_grows_linearly_with_repeated_squaring(spark, as_in_production, stepwise):
+    def plan_size(steps):
+        table, x = on_spark(spark, [(1, "a", 1.0), (2, "a", 0.5)]), Visit.seconds
+        for _ in range(steps):
+            x = (x * x).clip(0, 1)
+            if stepwise:
+                table, x = table.select(Visit, Visit.seconds.set_to(x)), Visit.seconds
+        kept = table.where(x > 0.5)
+        assert value_of(kept.count()) == 1
+        return len(kept._rows.frame._plan._jdf.queryExecution().optimizedPlan().toJSON())
+
+    assert plan_size(6) < 2.2 * plan_size(3)
+
+
+def test_a_long_chain_of_filters_runs(spark):
+    table = on_spark(spark, [(n, "a", 0.0) for n in (5, 700, None)])
+    for n in range(600):
+        table = table.where(Visit.user != n)
+    assert rows_of(table) == [(700, "a", 0.0)]
 
 
 def test_casts_never_fail(spark):

@@ -12,6 +12,7 @@ import typedp as dp
 from tests.tables.pipelines import BY_PAGE, SUMMARIES, TABLES, VALUES, Pair, Totals, renamed, visits
 from tests.tables.samples import FLOATS, Mixed, Visit, every_pair, make, rows_of, seeded, value_of
 from typedp.primitives.tables.ball import Ball
+from typedp.primitives.tables.engines.polars_frame import PolarsFrame
 
 data = st.lists(visits, min_size=4, max_size=14)
 
@@ -54,6 +55,56 @@ def test_one_person_moves_a_value_by_at_most_its_bounds(name, first, second):
     assert "l2" not in facts or sum(move**2 for move in moves) <= facts["l2"] ** 2
     assert "l1" not in facts or sum(map(abs, moves)) <= facts["l1"]
     assert not larger._monotone or min(moves) >= 0
+
+
+def _ranked_in_arrival_order(rank):
+    return lambda frame, within, order, **options: rank(frame, within, order[:2], **options)
+
+
+def _ranked_across_users(rank):
+    return lambda frame, within, order, **options: rank(frame, order[:1], order, **options)
+
+
+def _grouped_across_users(group):
+    return lambda frame, keys, aggregates: group(frame, keys[1:], {**aggregates, keys[0]: ("min", keys[0])})
+
+
+def _joined_across_users(join):
+    return lambda frame, other, on, **options: join(frame, _without(other, on[0]), on[1:], **options)
+
+
+def _summarised_over_everyone(group):
+    def wrong(frame, keys, aggregates):
+        everyone = group(frame._then(frame._plan.with_columns(_all=0)), ["_all"], aggregates)._plan
+        return frame._then(group(frame, keys, {})._plan.join(everyone, how="cross"))
+
+    return wrong
+
+
+def _without(frame, name):
+    return frame._then(frame._plan.drop(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "wrong"),
+    [
+        ("first_rows", "rank", _ranked_in_arrival_order),
+        ("last_rows", "rank", _ranked_across_users),
+        ("per_user_and_key", "group", _grouped_across_users),
+        ("with_per_user", "group", _summarised_over_everyone),
+        ("left join for users", "join", _joined_across_users),
+    ],
+)
+def test_the_property_catches_a_wrong_operator(name, method, wrong, monkeypatch):
+    def excess():
+        rows = [(user, page, user + n / 8) for user in range(4) for n, page in enumerate("aaab")]
+        rows = [(0, "b", 9.0), (0, "b", 8.0), *rows] if name != "last_rows" else [(0, "a|b", 9.0), *rows]
+        larger, smaller = on_neighbours(TABLES[name], rows, rows[:7] if "join" in name else rows)
+        return sum(changes(larger, smaller)) - larger._bound.value
+
+    assert excess() <= 0
+    monkeypatch.setattr(PolarsFrame, method, wrong(getattr(PolarsFrame, method)))
+    assert excess() > 0
 
 
 def test_the_bound_of_a_private_join_is_reached():

@@ -25,6 +25,17 @@ def limit_by(rows: RawRows, key: KeyColumns, keys_per_user: int, rows_per_key: i
     return RawRows(kept.project(rows.columns).keep(), rows.schema)
 
 
+def leading_rows(rows: RawRows, by: KeyColumns, per_user: int, *, descending: bool) -> RawRows:
+    order: dict[str, Expression] = {}
+    for name, node in by.columns.items():
+        order |= {f"{name}_is_null": operations.is_null(node), name: node}
+    ranked = rows.frame.project(rows.columns | rows.hidden | order).rank(
+        [USER], [*order, *rows.columns], dense=False, descending=by.columns if descending else ()
+    )
+    kept = ranked.filter(operations.compare("less", named(POSITION, "int"), constant(per_user, "int")))
+    return RawRows(kept.project(rows.columns).keep(), rows.schema)
+
+
 def _thin(
     frame: Frame, user: Expression, within: Sequence[str], order: Sequence[str], limit: int, *, dense: bool = False
 ) -> Frame:

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from typedp.primitives.tables import operations
+from typedp.primitives.tables.engines.frame import Frame
 from typedp.primitives.tables.expressions import Expression, constant, named
+from typedp.primitives.tables.keys import KeyColumns
 from typedp.primitives.tables.kinds import common_kind
 from typedp.primitives.tables.recipes import Aggregate, Assignment, Expansion, Summary, _Target
 from typedp.primitives.tables.rows import RawRows, check_source, whole_limit
@@ -41,6 +43,34 @@ def summarise(
     summaries: Sequence[Summary[Any, Any]],
 ) -> RawRows:
     """One row for each value of `keys`. Where a label is a plain column, a column of that name gets the key."""
+    groups, results = _grouped(rows, keys, into, summaries)
+    return RawRows(groups.project(fill(into, results, _copies(keys, labels))).keep(), into)
+
+
+def summarise_for_users(
+    rows: RawRows, key: KeyColumns, into: type[Schema], summaries: Sequence[Summary[Any, Any]]
+) -> RawRows:
+    """As `summarise`, within each user's rows. The user stays attached."""
+    assert rows.user is not None
+    keys = rows.hidden | key.columns
+    groups, results = _grouped(rows, keys, into, summaries)
+    columns = fill(into, results, _copies(keys, [rows.user, *key.nodes]))
+    return rows.having(groups.project(columns | rows.hidden).keep(), into)
+
+
+def beside_user_summary(rows: RawRows, into: type[Schema], summaries: Sequence[Summary[Any, Any]]) -> RawRows:
+    rows = rows.having(rows.frame.keep())  # they are read twice
+    groups, results = _grouped(rows, rows.hidden, into, summaries)
+    found = {name: named(f"_found_{name}", node.kind) for name, node in results.items()}
+    summary = groups.project({f"_found_{name}": node for name, node in results.items()} | rows.hidden)
+    joined = rows.frame.join(summary, [*rows.hidden], keep_unmatched=False)
+    return rows.having(joined.project(fill(into, found, rows.columns) | rows.hidden), into)
+
+
+def _grouped(
+    rows: RawRows, keys: Mapping[str, Expression], into: type[Schema], summaries: Sequence[Summary[Any, Any]]
+) -> tuple[Frame, dict[str, Expression]]:
+    """The groups, and each summary's column in terms of them."""
     if not all(isinstance(summary, Summary) for summary in summaries):
         raise TypeError("Each column of a group is set to an aggregate, such as .set_to(Rating.stars.max())")
     _check_targets(into, summaries)
@@ -54,13 +84,12 @@ def summarise(
         functions, result = _plan(aggregate, name)
         aggregates |= {output: (function, name) for output, function in functions.items()}
         results[summary._name] = operations.widen(result, summary._kind)
-    copies = {
-        label.settings[0]: named(name, label.kind)
-        for name, label in zip(keys, labels, strict=True)
-        if label.op == "column"
-    }
-    groups = rows.frame.project({**keys, **inputs}).group([*keys], aggregates)
-    return RawRows(groups.project(fill(into, results, copies)).keep(), into)
+    return rows.frame.project({**keys, **inputs}).group([*keys], aggregates), results
+
+
+def _copies(keys: Mapping[str, Expression], labels: Sequence[Expression]) -> dict[str, Expression]:
+    pairs = zip(keys, labels, strict=True)
+    return {label.settings[0]: named(name, label.kind) for name, label in pairs if label.op == "column"}
 
 
 def fill(

@@ -111,14 +111,28 @@ class UserTable(Private, Generic[R]):
         *,
         on: Key[object, R] | None = None,
         other_on: Key[object, S] | None = None,
+        keep_unmatched: bool = False,
     ) -> UserTable[Into]:
-        """Pair the rows of the same user, and of the same key if one is given. An id must mean one person in both."""
+        """Pair the rows of the same user, and of the same key if one is given. An id must mean one person in both.
+
+        With `keep_unmatched` it is a left join: a row without a partner stays, with nulls for the other's columns.
+        """
         ours, theirs = self._rows, other._rows
         ours.check_compatible(theirs)
         pairs = [(ours.hidden[USER], theirs.hidden[USER])]
         if on is not None or other_on is not None:
             pairs += joins.pair_keys(on, ours.schema, other_on, theirs.schema)
-        return UserTable(joins.join(ours, theirs, into, pairs, joins.keep_all, joins.keep_all, False))
+        return UserTable(joins.join(ours, theirs, into, pairs, joins.keep_all, joins.keep_all, keep_unmatched))
+
+    @primitive
+    def with_per_user(self, into: type[Into], /, *columns: Summary[Into, R]) -> UserTable[Into]:
+        """Each row, with aggregates over all the rows of its user. Columns that are not set are copied by name."""
+        return UserTable(reshaping.beside_user_summary(self._rows, into, columns))
+
+    @primitive
+    def per_user_and_key(self, key: Key[object, R], into: type[Into], /, *columns: Summary[Into, R]) -> UserTable[Into]:
+        """One row of aggregates for each user and each value of `key` that the user has."""
+        return UserTable(reshaping.summarise_for_users(self._rows, KeyColumns(key, self._rows.schema), into, columns))
 
     # Bounds
 
@@ -129,6 +143,21 @@ class UserTable(Private, Generic[R]):
         Why: the choice depends only on the user's own rows, so everyone else keeps the same ones, every time.
         """
         return Table(limits.limit_rows(self._rows, whole_limit(per_user, "per_user")))
+
+    @primitive
+    def first_rows(self, per_user: int, *, by: Key[object, R]) -> Table[R, Bounded[Literal["per_user"]]]:
+        """Each user's `per_user` rows with the smallest `by`. Nulls come last, and the other columns settle a tie.
+
+        Why: rows that still tie are equal, so what a user keeps depends only on that user's rows, in any order.
+        """
+        order = KeyColumns(by, self._rows.schema)
+        return Table(limits.leading_rows(self._rows, order, whole_limit(per_user, "per_user"), descending=False))
+
+    @primitive
+    def last_rows(self, per_user: int, *, by: Key[object, R]) -> Table[R, Bounded[Literal["per_user"]]]:
+        """Each user's `per_user` rows with the largest `by`, and nulls only after those. Why: as for `first_rows`."""
+        order = KeyColumns(by, self._rows.schema)
+        return Table(limits.leading_rows(self._rows, order, whole_limit(per_user, "per_user"), descending=True))
 
     @primitive
     def limit_by(self, key: Key[object, R], *, keys_per_user: int, rows_per_key: int) -> Table[R, Bounded[_LimitedBy]]:

@@ -1,8 +1,8 @@
 """What an engine provides. Everything about privacy is decided above this line, once for all engines."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Final, Protocol, TypeAlias
+from typing import Any, Final, NamedTuple, Protocol, TypeAlias
 
 from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.expressions import Expression
@@ -13,6 +13,20 @@ Row: TypeAlias = tuple[Any, ...]
 # A schema's columns never start with an underscore.
 POSITION: Final = "_position"
 SIZE: Final = "_size"
+
+
+class Filters(NamedTuple):
+    """Conditions that a frame has yet to apply. Engines take quadratic time over a chain, but not over one filter."""
+
+    last: Expression
+    earlier: "Filters | None"
+
+    def listed(self) -> list[Expression]:
+        conditions, link = [self.last], self.earlier
+        while link is not None:
+            conditions.append(link.last)
+            link = link.earlier
+        return list(dict.fromkeys(reversed(conditions)))
 
 
 class Frame(Protocol):
@@ -43,10 +57,13 @@ class Frame(Protocol):
         sum_as_float (of ints; rounded once, at the end).
         """
 
-    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> "Frame":
+    def rank(
+        self, within: Sequence[str], order: Sequence[str], *, dense: bool, descending: Container[str] = ()
+    ) -> "Frame":
         """Add POSITION, from 0, and SIZE, the number of positions, in each group of `within`.
 
-        Rows are sorted by `order`, nulls first. With `dense`, rows that tie share a position.
+        Rows are sorted by `order`, nulls first, and upward unless a column is in `descending`. With `dense`, rows that
+        tie share a position.
         """
 
     def split(self, index: Expression, parts: int) -> Iterator["Frame"]:

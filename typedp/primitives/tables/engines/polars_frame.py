@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Final
 
 import numpy as np
@@ -13,7 +14,7 @@ from typedp.noise import bernoulli
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.engines import kernels
-from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame, Row
+from typedp.primitives.tables.engines.frame import POSITION, SIZE, Filters, Frame, Row
 from typedp.primitives.tables.engines.polars_expressions import REPEATING, STORAGE, translate
 from typedp.primitives.tables.expressions import Expression, compile_in_stages
 from typedp.primitives.tables.kinds import CALENDAR_RANGE, Kind
@@ -63,11 +64,21 @@ def _is_narrow(key: Expression, wanted: Sequence[Any]) -> bool:
 
 class PolarsFrame:
     engine: Final = "polars"
+    _waiting: tuple[PolarsFrame, Filters] | None = None
 
     def __init__(self, plan: pl.LazyFrame, *, in_memory: bool, computed: pl.DataFrame | None = None) -> None:
         self._plan = plan
         self._in_memory = in_memory
         self._computed = computed
+
+    @cached_property
+    def _plan(self) -> pl.LazyFrame:
+        """Only a frame from `filter` comes here, and only if it is used for something else than another filter."""
+        assert self._waiting is not None
+        source, filters = self._waiting
+        plan, tests = source._compile(filters.listed())
+        kept = plan.filter(pl.all_horizontal(tests))
+        return kept if plan is source._plan else kept.drop("^_shared.*$")
 
     def _then(self, plan: pl.LazyFrame, other: PolarsFrame | None = None) -> PolarsFrame:
         return PolarsFrame(plan, in_memory=self._in_memory and (other is None or other._in_memory))
@@ -85,8 +96,11 @@ class PolarsFrame:
         return plan.with_columns(e.alias(name) for name, e in zip(columns, expressions, strict=True)).select(*columns)
 
     def filter(self, condition: Expression) -> Frame:
-        plan, (test,) = self._compile([condition])
-        return self._then(plan.filter(test) if plan is self._plan else plan.filter(test).drop("^_shared.*$"))
+        source, earlier = self._waiting or (self, None)
+        filtered = object.__new__(PolarsFrame)
+        filtered._in_memory, filtered._computed = self._in_memory, None
+        filtered._waiting = source, Filters(condition, earlier)
+        return filtered
 
     def project(self, columns: Mapping[str, Expression]) -> Frame:
         return self._then(self._select(columns))
@@ -105,9 +119,11 @@ class PolarsFrame:
         columns = [_AGGREGATES[function](pl.col(source)).alias(name) for name, (function, source) in aggregates.items()]
         return self._then(self._plan.group_by(keys).agg(columns))
 
-    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> Frame:
+    def rank(
+        self, within: Sequence[str], order: Sequence[str], *, dense: bool, descending: Container[str] = ()
+    ) -> Frame:
         names = list(dict.fromkeys([*within, *order]))
-        rows = _collect(self._plan).sort(names)
+        rows = _collect(self._plan).sort(names, descending=[name in descending for name in names])
         step = pl.struct(names).rle_id() if dense else pl.int_range(pl.len())
         rows = rows.with_columns(step.cast(pl.Int64).alias(POSITION), _group=pl.struct(within).rle_id())
         first, last = pl.col(POSITION).first().over("_group"), pl.col(POSITION).last().over("_group")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Final
 
 from pyspark.logger import PySparkLogger
@@ -16,7 +17,7 @@ from pyspark.sql import DataFrame, functions, is_remote
 from typedp.noise import source
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.ball import Ball
-from typedp.primitives.tables.engines.frame import POSITION, SIZE, Frame, Row
+from typedp.primitives.tables.engines.frame import POSITION, SIZE, Filters, Frame, Row
 from typedp.primitives.tables.engines.spark_expressions import REPEATING, STORAGE, identifier, is_in, translate
 from typedp.primitives.tables.expressions import Expression, compile_in_stages
 from typedp.primitives.tables.kinds import Kind
@@ -35,6 +36,15 @@ _AGGREGATES: Final = {
 
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(identifier, names))
+
+
+def _sealed(columns: Mapping[str, str]) -> str:
+    """These columns, by their identifiers, from a generator that gives one row for each row.
+
+    Spark pushes a filter below a plain projection by writing each column out at each use, which is exponential in
+    a chain of expressions. It pushes none below a generator.
+    """
+    return f"inline(array(struct({', '.join(f'{sql} AS {name}' for name, sql in columns.items())})))"
 
 
 class _Silence:
@@ -80,9 +90,20 @@ def _collect(plan: DataFrame) -> list[Any]:
 
 class SparkFrame:
     engine: Final = "Spark"
+    _waiting: tuple[SparkFrame, Filters] | None = None
 
     def __init__(self, plan: DataFrame) -> None:
         self._plan = plan
+
+    @cached_property
+    def _plan(self) -> DataFrame:
+        """Only a frame from `filter` comes here, and only if it is used for something else than another filter."""
+        assert self._waiting is not None
+        source, filters = self._waiting
+        plan, tests = source._compile(filters.listed())
+        passes = f"least(TRUE, {', '.join(f'coalesce({test}, FALSE)' for test in tests)})"
+        names = source._plan.columns
+        return plan.selectExpr(*names, _sealed({"passes": passes})).where("passes").selectExpr(*names)
 
     def _compile(self, nodes: Sequence[Expression]) -> tuple[DataFrame, list[str]]:
         stages, expressions = compile_in_stages(nodes, translate, REPEATING)
@@ -93,13 +114,16 @@ class SparkFrame:
 
     def _select(self, columns: Mapping[str, Expression]) -> DataFrame:
         plan, expressions = self._compile(list(columns.values()))
-        return plan.selectExpr(
-            *(f"{sql} AS {identifier(name)}" for name, sql in zip(columns, expressions, strict=True))
-        )
+        selected = dict(zip(map(identifier, columns), expressions, strict=True))
+        if any(node.operands for node in columns.values()):
+            return plan.selectExpr(_sealed(selected))
+        return plan.selectExpr(*(f"{sql} AS {name}" for name, sql in selected.items()))
 
     def filter(self, condition: Expression) -> Frame:
-        plan, (test,) = self._compile([condition])
-        return SparkFrame(plan.where(test).selectExpr(*self._plan.columns))
+        source, earlier = self._waiting or (self, None)
+        filtered = object.__new__(SparkFrame)
+        filtered._waiting = source, Filters(condition, earlier)
+        return filtered
 
     def project(self, columns: Mapping[str, Expression]) -> Frame:
         return SparkFrame(self._select(columns))
@@ -123,9 +147,12 @@ class SparkFrame:
         ]
         return SparkFrame(self._plan.groupBy(*map(identifier, keys)).agg(*columns))
 
-    def rank(self, within: Sequence[str], order: Sequence[str], *, dense: bool) -> Frame:
+    def rank(
+        self, within: Sequence[str], order: Sequence[str], *, dense: bool, descending: Container[str] = ()
+    ) -> Frame:
         group, position = f"PARTITION BY {_listed(within)}", identifier(POSITION)
-        number = f"{'dense_rank' if dense else 'row_number'}() OVER ({group} ORDER BY {_listed(order)})"
+        sorting = ", ".join(identifier(name) + " DESC NULLS FIRST" * (name in descending) for name in order)
+        number = f"{'dense_rank' if dense else 'row_number'}() OVER ({group} ORDER BY {sorting})"
         plan = self._plan.selectExpr("*", f"{number} - 1L AS {position}")
         return SparkFrame(plan.selectExpr("*", f"max({position}) OVER ({group}) + 1L AS {identifier(SIZE)}"))
 
