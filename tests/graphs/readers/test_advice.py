@@ -21,6 +21,7 @@ PATH = [(1, 2), (2, 3)]
 PAJEK = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n*Arcs\n'
 KARATE = nx.karate_club_graph()
 TIES = sorted(KARATE.edges)
+PAIRS = [(a, b) for a in KARATE for b in KARATE if a < b]
 
 
 def lines(rows, separator=" "):
@@ -85,6 +86,26 @@ CASES = {
     ),
     "Pajek under a title": ("Three people and their ties\n\n" + PAJEK + "1 2\n2 3\n", [("a", "b"), ("b", "c")]),
     "a no-break space": ("ann\u00a0lee bo\nbo cy\n", [("ann lee", "bo"), ("bo", "cy")]),
+    "ticks among the ids": (lines((t // 4, *tie) for t, tie in enumerate(TIES * 9)), TIES),
+    "layers first": (lines((1 + t // 30, *tie, 1) for t, tie in enumerate(TIES)), TIES),
+    "ids in steps of ten": (lines((10 * a, 10 * b, 20) for a, b in TIES), [(10 * a, 10 * b) for a, b in TIES]),
+    "sizes first": ("34 78\n" + lines(TIES), TIES),
+    "arrows and weights": ("1 -> 2 5\n2 -> 3 [w=1];\n", PATH),
+    "a lower triangle": (lines(row[: at + 1] for at, row in enumerate(RING)), RING_EDGES),
+    "a matrix with a last comma": (pd.DataFrame(RING, NAMES, NAMES).to_csv().replace("\n", ",\n"), NAMED_EDGES),
+    "a matrix of numeric ids": (
+        pd.DataFrame(RING, range(10, 16), range(10, 16)).to_csv(index_label="who"),
+        [(a + 10, b + 10) for a, b in RING_EDGES],
+    ),
+    "events without people": ("a,b,c\n1,0,0\n1,1,0\n", two_modes((0, "a"), (1, "a"), (1, "b"))),
+    "neighbours in one cell": ("".join(f"{node}\t{' '.join(map(str, KARATE[node]))}\n" for node in KARATE), TIES),
+    "neighbours in brackets": ("".join(f"{node}: {list(KARATE[node])}\n" for node in KARATE), TIES),
+    "yes and no": (
+        lines([("from", "to", "wave", "knows"), *((*p, 1, "yes" if p in TIES else "no") for p in PAIRS)], ","),
+        TIES,
+    ),
+    "a word among numbers": (lines([*TIES, (3, "refused")]), TIES),
+    "nines for no one": (lines([*TIES, (3, 999), (4, -8)]), TIES),
     "quotes as text": ('from\tto\tnote\n1\t2\t"so\n2\t3\tplain\n3\t4\t12"\n', [*PATH, (3, 4)]),
 }  # fmt: skip
 
@@ -118,6 +139,14 @@ def test_following_the_first_advice_gives_the_right_graph(tmp_path, case):
 )
 def test_an_option_also_confirms_the_plain_reading(tmp_path, content, options, expected):
     assert read(tmp_path, content, **options) == expected
+
+
+def test_numbers_before_the_rows_of_two_modes_are_ids_only_if_they_cannot_be_ties(tmp_path):
+    options = {"format": "matrix", "bipartite": True}
+    assert read(tmp_path, "who,a,b\n7,1,0\n8,0,1\n", **options) == two_modes((7, "a"), (8, "b"))
+    for unclear in ("who,a,b\n0,1,0\n1,0,1\n", "who,a,b\n7,1,0\n7,0,1\n"):
+        with pytest.raises(dp.InputError, match="ids or ties"):
+            read(tmp_path, unclear, **options)
 
 
 def test_the_name_tells_lists_of_neighbours(tmp_path):

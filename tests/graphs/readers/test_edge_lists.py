@@ -102,6 +102,8 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, content, m
         ('1,2\n2,"3\n3,4\n', "line 2.*quote"),
         ("0,1,1\n1,0,0\n1,0,0\n", "adjacency matrix"),
         (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "adjacency matrix"),
+        ("(0, 0) (0, 1)\n(0, 1) (1, 1)\n", "bracket"),
+        ("p edge 2 1\ne 1 2\n", "DIMACS"),
         ('{"nodes": []}', "JSON"),
     ],
 )

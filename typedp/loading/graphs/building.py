@@ -9,11 +9,11 @@ import polars as pl
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import check_options
 from typedp.loading.files.notices import loading, tell
-from typedp.loading.graphs.doubts import check_ids
 from typedp.loading.graphs.formats import parse_file
 from typedp.loading.graphs.in_memory import parse_object
 from typedp.loading.graphs.labels import node_labels
 from typedp.loading.graphs.matrices import as_numbers
+from typedp.loading.graphs.misreads import check_ids
 from typedp.loading.graphs.parsed import Format, Options, ParsedGraph
 from typedp.primitives.graphs import labels as graph_labels
 from typedp.primitives.graphs.edge_set import object_array

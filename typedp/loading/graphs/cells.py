@@ -10,10 +10,13 @@ from typedp.loading.graphs.parsed import Options
 # Tabs where a line has them, and else spaces: edge lists mix the two.
 BLANKS, ARROWS, BRACKETS = "blanks", "arrows", "brackets and commas"
 NUMBERS = re.compile(r"\s*-?\d+(?:\s+-?\d+(?:\s|$)| *([,;|]) *-?\d+ *(?:\1|$))")
+NO_TIE, TIE = ("", "-", ".", "na", "n/a", "nan", "false", "no"), ("true", "yes", "x")
 
 _ENCLOSED = re.compile(r'"[^"]*"| \{.*\}\s*$')
 _ARROW = re.compile(r"[ \t](?:<?[-=]{1,2}>|--?|→)[ \t]|^[^\s>]+?(?:-{1,2}>|→)\S+$")
 _ARROW_HEAD = re.compile(r"(?<=[ \t])(?:<?[-=]{1,2}>|--?)(?=[ \t])|<?-{1,2}>|→")
+_AFTER_TARGET = re.compile(r"(?<=\d) +(?=-?\d)|(?<=\S) +(?=[\[{])")
+_BETWEEN_IDS = re.compile(r" *[,;|] *|(?<=\d) +(?=\d+\b)")
 _TUPLE = re.compile(r"\s*[(\[]([^,()\[\]]*,[^()\[\]]*)[)\]],?\s*")
 
 
@@ -37,13 +40,21 @@ def own_separator(line: str, quoting: bool) -> str | None:
 
 def cells_of(line: str, separator: str, quoting: bool) -> list[str]:
     if separator == ARROWS:
-        line, separator = _ARROW_HEAD.sub("\t", line.rstrip("; ").replace("\t", " ")), "\t"
+        source, *rest = _ARROW_HEAD.split(line.rstrip("; ").replace("\t", " "))
+        line, separator = "\t".join([source, *(_AFTER_TARGET.sub("\t", part) for part in rest)]), "\t"
     elif separator == BRACKETS:
         return [cell.strip("'") for cell in cells_of(line.strip().strip("([]),"), ",", quoting)]
     elif separator == BLANKS:
         first = line.partition("\t")[0].strip()
         separator = "\t" if "\t" in line.strip() and not (" " in first and NUMBERS.match(first)) else " "
     return split(line, separator, quoting)
+
+
+def listed_ids(source: str, cell: str) -> list[str]:
+    """The neighbours in one cell, as in "2,3" or "[2, 3]". Where the source has a comma, commas are part of names."""
+    if _BETWEEN_IDS.search(source):
+        return [cell]
+    return [node.strip("[]{}'") for node in _BETWEEN_IDS.split(cell)]
 
 
 def comment_marks(options: Options) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from typedp.core.errors import InputError
 from typedp.loading.files.delimited import is_total, normalized_column, parse_block, records, regular_quotes
 from typedp.loading.files.notices import separated_by, tell
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs import doubts
+from typedp.loading.graphs import misreads
 from typedp.loading.graphs.cells import ARROWS, BLANKS, BRACKETS, cells_of, comment_marks, data_lines, own_separator
 from typedp.loading.graphs.edge_layout import MAY_BE_HEADER, MAY_BE_TITLE, find_layout, line_error, read_head, rivals
 from typedp.loading.graphs.end_columns import positions
@@ -26,24 +26,26 @@ _MAX_RIVALS = 5
 
 def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     if options.comments is None and b"#" in text.data:
-        doubts.check_hashtags(text)
+        misreads.check_hashtags(text)
     if not (reader := _Reader(text, options)).lines:
         return from_columns([], [])
-    layout, sample = reader.layout, reader.sample()
+    layout = reader.layout
     if options.format is None and options.columns is None:
-        doubts.check_shape(text.path, reader.names, sample)
+        misreads.check_shape(text.path, reader.names, reader.sample(20))
     cells = reader.read()
     for count, line in enumerate(rivals(reader.lines, layout, options)):
-        if count == _MAX_RIVALS or _loads(
-            text.data[: line.offset] + text.data[text.after_line(line.offset) :], options
-        ):
+        others = text.data[: line.offset] + text.data[text.after_line(line.offset) :]
+        if count == _MAX_RIVALS or _loads(others, options):
             raise line_error(text, line, "changes how other lines are read. Set header=, skip_lines= and separator=")
-    doubts.check_columns(text.path, reader.names, sample, (cells["0"], cells["1"]), layout.ends, options)
+    ids = cells["0"], cells["1"]
+    misreads.check_columns(text.path, reader.names, reader.sample(misreads.SPREAD_ROWS), ids, layout.ends, options)
+    if options.header is None and not layout.has_header:
+        misreads.check_sizes(text.path, *ids)
     separator = f"separated by {layout.separator}" if len(layout.separator) > 1 else separated_by(layout.separator)
     tell(separator, *["a title"] * bool(layout.titles), "a header" if layout.has_header else "no header")
-    tell(f"the ends in columns {layout.ends} counted from 0")
-    others = {name: cells[str(at)].to_numpy() for at, name in enumerate(options.other_columns, 2)}
-    return replace(from_columns(cells["0"], cells["1"]), columns=others)
+    tell(f"the ends in columns {layout.ends[0]} and {layout.ends[1]} (counting from 0)")
+    columns = {name: cells[str(at)].to_numpy() for at, name in enumerate(options.other_columns, 2)}
+    return replace(from_columns(*ids), columns=columns)
 
 
 def _loads(data: bytes, options: Options) -> bool:
@@ -63,12 +65,14 @@ class _Reader:
             self.start = text.after_line(first.offset) if layout.has_header else first.offset
             self.is_settled = layout.has_header or stated is not None
 
-    def sample(self) -> list[list[str]]:
-        """The cells of the first and the last rows."""
-        first = list(islice(data_lines(self.text, self.options, self.start), doubts.SAMPLE_ROWS))
-        tail = self.text.after_line(max(first[-1][1] if first else self.start, len(self.text.data) - 2000))
-        last = data_lines(Text("", self.text.data[tail:]), self.options, 0)
-        return [self._cells(line) for _, _, line in (*first, *last)]
+    def sample(self, spread: int) -> list[list[str]]:
+        """The cells of the first rows, and of the rows at about `spread` even steps through the rest."""
+        text, size = self.text, len(self.text.data)
+        first = list(islice(data_lines(text, self.options, self.start), misreads.SAMPLE_ROWS))
+        steps = range(size - 2, first[-1][1] if first else size, -max(size // spread, 4))
+        starts = sorted({text.data.rfind(b"\n", 0, step) + 1 for step in steps} - {line[1] for line in first})
+        rest = Text("", b"".join(text.data[start : text.after_line(start)] for start in starts))
+        return [self._cells(line) for _, _, line in (*first, *data_lines(rest, self.options, 0))]
 
     def read(self) -> pl.DataFrame:
         """The source, the target and the other columns that are wanted, under the names "0", "1" and so on."""
@@ -119,7 +123,7 @@ class _Reader:
         if is_total(last := ends["0"][-1]) and self.options.header is not False and not has_any(ends.head(-1), [last]):
             raise text.error(text.line_at(len(text.data.rstrip())), "this looks like a row of totals. Remove it")
         if self.options.comments is None and b"#" in text.data and ends["1"].str.starts_with("#").any():
-            doubts.check_hashtags(text, has_hashtag_ids=True)
+            misreads.check_hashtags(text, has_hashtag_ids=True)
 
     def _cells(self, line: str) -> list[str]:
         return cells_of(line, self.layout.separator, self.options.quoting)

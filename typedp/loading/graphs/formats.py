@@ -34,6 +34,7 @@ _READERS: dict[str, tuple[str, Callable[[Text, Options], ParsedGraph | DeclaredG
     "gexf": ("GEXF", read_xml),
     "pajek": ("Pajek", read_pajek),
 }
+_PAJEK = ("net", "paj")
 _SKIPPED = rb"(?:\s|[#%][^\n]*+)*+"
 _HEADS = {
     "mtx": rb"\s*%+\s*(?i:MatrixMarket)",
@@ -44,6 +45,7 @@ _HEADS = {
     "JSON": rb'\s*(?:\{\s*"|\[\s*[\[{(])',
     "Graphviz DOT": rb"\s*(?:strict\s+)?(?:di)?graph\b[^\n{]*\s*\{\s*(?![\s'}])",
     "UCINET DL": rb"(?i)\s*dl[\s,]+n\s*=",
+    "DIMACS": rb"(?:c\b.*\n)*+p (?:edge|col|sp) +\d+ +\d+",
     "GDF": rb"nodedef>",
     "a Git LFS pointer": rb"version https://git-lfs",
 }
@@ -62,17 +64,15 @@ def parse_file(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
     form = options.format or (suffix if suffix in ("adjlist", "sif") else "")
     form = form or next((name for name, head in _HEADS.items() if re.match(head, text.data)), "")
     if not form and re.search(rb"(?im)^\*vertices\s+\d", text.data[:4096]):
-        if suffix not in ("net", "paj"):
+        if suffix not in _PAJEK:
             raise InputError(f'{text.path} looks like Pajek under a title. Set format="pajek" or format="edgelist"')
         form = "pajek"
     if form and form not in _READERS:
         raise InputError(f"{text.path} is {form}. Read it with networkx or polars, and pass the result to dp.graph")
     if form in ("adjlist", "sif", "matrix"):
         check_size(text.path, len(text.data), MAX_ROWS_BYTES, _READERS[form][0])
-    stated: dict[str, Any] = (
-        {"format": form} if (form, suffix) in (("sif", "sif"), ("pajek", "net"), ("pajek", "paj")) else {}
-    )
-    if options.bipartite is None and re.match(rb"%\s*bip\b", text.data):
+    stated: dict[str, Any] = {"format": form} if form == "sif" or (form == "pajek" and suffix in _PAJEK) else {}
+    if options.bipartite is None and options.comments != "" and re.match(rb"%\s*bip\b", text.data):
         stated["bipartite"] = True
     title, read = _READERS[form or "edgelist"]
     tell(title)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 from typedp.loading.files.text import shown
-from typedp.loading.graphs import doubts
+from typedp.loading.graphs import misreads
 from typedp.loading.graphs.end_columns import frame_columns, named_ends
 from typedp.loading.graphs.id_columns import as_array, from_columns, from_ends
 from typedp.loading.graphs.matrices import from_matrix
@@ -78,10 +78,10 @@ def _from_table(
     first, second, *others = wanted = frame_columns(names, options)
     parsed = from_columns(column(first), column(second))
     with suppress(TypeError):  # a column that cannot be sliced gives no evidence
-        start = [map(str, as_array(column(at)[: doubts.SAMPLE_ROWS]).tolist()) for at in range(min(len(names), 4))]
+        start = [map(str, as_array(column(at)[: misreads.SAMPLE_ROWS]).tolist()) for at in range(min(len(names), 4))]
         ids = [pl.Series(ends) for ends in (parsed.sources, parsed.targets)]
         sample = list(map(list, zip(*start, strict=False)))
-        doubts.check_columns(path, names, sample, ids, wanted[:2], replace(options, columns=(first, second)))
+        misreads.check_columns(path, names, sample, ids, wanted[:2], replace(options, columns=(first, second)))
     return replace(
         parsed, columns={name: as_array(column(at)) for name, at in zip(options.other_columns, others, strict=True)}
     )

@@ -116,7 +116,7 @@ def _read_labels(text: Text, nodes: set[Hashable], options: Options) -> dict[Has
         mark = stated or ("\t" if "\t" in line else first[1] if first else " ")
         cells = cells_of(line, mark, options.quoting) or [""]
         if (node := id_from_text(cells[0])) not in nodes:
-            others = [other for other in ";| " if other != mark and other in line and (other != " " or " " in used)]
+            others = [other for other in ",;| " if other != mark and other in line and (other != " " or " " in used)]
             if not any(id_from_text(line.partition(other)[0].strip()) in nodes for other in others):
                 continue
         used.add(mark if len(cells) > 1 else "")

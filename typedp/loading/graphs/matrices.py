@@ -11,10 +11,10 @@ import polars as pl
 
 from typedp.core.errors import InputError
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.cells import cells_of, data_lines, own_separator
-from typedp.loading.graphs.doubts import is_numbering
+from typedp.loading.graphs.cells import NO_TIE, TIE, cells_of, data_lines, listed_ids, own_separator
 from typedp.loading.graphs.edge_layout import MAY_BE_HEADER, read_head
 from typedp.loading.graphs.id_columns import from_columns
+from typedp.loading.graphs.misreads import is_numbering
 from typedp.loading.graphs.parsed import Options, ParsedGraph
 from typedp.primitives.graphs.edge_set import check_edge_count
 
@@ -22,7 +22,7 @@ from typedp.primitives.graphs.edge_set import check_edge_count
 def from_matrix(matrix: Any, options: Options, first_id: int = 0) -> ParsedGraph:
     """From a NumPy array or a sparse matrix, whose entries are the weights."""
     if matrix.ndim != 2 or (matrix.shape[0] != matrix.shape[1] and not options.bipartite):
-        advice = "Set bipartite=True if its rows and columns are different nodes, or header=True if a row holds names"
+        advice = "Set bipartite=True if its rows and columns are different nodes"
         raise InputError(f"An adjacency matrix is square, but this one has shape {matrix.shape}. {advice}")
     rows, columns = (ends.astype(np.int64) for ends in matrix.nonzero())
     check_edge_count(len(rows))
@@ -35,7 +35,8 @@ def read_matrix_market(text: Text, options: Options) -> ParsedGraph:
     from scipy.io import mminfo, mmread
 
     # Network Repository writes the banner with one percent sign, and some sizes as a comment.
-    data = re.sub(rb"\A\s*%+\s*(?i:MatrixMarket)", b"%%MatrixMarket", text.data, count=1).rstrip() + b"\n"
+    data = re.sub(rb"\A\s*%+\s*(?i:MatrixMarket)", b"%%MatrixMarket", text.data, count=1)
+    data = data.replace("\xa0".encode(), b" ").rstrip() + b"\n"
     if size := re.match(rb"(?:%.*\n)*%(?= *\d+ +\d+ +(\d+) *\n[^%])", data):
         if int(size[1][:20]) == data.count(b"\n", size.end()) - 1:
             data = data[: size.end() - 1] + data[size.end() :]
@@ -53,25 +54,19 @@ def read_matrix(text: Text, options: Options) -> ParsedGraph:
     rows = _rows(text, options)
     while options.skip_lines is None and len(rows) > 1 and _is_title(rows[0], len(rows[-1])):
         del rows[0]
-    has_header = bool(rows) and (as_numbers(rows[0][1:]).has_nulls() or (not rows[0][0] and len(rows[0]) > 1))
-    has_header |= (
-        bool(rows)
-        and len(rows[0]) > 2
-        and is_numbering(rows[0])
-        and len(rows) == len(rows[0]) + 1
-        and not options.bipartite
-    )
-    names = rows.pop(0) if rows and (has_header if options.header is None else options.header) else []
+    if all(len(row) > 1 and not row[-1] for row in rows) and rows and all(rows[0][1:-1]):
+        rows = [row[:-1] for row in rows]
+    names = rows.pop(0) if rows and _has_header(text, rows, options) else []
+    if len(rows) > 2 and is_numbering([str(len(row) - len(rows[0])) for row in rows]):
+        rows = [row + [""] * (len(rows[-1]) - len(row)) for row in rows]  # the lower triangle
     if not rows or len({len(row) for row in rows}) > 1 or len(rows[0]) - len(names or rows[0]) not in (0, 1):
         raise InputError(f"{text.path} is no matrix: its rows differ in length. Set skip_lines= if it has a title")
-    has_corner = bool(names) and names[0].casefold() in ("", "id", "name", "node")
-    is_named = has_corner or len(rows[0]) > len(names) > 0 or as_numbers(rows[0][:1]).has_nulls()
-    is_named |= not options.bipartite and len(rows[0]) == len(rows) + 1 and bool(names)
-    row_ids = [row.pop(0) for row in rows] if is_named else []
+    row_ids = [row.pop(0) for row in rows] if _has_row_ids(text, names, rows, options) else []
     column_ids = names[len(names) - len(rows[0]) :]
-    if not options.bipartite and set(row_ids) != set(column_ids):
+    if not options.bipartite and (odd := set(row_ids) ^ set(column_ids)):
         if not is_numbering(row_ids) and not is_numbering([name.lstrip("VX") for name in column_ids]):
-            raise InputError(f"{text.path} names its rows and columns differently. Set bipartite=True if they differ")
+            problem = f"{text.path}: {shown(min(odd))} names only a row or only a column"
+            raise InputError(f"{problem}. Correct it, or set bipartite=True if they are two kinds of node")
         row_ids = column_ids = column_ids if is_numbering(row_ids) and column_ids else row_ids
     cells = [cell for row in rows for cell in row]
     if (values := as_numbers(cells)).has_nulls():
@@ -83,6 +78,39 @@ def read_matrix(text: Text, options: Options) -> ParsedGraph:
     )
 
 
+def _has_header(text: Text, rows: list[list[str]], options: Options) -> bool:
+    if options.header is not None:
+        return options.header
+    (corner, *names), below = rows[0], rows[:2][-1][:1]
+    if as_numbers(names).has_nulls():
+        return True
+    # Numbers may be names or weights. In a square matrix a wrong choice leaves a row too many or too few.
+    has_corner = not corner or (as_numbers([corner]).has_nulls() and not as_numbers(below).has_nulls())
+    is_distinct = all(names) and len(set(names)) == len(names)
+    if has_corner and not options.bipartite:
+        return is_distinct
+    is_distinct = is_distinct and corner not in names and len(names) > 1
+    if has_corner or (is_distinct and (options.bipartite or len(rows) == len(names) + 2)):
+        raise InputError(f"{text.path}: the first row may hold names or ties. Set header=True or header=False")
+    return False
+
+
+def _has_row_ids(text: Text, names: list[str], rows: list[list[str]], options: Options) -> bool:
+    firsts = as_numbers([row[0] for row in rows])
+    if not names:
+        return firsts[0] is None and (firsts.count() == 0 or not options.bipartite)
+    if names[0].casefold() in ("", "id", "name", "node") or len(rows[0]) > len(names):
+        return True
+    if not options.bipartite:
+        return len(rows[0]) != len(rows) if len(rows) > 1 else firsts[0] is None
+    # Ids never repeat and ties do. No one row turns a column that passes for one into the other.
+    is_distinct, is_binary = len({row[0] for row in rows}) == len(rows), set(firsts) <= {0, 1}
+    if is_distinct == is_binary:
+        advice = "Set header=False and skip_lines=1 if it holds ties, or else call it id"
+        raise InputError(f"{text.path}: the first column may hold ids or ties. {advice}")
+    return is_distinct
+
+
 def _is_title(row: list[str], width: int) -> bool:
     is_lone = width > 2 and not any(row[1:]) and " " in row[0]
     return (is_lone or len(row) not in (width - 1, width)) and as_numbers(row[:1]).has_nulls()
@@ -90,7 +118,7 @@ def _is_title(row: list[str], width: int) -> bool:
 
 def as_numbers(cells: list[str] | pl.Series) -> pl.Series:
     """Numbers, 0 for a cell without a tie, and null for other text."""
-    words = dict.fromkeys(["", "-", ".", "na", "nan", "false"], "0") | {"true": "1", "x": "1"}
+    words = dict.fromkeys(NO_TIE, "0") | dict.fromkeys(TIE, "1")
     plain = pl.Series(cells, dtype=pl.String).str.to_lowercase().replace(words).str.replace(",", ".", literal=True)
     return plain.cast(pl.Float64, strict=False)
 
@@ -104,7 +132,10 @@ def read_adjacency_list(text: Text, options: Options) -> ParsedGraph:
             raise InputError(f"{text.path}: the first row {MAY_BE_HEADER}")
     for cells in rows:
         source, colon, first = cells[0].partition(": ")
-        neighbours = [cell for cell in [first, *cells[1 + (options.format == "sif") :]] if cell not in ("", ":")]
+        listed = [first, *cells[1 + (options.format == "sif") :]]
+        is_packed = options.format != "sif" and (len(cells) == 2 or ":" in cells[0])
+        listed = [node for cell in listed for node in listed_ids(source, cell)] if is_packed else listed
+        neighbours = [cell for cell in listed if cell not in ("", ":")]
         sources += [source if colon else source.removesuffix(":")] * len(neighbours)
         targets += neighbours
     return from_columns(pl.Series(sources, dtype=pl.String), pl.Series(targets, dtype=pl.String))
