@@ -38,7 +38,7 @@ _MOVED = {
     "mechanisms.estimate._KeptIntervals": "accuracy.estimate._KeptIntervals",
     "mechanisms.tails.gaussian_margin": "accuracy.tails.gaussian_margin",
     "mechanisms.tails.laplace_margin": "accuracy.tails.laplace_margin",
-    "streams.tree.NodeNoise": "primitives.streams.tree.NodeNoise",
+    "streams.tree.NodeNoise": "accuracy.totals.NodeNoise",
     "tables.engines.polars_frame.PolarsFrame": "primitives.tables.engines.polars_frame.PolarsFrame",
     "tables.schema.Field": "primitives.tables.schema.Field",
     "tables.tree.Node": "primitives.tables.expressions.Expression",

@@ -1,18 +1,16 @@
 import copy
+import itertools
 import math
 import os
 import pickle
-from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import typedp as dp
 from tests.mechanisms.running import run
-from tests.noise.fit import seeded
 from typedp import testing
-from typedp.accuracy.tails import gaussian_reach, laplace_reach
-from typedp.primitives.streams.tree import NodeNoise, Tree
+from typedp.primitives.streams import square_root, tree
 
 
 class Visit(dp.Schema):
@@ -39,33 +37,6 @@ def test_totals_follow_the_order_of_the_keys():
     assert list(found.items()) == [(2, 2), (0, 5), (1, 6)]
 
 
-@pytest.mark.parametrize("steps", [1, 2, 7, 8, 13])
-def test_totals_are_sums_of_nodes_of_which_a_step_is_in_at_most_one_of_each_size(steps, monkeypatch):
-    monkeypatch.setattr(NodeNoise, "draw", lambda self, size: [2**node for node in range(size)])
-    noise = NodeNoise.of(Fraction(1), steps, 1, 0)
-    spans = [range(end - (end & -end), end) for end in range(1, steps + 1)]
-    for step, total in enumerate(Tree(noise).extend([0] * steps), 1):
-        assert [t for node, span in enumerate(spans) if int(total) >> node & 1 for t in span] == list(range(step))
-    assert max(sum(step in span for span in spans) for step in range(steps)) == noise.spread
-
-
-@pytest.mark.parametrize(("cost", "variance"), [({"epsilon": 0.5}, 2 * (3 * 4 / 0.5) ** 2), ({"rho": 0.5}, 4 * 9)])
-def test_noise_and_error_bars(cost, variance):
-    counts = testing.sensitive([5] * 8, bound=3)
-    runs, _ = run(lambda counts: [dp.running_count(counts, **cost) for _ in range(1500)], counts)
-    for step, nodes in [(1, 1), (6, 2), (7, 3), (8, 1)]:
-        totals = [found[step - 1] for found in runs]
-        assert np.mean((np.array(totals) - 5 * step) ** 2) == pytest.approx(nodes * variance, rel=0.17)
-        inside = [low <= 5 * step <= high for low, high in (total.interval(0.8) for total in totals)]
-        assert 0.77 < np.mean(inside) < 0.86
-
-
-@pytest.mark.parametrize("scale", [Fraction(1, 3), Fraction(7), Fraction(10**6)])
-def test_the_margin_of_one_node_is_that_of_its_noise(scale):
-    assert NodeNoise(scale, False, 1).margin(1, 0.95) == pytest.approx(laplace_reach(scale, 0.95), rel=0.002)
-    assert NodeNoise(scale**2, True, 1).margin(1, 0.95) == pytest.approx(gaussian_reach(scale**2, 0.95), rel=0.002)
-
-
 @pytest.mark.parametrize("value", [3, [0.5, 1.0]])
 def test_only_counts_make_a_running_count(value):
     with pytest.raises(TypeError, match="whole number for each step"):
@@ -87,12 +58,32 @@ def test_a_user_is_limited_across_all_steps():
     assert [counter.feed(visits(*step, user=Visit.who)) for step in steps] == [3, 5, 6, 7]
 
 
-def test_online_noise_follows_the_steps_and_the_rows_per_user():
-    counter = start(visits(user=Visit.who), steps=4000, rows_per_user=2, epsilon=1)
-    with seeded():
-        totals = np.array([0, *(counter.feed(None) for _ in range(4000))])
-    leaves = totals[1::2] - totals[:-1:2]  # an odd step adds one node to the step before
-    assert np.std(leaves) == pytest.approx(12 * 2 * math.sqrt(2), rel=0.07)
+@pytest.mark.parametrize("cost", [{"epsilon": 1}, {"rho": 0.5}])
+def test_online_noise_is_that_of_a_batch_with_the_same_steps_and_bound(cost, monkeypatch):
+    def draws():
+        numbers = itertools.count()
+        return lambda scale, size: np.array([int(math.sqrt(scale) * (next(numbers) % 7)) for _ in range(size)])
+
+    def fix_noise():
+        laplace, gaussian = draws(), draws()
+        monkeypatch.setattr(tree, "discrete_laplace", laplace)
+        monkeypatch.setattr(square_root, "discrete_gaussian", lambda variance, size: gaussian(variance, size))
+
+    users = visits(user=Visit.who, load=testing.table)
+    fix_noise()
+    counter, _ = run(lambda like: dp.running_counter(like, steps=400, rows_per_user=2, **cost), users)
+    online = [
+        counter.feed(visits(step, user=Visit.who, load=testing.table) if step < 5 else None) for step in range(400)
+    ]
+    fix_noise()
+    batch, _ = run(lambda counts: dp.running_count(counts, **cost), testing.sensitive([1] * 5 + [0] * 395, bound=2))
+    assert list(map(repr, online)) == list(map(repr, batch)) and len(set(batch)) > 10
+
+
+@pytest.mark.parametrize("cost", [{"epsilon": 10**6}, {"rho": 10**6}])
+def test_the_longest_stream_starts_at_once(cost):
+    counter, [line] = run(lambda like: dp.running_counter(like, steps=2**31 - 1, **cost), visits(load=testing.table))
+    assert [counter.feed(visits(1, 2, load=testing.table)) for _ in range(3)] == [2, 4, 6] and line.margin() == 0
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])

@@ -13,7 +13,7 @@ from typedp.contracts.statement import Costs
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.sensitive import Sensitive
-from typedp.primitives.streams.tree import NodeNoise, Tree
+from typedp.primitives.streams.stream import start_stream
 
 K = TypeVar("K")
 
@@ -43,10 +43,8 @@ def running_count(
 def running_count(counts: Sensitive[Any], *, epsilon: Amount = 0, rho: Amount = 0) -> Any:
     """The noisy total up to each step, in the order of the cells or keys. One charge pays for all of them.
 
-    Why: see `tree`.
+    Why: see `tree` for epsilon, and `square_root` for rho.
     """
     cells = np.asarray(counts._cells).tolist()
-    noise = NodeNoise.of(counts._bound.facts["l1"], len(cells), epsilon, rho)
-    noise.describe()
-    totals = Tree(noise).extend(cells)
+    totals = start_stream(counts._bound.facts["l1"], len(cells), epsilon, rho).extend(cells)
     return totals if counts._keys is None else dict(zip(counts._keys, totals, strict=True))

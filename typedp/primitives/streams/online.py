@@ -17,7 +17,7 @@ from typedp.core.errors import PrivacyError
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
 from typedp.core.scope import current_stretch, inside_mechanism
-from typedp.primitives.streams.tree import NodeNoise, Tree
+from typedp.primitives.streams.stream import Stream, start_stream
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.rows import condition_of
 from typedp.primitives.tables.schema import Schema
@@ -33,13 +33,13 @@ _MOST = 2**31 - 1
 class RunningCounter:
     """One stream that has been paid for. The data owner feeds it, outside any analysis. Made by `running_counter`.
 
-    Its memory is as secret as the data: it holds the exact total, and for users their ids.
+    Its memory is as secret as the data: it holds exact counts, and for users their ids.
     """
 
     def __init__(
-        self, tree: Tree, like: Table[Any, str] | UserTable[Any], where: Col[bool, Any] | None, rows_per_user: int
+        self, stream: Stream, like: Table[Any, str] | UserTable[Any], where: Col[bool, Any] | None, rows_per_user: int
     ) -> None:
-        self._tree = tree
+        self._stream = stream
         self._where = where
         self._rows_per_user = rows_per_user
         self._kind, self._schema = type(like), like._schema
@@ -52,7 +52,7 @@ class RunningCounter:
 
     @property
     def steps_left(self) -> int:
-        return self._tree.noise.steps - self._tree.step
+        return self._stream.steps - self._stream.step
 
     def feed(self, table: Table[Any] | UserTable[Any] | None) -> Estimate:
         """Take the rows of the next step, and give the noisy total so far.
@@ -67,8 +67,8 @@ class RunningCounter:
             raise PrivacyError("A running counter in a forked child would be a second stream, which nobody paid for")
         with self._lock:
             if not self.steps_left:
-                raise PrivacyError(f"This stream was paid for {self._tree.noise.steps:,} steps, and has had them all")
-            return self._tree.extend([0 if table is None else self._count(table)])[0]
+                raise PrivacyError(f"This stream was paid for {self._stream.steps:,} steps, and has had them all")
+            return self._stream.extend([0 if table is None else self._count(table)])[0]
 
     def _admit(self, table: Table[Any] | UserTable[Any]) -> None:
         if type(table) is not self._kind or table._schema is not self._schema:
@@ -103,7 +103,7 @@ class RunningCounter:
         return count
 
     def __repr__(self) -> str:
-        return f"<RunningCounter at step {self._tree.step} of {self._tree.noise.steps}>"
+        return f"<RunningCounter at step {self._stream.step} of {self._stream.steps}>"
 
     def __reduce_ex__(self, protocol: object) -> NoReturn:
         self.__getstate__()
@@ -158,8 +158,7 @@ def running_counter(
     is one row of the whole stream. For a UserTable it is one user, whose first `rows_per_user` rows count.
 
     Why: a row is in one step, and a user's counted rows depend on that user alone. So neighbours move the steps' counts
-    by at most 1, or `rows_per_user`, in L1. See `tree` for the rest.
+    by at most 1, or `rows_per_user`, in L1. See `tree` and `square_root` for the rest.
     """
-    noise = NodeNoise.of(Fraction(int(rows_per_user)), int(steps), epsilon, rho)
-    noise.describe()
-    return RunningCounter(Tree(noise), like, where, int(rows_per_user))
+    stream = start_stream(Fraction(int(rows_per_user)), int(steps), epsilon, rho)
+    return RunningCounter(stream, like, where, int(rows_per_user))

@@ -1,103 +1,84 @@
-"""The binary-tree method (Dwork, Naor, Pitassi and Rothblum; Chan, Shi and Song).
+"""Running totals under epsilon: a wide tree with subtraction (Andersson, Pagh, Steiner and Torkamani 2025).
 
-Step t closes one node, which covers the last 2**k steps, where 2**k is the largest power of two that divides t. The
-total up to t is the sum of one node for each 1 in t's binary form.
+Each level cuts the steps into nodes of one size, a power of the odd `width`. Step t is written in that base, with
+digits from -(width - 1) / 2 to (width - 1) / 2. A walk from 0 to t takes each digit in turn, from the largest, and
+passes that many nodes of its level, forward or back. The total adds each noisy node that it passes forward, and
+subtracts the others. The true counts of steps after t cancel, so it is the true total plus the nodes' noise, and need
+not wait for them.
 
-Why it is private: the published totals are a function of the noisy nodes. Nodes of one size are disjoint, so neighbours
-that move the steps' counts by b in L1 move each size's nodes by at most b, in L1 and so in L2. With `levels` sizes,
-that is b * levels in L1 and b * sqrt(levels) in L2, which the noise follows as in `laplace` and `gaussian`.
+Why it is private: the published totals are a function of the noisy nodes. Nodes of one level are disjoint, so
+neighbours that move the steps' counts by b in L1 move all nodes by at most b * levels, which the noise follows as in
+`laplace`. Rows may depend on earlier totals: one sequence of totals fixes both neighbours' rows, and the bound holds
+for each.
 """
 
-import functools
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
+from functools import partial
+from itertools import accumulate
 
-import numpy as np
-
-from typedp.accuracy.estimate import Estimate, check_confidence
-from typedp.algebra.amounts import Amount, exact, root_bounds, to_float
+from typedp.accuracy.estimate import Estimate
+from typedp.accuracy.totals import NodeNoise, with_margin
+from typedp.algebra.amounts import to_float
 from typedp.core.spending import describe_noise
-from typedp.noise.gaussian import discrete_gaussian
 from typedp.noise.laplace import discrete_laplace
-
-_FINEST_SCALE = 500  # wider noise has the shape of this one, stretched
-
-
-@dataclass(frozen=True)
-class NodeNoise:
-    """The noise of one node: discrete Laplace of scale `spread`, or discrete Gaussian of variance `spread`."""
-
-    spread: Fraction
-    gaussian: bool
-    steps: int
-
-    @classmethod
-    def of(cls, bound: Fraction, steps: int, epsilon: Amount, rho: Amount) -> Self:
-        levels = steps.bit_length()
-        if rho:
-            return cls(levels * bound**2 / (2 * exact(rho)), True, steps)
-        return cls(levels * bound / exact(epsilon), False, steps)
-
-    @property
-    def scale(self) -> float:
-        return to_float(1, root_bounds(self.spread, 2)[1] if self.gaussian else self.spread)
-
-    def draw(self, size: int) -> list[int]:
-        draws = (
-            discrete_gaussian(variance=self.spread, size=size) if self.gaussian else discrete_laplace(self.spread, size)
-        )
-        return list(draws.tolist())
-
-    def describe(self) -> None:
-        """Complete the receipt line, with the margin of the step that adds up the most nodes."""
-        name = f"discrete {'Gaussian' if self.gaussian else 'Laplace'} on each node of a binary tree"
-        describe_noise(name, scale=self.scale, margin=functools.partial(self.margin, (self.steps + 1).bit_length() - 1))
-
-    def margin(self, nodes: int, confidence: float) -> float:
-        """How far the noise of this many nodes together strays. It plays no part in privacy, so floats will do."""
-        check_confidence(confidence)
-        scale = self.scale
-        if scale <= _FINEST_SCALE:
-            return float(_reach(scale, self.gaussian, nodes, confidence))
-        return (_reach(_FINEST_SCALE, self.gaussian, nodes, confidence) + 1) * (scale / _FINEST_SCALE)
-
-    def interval(self, value: float, nodes: int, confidence: float) -> tuple[float, float]:
-        reach = self.margin(nodes, confidence)
-        return value - reach, value + reach
 
 
 class Tree:
-    """The state of one stream. It is not private: it holds the exact total."""
-
-    def __init__(self, noise: NodeNoise) -> None:
-        self.noise = noise
-        self.step = 0
+    def __init__(self, bound: Fraction, steps: int, epsilon: Fraction) -> None:
+        self.steps, self.step = steps, 0
+        levels, self._width = _shape(steps)
+        self._scale = levels * bound / epsilon
+        self._margin = NodeNoise(self._scale).margin
         self._total = 0
-        self._open: list[int] = []  # the noise of the nodes that make up the total, largest node first
+        # For each level: where the walk enters it, and the noise from there to each place that a digit can reach.
+        self._walks: list[tuple[int | None, list[int]]] = [(None, [])] * levels
+
+    def describe(self) -> None:
+        levels = len(self._walks)
+        most_nodes = self._digits(self.steps)[-1][1] + (levels - 1) * (self._width // 2)
+        name = f"discrete Laplace on each node of a tree of depth {levels}"
+        describe_noise(name, scale=to_float(1, self._scale), margin=partial(self._margin, most_nodes))
 
     def extend(self, counts: Sequence[int]) -> list[Estimate]:
-        """The noisy total after each of these steps. The caller keeps within `noise.steps`."""
         totals = []
-        for count, draw in zip(counts, self.noise.draw(len(counts)), strict=True):
+        for count in counts:
             self.step += 1
             self._total += count
-            nodes = self.step.bit_count()
-            self._open[nodes - 1 :] = [draw]
-            value = to_float(self._total + sum(self._open), None)
-            totals.append(Estimate(value, interval=functools.partial(self.noise.interval, value, nodes)))
+            noisy, nodes = self._total, 0
+            for level, (entry, digit) in enumerate(self._digits(self.step)):
+                if self._walks[level][0] != entry:  # entries only move on, so no node is drawn twice
+                    self._walks[level] = entry, self._fresh_walks()
+                noisy += self._walks[level][1][self._width // 2 + digit]
+                nodes += abs(digit)
+            totals.append(with_margin(to_float(noisy, None), partial(self._margin, nodes)))
         return totals
 
+    def _digits(self, step: int) -> list[tuple[int, int]]:
+        """For each level from the lowest: the number that the higher digits spell, and its own digit."""
+        half, found = self._width // 2, []
+        for _ in self._walks:
+            step, digit = divmod(step + half, self._width)
+            found.append((step, digit - half))
+        return found
 
-@functools.lru_cache(maxsize=1024)
-def _reach(scale: float, gaussian: bool, nodes: int, confidence: float) -> int:
-    """The least m with P(|sum of the noises| <= m) >= confidence, by convolution."""
-    if scale < 0.01 or not nodes:
-        return 0
-    half = math.ceil(scale * (40 + 2 * nodes)) + nodes
-    distance = np.abs(np.fft.ifftshift(np.arange(-half, half))) / scale
-    weights = np.exp(-(distance**2) / 2 if gaussian else -distance)
-    chances = np.fft.irfft(np.fft.rfft(weights / weights.sum()) ** nodes)[:half]
-    return int(np.count_nonzero(2 * np.cumsum(chances) - chances[0] < confidence))
+    def _fresh_walks(self) -> list[int]:
+        sums = list(accumulate(discrete_laplace(self._scale, self._width - 1).tolist(), initial=0))
+        return [each - sums[self._width // 2] for each in sums]
+
+
+def _shape(steps: int) -> tuple[int, int]:
+    """The number of levels with about the least mean variance, and the least odd width that then writes `steps`."""
+
+    def shape(levels: int) -> tuple[int, int]:
+        width = int((2 * steps + 1) ** (1 / levels) - 1) | 1
+        while width**levels < 2 * steps + 1:
+            width += 2
+        return levels, max(width, 3)
+
+    def variance(shape: tuple[int, int]) -> float:
+        levels, width = shape
+        nodes = steps / width ** (levels - 1) / 2 + (levels - 1) * width / 4
+        return nodes * levels**2
+
+    return min(map(shape, range(1, steps.bit_length() + 2)), key=variance)
