@@ -173,3 +173,9 @@ def test_a_stream_gets_no_discount_for_rows_that_it_never_sees(body):
 def test_bad_arguments(like, arguments, message):
     with pytest.raises((TypeError, ValueError, dp.PrivacyError), match=message):
         start(like(), **arguments)
+
+
+@pytest.mark.parametrize("options", [{}, {"user": Visit.who}])
+def test_a_filter_on_the_model_table_is_refused_since_the_stream_would_ignore_it(options):
+    with pytest.raises(ValueError, match="where="):
+        start(visits(1, 2, **options).where(Visit.day > 1))

@@ -37,6 +37,8 @@ class Outline:
     """For a Sensitive: whether its type is int, or a vector or mapping of int."""
     has_labels: bool = False
     """For a Graph: whether it was loaded with node labels."""
+    as_loaded: bool = True
+    """Whether it comes straight from a loader, with no filter or other step since."""
 
 
 class UserColumn(NamedTuple):
@@ -80,7 +82,8 @@ class Private(HasBound):
     def _outline(self, **details: Any) -> Outline:
         """A subclass adds the details that are public about its own kind."""
         facts = MappingProxyType(dict(self._bound.facts))
-        return Outline(type(self), frozenset(map(str, self._units)), self._schema, self._bound.value, facts, **details)
+        units = frozenset(map(str, self._units))
+        return Outline(type(self), units, self._schema, self._bound.value, facts, as_loaded=self._as_loaded, **details)
 
     def _content(self) -> type | None:
         return self._schema or next((unit.marker for unit in self._units), None)

@@ -494,6 +494,11 @@ def bad_stream_of_limited_rows(ratings: dp.UserTable[Rating]) -> object:  # dp-a
 
 
 @dp.analysis(epsilon=1)
+def bad_stream_of_filtered_rows(people: dp.Table[Person]) -> object:  # dp-argument
+    return dp.running_counter(people.where(Person.age > 90), steps=8, epsilon=1)  # E: dp-argument
+
+
+@dp.analysis(epsilon=1)
 def ok_stream_of_users(ratings: dp.UserTable[Rating]) -> object:
     return dp.running_counter(ratings, steps=8, rows_per_user=2, epsilon=1)
 

@@ -124,6 +124,11 @@ def _validate(like: Outline, steps: int, where: object, rows_per_user: int) -> N
             "A running counter cannot start in Partition.map, Sample.run or a mechanism: "
             "their costs assume rows that are already here"
         )
+    if not like.as_loaded:
+        raise ValueError(
+            "A stream takes tables as they are loaded, and would not repeat the steps that made this one. "
+            "Pass the table as it was loaded, and give running_counter the condition: where=..."
+        )
 
 
 @overload
