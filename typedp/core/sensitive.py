@@ -171,7 +171,11 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(self._cells, int):
             raise TypeError("A single private number has no cells")
+        if self._keys is not None and key not in self._places:
+            raise KeyError(key)
         place = operator.index(key) if self._keys is None else self._places[key]
+        if not -len(self._cells) <= place < len(self._cells):
+            raise IndexError(f"There is no cell {place} in a vector of {len(self._cells)}")
         return Sensitive(Gridded(int(self._cells[place]), self._grid), self._monotone)
 
     @overload
