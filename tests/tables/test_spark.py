@@ -249,7 +249,10 @@ SPELLINGS = {
 
 
 @pytest.mark.filterwarnings("ignore:For some cells")
-@pytest.mark.parametrize("options", [{}, {"decimal": ",", "day_first": False, "date_format": "%Y-%d-%m"}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"decimal": ",", "day_first": False, "date_format": "%Y-%d-%m"}, {"missing": ["7", "12", "on", "2024-01-31"]}],
+)
 def test_both_engines_read_text_alike(spark, options):
     class Spelled(dp.Schema):
         i: dp.Col[int]

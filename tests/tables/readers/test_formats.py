@@ -24,7 +24,7 @@ from tests.tables.readers.reading import fields
 from tests.tables.readers.test_neighbours import EFFORT
 from typedp.core.errors import InputError
 from typedp.loading.files.notices import loading
-from typedp.loading.tables import arrow, formats, other_formats
+from typedp.loading.tables import arrow, formats, frames, other_formats, workbooks
 from typedp.loading.tables.frames import read_object
 from typedp.loading.tables.options import Options
 
@@ -105,8 +105,8 @@ def test_a_damaged_file_loads_or_raises_an_input_error(tmp_path, name):
     ("name", "module", "limit"),
     [
         ("t.jsonl", other_formats, "MAX_JSON_BYTES"),
-        ("t.xlsx", other_formats, "MAX_WORKBOOK_BYTES"),
-        ("t.xlsx", other_formats, "MAX_CELLS"),
+        ("t.xlsx", workbooks, "MAX_WORKBOOK_BYTES"),
+        ("t.xlsx", workbooks, "MAX_CELLS"),
         ("t.dta", other_formats, "MAX_STATISTICS_BYTES"),
         ("t.sav", other_formats, "MAX_CELLS"),
         ("t.parquet", arrow, "MAX_ROWS"),
@@ -152,6 +152,37 @@ def test_a_workbook_of_several_sheets_needs_one_named(tmp_path):
         with pytest.raises(InputError, match=r"'Old', 'New'.*sheet="):
             read(path, "x:float", **options)
     assert read(path, "x:float", sheet="New", decimal=",") == [(1.234,), (1234.5,), (1234,)]
+
+
+def test_the_only_sheet_that_names_the_columns_is_read(tmp_path):
+    assert read(workbook(tmp_path / "t.xlsx", Notes=[["About"]], People=[["x"], [1]]), "x:int") == [(1,)]
+
+
+def test_a_cell_left_of_a_sheets_table_moves_no_column(tmp_path):
+    options = {"header": False, "columns": ["note", "x", "y"]}
+    for note in (None, "late"):
+        path = workbook(tmp_path / "t.xlsx", People=[[None, 1, 2], [note, 3, 4]])
+        assert read(path, "x:int", **options) == [(1,), (3,)]
+
+
+def test_parts_with_and_without_a_header_or_read_twice_are_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("y,x\n1,2\n")
+    (tmp_path / "b.csv").write_text("3,4\n")
+    with pytest.raises(InputError, match="Only some parts"):
+        read(tmp_path, "x:int y:int")
+    (tmp_path / "c.csv").symlink_to(tmp_path / "a.csv")
+    with pytest.raises(InputError, match="one file twice"):
+        read(tmp_path, "x:int y:int")
+
+
+def test_streams_and_cursors_have_limits(monkeypatch):
+    monkeypatch.setattr(arrow, "MAX_STREAM_BYTES", 1)
+    monkeypatch.setattr(frames, "MAX_CELLS", 1)
+    query = "SELECT 1 AS x UNION SELECT 2"
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        for data in (duckdb.sql(query), database.execute(query)):
+            with pytest.raises(InputError, match="the limit"):
+                read_object(data, fields("x:int"), Options())
 
 
 def test_each_json_record_is_read_by_its_own_keys_and_types(tmp_path):

@@ -147,13 +147,3 @@ def regular_quotes(block: bytes, separator: str) -> NDArray[np.intp] | None:
     outside = np.concatenate([padded[quotes[0::2]], padded[quotes[1::2] + 2]])
     is_regular = np.all((outside == _QUOTE) | (outside == _NEWLINE) | (outside == ord(separator)))
     return quotes if is_regular and len(quotes) % 2 == 0 else None
-
-
-def count_separators(block: bytes, separator: str, quotes: NDArray[np.intp]) -> int:
-    """How many separators stand outside quotes."""
-    is_separator = np.frombuffer(block, np.uint8) == ord(separator)
-    if len(quotes) == 0:
-        return int(np.count_nonzero(is_separator))
-    found = np.flatnonzero(is_separator)
-    before = np.searchsorted(found, quotes)
-    return len(found) - int((before[1::2] - before[0::2]).sum())

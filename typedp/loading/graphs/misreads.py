@@ -162,7 +162,7 @@ def _likeness(first: list[str], second: list[str]) -> float:
     if not all(cell.isdecimal() and len(cell) < 20 for cell in first + second):
         return len({*first} & {*second}) / len({*first, *second})
     lows, highs = zip(*((min(map(int, cells)), max(map(int, cells))) for cells in (first, second)), strict=True)
-    return max(0, min(highs) - max(lows) + 1) / (max(highs) - min(lows) + 1)
+    return float(max(0, min(highs) - max(lows) + 1) / (max(highs) - min(lows) + 1))
 
 
 def check_sizes(path: str, first: pl.Series, second: pl.Series) -> None:

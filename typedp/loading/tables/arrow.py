@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from typedp.core.errors import InputError
-from typedp.loading.files.source import Source
+from typedp.loading.files.source import Source, check_size
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.names import positions
 from typedp.loading.tables.options import Options
@@ -21,6 +21,7 @@ from typedp.primitives.tables.schema import Field
 
 # polars counts rows in 32 bits.
 MAX_ROWS = 4_000_000_000
+MAX_STREAM_BYTES = 4 << 30
 BATCH_CELLS = 1 << 21
 
 
@@ -28,7 +29,7 @@ def series(cells: Any, field: Field) -> pl.Series:
     """An Arrow array, or what converts to one."""
     cells = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells)
     if cells.type == pa.uuid():
-        return pl.Series([cell and str(UUID(bytes=cell)) for cell in cells.cast(pa.binary(16)).to_pylist()], dtype=str)
+        return pl.Series("", [key and str(UUID(bytes=key)) for key in cells.cast(pa.binary(16)).to_pylist()], pl.String)
     if pa.types.is_timestamp(cells.type) and (cells.type.tz or "").startswith(("+", "-")):
         cells = import_module("pyarrow.compute").local_timestamp(cells) if field.kind == "date" else cells
         cells = cells.cast(pa.timestamp(cells.type.unit))
@@ -39,7 +40,11 @@ def stream_columns(data: Any, wanted: Sequence[Field]) -> dict[Field, pl.Series]
     try:
         stream = pa.RecordBatchReader.from_stream(data)
         found = positions(stream.schema.names, wanted, "The data")
-        batches = [batch.select(list(found.values())) for batch in stream]
+        batches, size = [], 0
+        for batch in stream:
+            batches.append(batch.select(list(found.values())))
+            size += 0 if isinstance(data, pa.Table) else batches[-1].nbytes
+            check_size("The data", size, MAX_STREAM_BYTES, "a stream. Write it to Parquet, and use dp.read_table")
         types = [stream.schema.types[at] for at in found.values()]
         columns = (pa.chunked_array([batch[at] for batch in batches], kind) for at, kind in enumerate(types))
         return {field: series(cells, field) for field, cells in zip(found, columns, strict=True)}

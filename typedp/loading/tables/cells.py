@@ -102,9 +102,11 @@ def present(column: Column, options: Options, origin: Origin) -> pl.Series:
     if cells.dtype != pl.String:
         return only(cells, ~_is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
-        if origin.is_text_file:
-            cells, missing = cells.str.strip_chars(), ["", *(_MISSING_TEXT if options.missing is None else missing)]
-        return only(cells, ~cells.is_in(missing)) if missing else cells
+        if not origin.is_text_file:
+            return only(cells, ~cells.is_in(missing)) if missing else cells
+        cell, missing = pl.first(), ["", *(_MISSING_TEXT if options.missing is None else missing)]
+        trimmed = cells.to_frame().lazy().select(cell.str.strip_chars())
+        return trimmed.select(pl.when(~cell.is_in(missing)).then(cell)).collect(engine="streaming").to_series()
     if not missing and not options.date_format and (plain := _as_programs_write(cells, kind)) is not None:
         return plain
     cells = cells.str.strip_chars()
@@ -125,10 +127,13 @@ def _as_programs_write(cells: pl.Series, kind: Kind) -> pl.Series | None:
     return None
 
 
-def _is_coded(cells: pl.Series, missing: list[str]) -> pl.Series:
+def codes(missing: list[str]) -> list[float]:
     """Numbers match by value, whether or not their column came as text."""
-    codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls()
-    return cells.cast(pl.Float64, strict=False).is_in(codes.implode()).fill_null(False)
+    return pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls().to_list()
+
+
+def _is_coded(cells: pl.Series, missing: list[str]) -> pl.Series:
+    return cells.cast(pl.Float64, strict=False).is_in(codes(missing)).fill_null(False)
 
 
 def _numbers(texts: dict[Column, pl.Series], options: Options, origin: Origin) -> dict[Column, pl.Series]:
@@ -211,7 +216,8 @@ def _complaint(bad: pl.Series, kind: Kind) -> str:
         problem = f"a value of type {bad.dtype.base_type()} is not {_EXPECTED[kind]}"
     if kind.startswith("date") and bad.dtype == pl.String:
         example = '"%s" for Unix seconds' if re.fullmatch(r"\d{9,10}", bad[0]) else '"%d/%m/%y" or "%m/%d/%y"'
-        remedy = f"Describe it with date_format=, as in {example}"
+        is_serial = re.fullmatch(r"\d{5}([.,]\d+)?", bad[0])
+        remedy = "Format day numbers as dates" if is_serial else f"Describe it with date_format=, as in {example}"
     others = f" (the first of {len(bad):,} bad cells there)" if len(bad) > 1 else ""
     return f'{problem}{others}. {remedy}, or set on_bad_cell="null"'
 

@@ -54,7 +54,7 @@ class Head:
         return layout if layout.header is None else self._past_labels(layout)
 
     def _under_header(self) -> Layout | None:
-        closest: tuple[Line, list[str], Sequence[Field]] | None = None
+        closest: tuple[Line, list[str], list[Field]] | None = None
         for position, line in enumerate(self.lines):
             for mark in [self.separator] if self.separator else self._marks(line):
                 names, end = split(line.content, mark, self.quoting), self.text.after_line(line.offset)
@@ -76,7 +76,7 @@ class Head:
                 closest = (line, names, absent) if names else closest
         if self.options.header is None and (closest is None or _names_beside(self.text.path)):
             return None
-        line, names, absent = closest or (self.lines[0], self._widest(self.lines[0]), self.wanted)
+        line, names, absent = closest or (self.lines[0], self._widest(self.lines[0]), [*self.wanted])
         raise self.text.error(line.number, f"the header {describe_absent(names, absent)}")
 
     def _as_header(self, line: Line, names: list[str], mark: str, below: list[Line]) -> list[str]:

@@ -132,14 +132,14 @@ class Rows:
     def _check_swallowed(self, offsets: list[int]) -> None:
         """Given the lines that start inside a quoted cell. One stray quote can hide all rows up to the next one."""
         text, layout = self.text, self.layout
-        if self.options.quoting is None and layout.width > 1:
+        if self.options.quoting is None:
             lines = ((at, text.data[at : text.after_line(at)].decode().split(layout.separator)) for at in offsets)
             rows = {at: cells for at, cells in lines if len(cells) == layout.width}
             are_rows = verdicts(list(rows.values()), layout.positions, self.options)
             doubt = "a quoted cell holds what looks like a row. Set quoting=False if it is one, or else quoting=True"
             if True in are_rows:
                 raise text.error(text.line_at(list(rows)[are_rows.index(True)]), doubt)
-            if None in are_rows:
+            if None in are_rows or (are_rows and self.options.on_bad_cell == "null"):
                 warn(f"{text.path}: {doubt}")
 
     def _parse(self, block: bytes | memoryview, *, quoted: bool) -> pl.DataFrame:

@@ -13,14 +13,15 @@ import polars as pl
 
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import check_options
-from typedp.loading.files.notices import loading, tell
+from typedp.loading.files.notices import Notices, loading, tell
 from typedp.loading.files.source import Path, Source, located, open_source, path_text
 from typedp.loading.files.text import read_text
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.csv_file import read_csv
 from typedp.loading.tables.names import matches
 from typedp.loading.tables.options import Options
-from typedp.loading.tables.other_formats import STATISTICS, read_json, read_statistics, read_workbook
+from typedp.loading.tables.other_formats import STATISTICS, read_json, read_statistics
+from typedp.loading.tables.workbooks import read_workbook
 from typedp.primitives.tables.schema import Field
 
 MAX_CELLS_IN_MEMORY = 30_000_000
@@ -34,8 +35,8 @@ def read_file(path: Path, wanted: Sequence[Field], options: Options) -> pl.DataF
     check_options(options.header, options.separator, options.skip_lines)
     name = os.path.expanduser(path_text(path))
     has_parts = os.path.isdir(name) or (re.search(r"[*?[]", name) and not os.path.exists(located(name)[0]))
-    frames = _parts(name, wanted, options) if has_parts else _frames(path, wanted, options)
-    with loading():
+    with loading() as notices:
+        frames = _parts(name, wanted, options, notices) if has_parts else _frames(path, wanted, options)
         held, cells = list[pl.DataFrame](), 0
         for frame in frames:
             if cells > MAX_CELLS_IN_MEMORY:
@@ -75,12 +76,13 @@ def _format(source: Source) -> str:
         return "Parquet"
     if source.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "a workbook"
-    if suffix in (".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', re.sub(rb"[\0\x80-\xff]", b"", source.start)):
+    letters = re.sub(rb"[\0\x80-\xff]", b"", source.start)
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', letters):
         return "JSON"
     return STATISTICS[suffix][0] if suffix in STATISTICS else "CSV"
 
 
-def _parts(name: str, wanted: Sequence[Field], options: Options) -> Iterator[pl.DataFrame]:
+def _parts(name: str, wanted: Sequence[Field], options: Options, notices: Notices) -> Iterator[pl.DataFrame]:
     """Each part is read as a file of its own. A folder such as year=2024 gives a column to the parts in it."""
     pattern = os.path.join(glob.escape(name), "**") if os.path.isdir(name) else name
     root = name if os.path.isdir(name) else os.path.dirname(re.split(r"[*?[]", name)[0]) or "."
@@ -96,12 +98,16 @@ def _parts(name: str, wanted: Sequence[Field], options: Options) -> Iterator[pl.
     if len(suffixes := {os.path.splitext(path)[1].lower() for path in paths}) > 1 and os.path.isdir(name):
         example = os.path.join(name, "**", "*" + os.path.splitext(max(paths, key=os.path.getsize))[1])
         raise InputError(f"{name} holds files of the kinds {sorted(suffixes)}. Choose with a pattern, as in {example}")
-    tell("parts")
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise InputError(f"{name} leads to one file twice, as through a link. Choose with a pattern")
     for path in paths:
         keys = dict(re.findall(r"([^/=]+)=([^/]*)/", os.path.relpath(path, root)))
         spelled = [None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for value in keys.values()]
         named = matches(list(map(unquote, keys)), wanted)
-        columns = [Column(field, pl.Series([spelled[at[0]]], dtype=str)) for field, at in named.items() if at]
+        columns = [Column(field, pl.Series("", [spelled[at[0]]], pl.String)) for field, at in named.items() if at]
         constants = validate(columns, options, Origin(lambda _: f"The folders of {path}"))  # noqa: B023
         for frame in _frames(path, [field for field in wanted if not named[field]], options):
+            if {"with a header", "no header"} <= set(notices.facts):
+                raise InputError(f"Only some parts of {name} have a header. Join them, or give each one a header")
             yield frame.with_columns(pl.lit(cell).first() for cell in constants).select(f.name for f in wanted)
+    tell("in parts")

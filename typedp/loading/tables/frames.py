@@ -10,6 +10,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from importlib import import_module
+from itertools import islice
 from os import PathLike
 from typing import Any
 from uuid import UUID
@@ -23,6 +24,8 @@ from typedp.loading.tables.names import describe_absent, matches, positions
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field, Schema, fields
 
+# Of cells that are held as Python objects.
+MAX_CELLS = 100_000_000
 _ARROW = "typedp.loading.tables.arrow"
 _ACCEPTED = "Pass a dict of columns, a list of records, a database cursor, or a polars, pandas, Arrow or Spark frame"
 _PLAIN_TYPES: dict[type, pl.DataType] = {
@@ -85,9 +88,13 @@ def _select(data: Any, wanted: Sequence[Field]) -> dict[Field, Any]:
         return {field: values[at] for field, at in found(data).items()}
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pl.Series) and not _is_a(data, "pandas", "Series"):
         return dict(import_module(_ARROW).stream_columns(data, wanted))
-    if hasattr(data, "fetchall") and getattr(data, "description", None):
-        rows = data.fetchall()  # a database cursor
-        return {field: [row[at] for row in rows] for field, at in found(c[0] for c in data.description).items()}
+    if hasattr(data, "fetchone") and getattr(data, "description", None):  # a database cursor
+        columns, limit = found(column[0] for column in data.description), MAX_CELLS // len(data.description)
+        if len(rows := list(islice(iter(data.fetchone, None), limit + 1))) > limit:
+            raise InputError(f"The query gives more than the limit of {MAX_CELLS:,} cells. Write it to Parquet")
+        if rows and isinstance(rows[0], Mapping):
+            return _from_records(rows, wanted)
+        return {field: [row[at] for row in rows] for field, at in columns.items()}
     if not isinstance(data, Iterable):
         raise InputError(f"Cannot make a table from {type(data).__name__}. {_ACCEPTED}")
     return _from_records([row if type(row) is dict else _as_mapping(row) for row in data], wanted)
@@ -102,7 +109,7 @@ def _as_mapping(row: Any) -> Mapping[Any, object]:
         return row
     if is_dataclass(row):
         return {field.name: getattr(row, field.name) for field in dataclass_fields(row)}
-    if isinstance(row, tuple) and hasattr(row, "_fields"):
+    if isinstance(row, Sequence) and hasattr(row, "_fields"):
         return dict(zip(row._fields, row, strict=True))
     raise InputError(f"A record is a dict, a dataclass or a named tuple, not {type(row).__name__}. {_ACCEPTED}")
 

@@ -14,9 +14,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, functions, types
 
 from typedp.core.errors import InputError
-from typedp.loading.tables.cells import Column, Origin, present, validate
+from typedp.loading.tables.cells import Column, Origin, codes, present, validate
 from typedp.loading.tables.names import positions
-from typedp.loading.tables.options import Options
+from typedp.loading.tables.options import Options, listed
 from typedp.primitives.tables.engines.frame import Frame
 from typedp.primitives.tables.engines.spark_expressions import identifier
 from typedp.primitives.tables.engines.spark_frame import SparkFrame
@@ -44,8 +44,6 @@ def adopt(data: DataFrame, fields: Sequence[Field], options: Options) -> Frame:
     """
     if not hasattr(data, "localCheckpoint") or data.isStreaming:
         raise InputError("A table needs a Spark DataFrame that is not a stream")
-    if options.missing is not None:
-        raise InputError("missing= does not apply to a Spark frame. Replace those values by null in Spark")
     try:
         kept = _converted(data, fields, options).localCheckpoint(eager=True)
         reports = options.on_bad_cell == "error"
@@ -68,6 +66,8 @@ def _converted(data: DataFrame, fields: Sequence[Field], options: Options) -> Da
     columns, complaints, unusual = [], [], {}
     for at, field in enumerate(fields):
         cell, given = f"c{at}", layout[found[field]].dataType
+        if options.missing and isinstance(given, (*_TEXT, types.NumericType)):
+            data = _without_missing(data, cell, given, field.kind, listed(options.missing))
         is_present = f"NOT isnan({cell})" if isinstance(given, types.FractionalType) else "TRUE"
         stored = _stored(cell, given, field)
         if isinstance(given, _TEXT) and field.kind != "str":
@@ -81,6 +81,14 @@ def _converted(data: DataFrame, fields: Sequence[Field], options: Options) -> Da
     if unusual:
         data = _with_readings(data.localCheckpoint(eager=True), unusual, fields, options)
     return data.selectExpr(*columns, f"CASE {' '.join(complaints)} END AS {_BAD}")
+
+
+def _without_missing(data: DataFrame, cell: str, given: types.DataType, kind: Kind, missing: list[str]) -> DataFrame:
+    is_missing = functions.col(cell).try_cast("double").isin(codes(missing))
+    if isinstance(given, _TEXT):
+        text = functions.expr(str(_cast(cell, given, "str")))
+        is_missing = text.isin(missing) | (is_missing & text.rlike(rf"^({_REAL})\z") & (kind != "str"))
+    return data.withColumn(cell, functions.when(is_missing, None).otherwise(functions.col(cell)))
 
 
 def _plain_spelling(kind: Kind, options: Options) -> str:
