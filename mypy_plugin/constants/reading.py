@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from mypy.nodes import GDEF, Expression, MemberExpr, MypyFile, NameExpr, SymbolNode, TypeInfo
+from mypy.nodes import GDEF, Expression, FuncItem, LambdaExpr, MemberExpr, MypyFile, NameExpr, SymbolNode, TypeInfo
 
 from .. import names
+from .effects import Effects
 from .modules import Binding, Module
 from .operations import Unsupported
 from .program import Program, Sources
@@ -123,13 +124,26 @@ class Constants:
         found = [self._module.bindings(self._module.scope_of(node)).get(name, []) for node in imports]
         return not all(isinstance(bound.node, ast.alias) for bindings in found for bound in bindings)
 
+    def changes_nothing(self, function: Expression | FuncItem, is_library_method: Callable[[str], bool]) -> bool:
+        """Whether a definition in this module, or the function that a name means, changes only what it makes."""
+        effects = Effects(self._table, is_library_method)
+        if not isinstance(function, FuncItem):
+            found = self.referred_to(function)
+            return self._read("", lambda: effects.of_definition(found), [], listed=False) is True
+        kinds = (ast.Lambda,) if isinstance(function, LambdaExpr) else (ast.FunctionDef,)
+        written = [n for n in ast.walk(self._module.tree) if isinstance(n, kinds) and n.lineno == function.line]
+        harmless = (effects.changes_nothing(self._module, node) for node in written)
+        return self._read("", lambda: bool(written) and all(harmless), [], listed=False) is True
+
     def symbol_of(self, definition: Binding | External) -> SymbolNode | None:
         """mypy's node for a top-level function that a constant holds."""
         home, _, name = definition.fullname.rpartition(".")
         symbol = self._tables.loaded[home].names.get(name) if home in self._tables.loaded else None
         return None if symbol is None else symbol.node
 
-    def _read(self, label: str, start: Callable[[], object], attributes: Iterable[str]) -> object:
+    def _read(
+        self, label: str, start: Callable[[], object], attributes: Iterable[str], *, listed: bool = True
+    ) -> object:
         value: object = NOT_READ
         with suppress(Unsupported, RecursionError):
             try:
@@ -139,7 +153,7 @@ class Constants:
                 value = found
             except NotConstant as reason:
                 value = Unknown(reason.why, reason.rebound)
-        if label not in self.used and not isinstance(value, Unknown | Module | Binding | External):
+        if listed and label not in self.used and not isinstance(value, Unknown | Module | Binding | External):
             self.used[label] = shown(value)
         if len(opened := self._table.program.opened) > self._depended:
             self._depended = len(opened)

@@ -101,7 +101,13 @@ def on_finish(checker: Checker) -> None:
 
 
 def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Type | None]) -> None:
-    proof = verify(own, type_of)
+    try:
+        proof = verify(own, type_of)
+    except Exception as error:  # one body that trips the checker must not hide the verdicts on the others
+        if checker.shows_traceback:
+            raise
+        message = f'The checker failed on "{own.definition.name}" with {type(error).__name__}, so it is not verified'
+        proof = Proof([Finding(own.definition.func, "dp-unchecked", message, "Report it, with --show-traceback")])
     check_body(checker, own.definition.func, type_of)
     checker.report(proof.findings)
     _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost))

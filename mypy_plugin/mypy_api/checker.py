@@ -113,6 +113,10 @@ class Checker:
         return self._checker.options.fine_grained_incremental
 
     @property
+    def shows_traceback(self) -> bool:
+        return self._checker.options.show_traceback
+
+    @property
     def cache_folder(self) -> Path | None:
         options = self._checker.options
         return Path(options.cache_dir) if options.incremental and options.cache_dir != os.devnull else None

@@ -56,3 +56,13 @@ def about_disjoint_filters(function: FuncDef) -> str | None:
         if column.startswith('"') and (varies or any(seen[column, other] for other in _OPPOSITE.get(op, ()))):
             return f"If the filters on {column} are disjoint, .partition(key, keys).map(...) pays for only one of them"
     return None
+
+
+def about_weights(walk: Walk, function: FuncDef) -> str | None:
+    """If it divides by the sum of numbers that may be negative, of which one can then exceed the sum."""
+    adds_up = any(getattr(part, "fullname", "") in ("builtins.sum", "math.fsum") for part in subexpressions(function))
+    for unknown in walk.symbols.made.values() if walk.symbols and adds_up else ():
+        if unknown.item_of is not None and unknown.total is None:
+            weights = unknown.item_of.removeprefix("sum(").removesuffix(")")
+            return f"A weight may be negative. Rule that out first: if min({weights}) < 0: raise ValueError"
+    return None

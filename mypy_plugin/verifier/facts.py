@@ -23,9 +23,10 @@ class Compare(NamedTuple):
 
 
 class Flag(NamedTuple):
-    """The outcome of a test that means nothing to the checker, but is the same each time."""
+    """Whether a parameter equals a string, or is None."""
 
-    test: str
+    subject: str
+    constant: str
     outcome: bool
 
 

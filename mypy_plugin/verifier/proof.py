@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from mypy.nodes import Context
+from mypy.nodes import Context, FuncDef
 
 from typedp.algebra.amounts import show
 from typedp.algebra.formula import ZERO, Formula, FormulaError
@@ -20,7 +20,7 @@ from ..findings import Finding, TooComplex
 from ..mypy_api.checker import written_body
 from ..signatures.declarations import Declared
 from ..signatures.types import shape_of
-from .advice import about_disjoint_filters
+from .advice import about_disjoint_filters, about_weights
 from .calls import call_expressions  # noqa: F401  (they register their rules)
 from .facts import Symbols
 from .judging import Goal, Proof, cost_text, how_to_declare, judge
@@ -92,8 +92,7 @@ class _Prover:
                     return other
                 failed.append((other_walk, other))
         best = _clearest(first, failed, self.goal)
-        if (last := best.findings[-1]).code == "dp-budget" and (pointer := about_disjoint_filters(function)):
-            best.findings[-1] = replace(last, notes=(*last.notes, (last.where, pointer)))
+        best.findings[-1] = _with_pointer(best.findings[-1], function, failed)
         return best
 
     def _other_ways(self, tried: Tactic, *, solving: bool) -> Iterator[tuple[Walk, Proof]]:
@@ -144,6 +143,7 @@ class _Prover:
             if walk.sites.settled:
                 return walk
             heap.repeated = True
+            walk.withdraw(0)
         raise TooComplex("what its containers hold does not settle")
 
 
@@ -167,6 +167,17 @@ def _clearest(first: Proof, failed: list[tuple[Walk, Proof]], goal: Goal) -> Pro
                 notes = (*found.notes, *([(found.where, other.example)] if other.example else []))
                 return Proof([replace(found, advice=advice, notes=notes)])
     return first
+
+
+def _with_pointer(finding: Finding, function: FuncDef, failed: list[tuple[Walk, Proof]]) -> Finding:
+    if finding.code == "dp-budget" and (pointer := about_disjoint_filters(function)):
+        return replace(finding, notes=(*finding.notes, (finding.where, pointer)))
+    walk, last = failed[-1] if failed else (None, None)
+    if finding.code != "dp-unknown-cost" or walk is None or last is None or finding.notes:
+        return finding
+    if (advice := about_weights(walk, function)) is not None:
+        return replace(finding, advice=advice)
+    return replace(finding, notes=((finding.where, last.example),)) if last.example else finding
 
 
 def entry_value_of(declared: Declared, name: str, walk: Walk) -> Value | None:

@@ -74,6 +74,7 @@ class _Problem:
         self.axioms: list[Any] = []
         self.rounded = False
         self._terms: dict[object, Any] = {}
+        self._codes: dict[str, int] = {}
 
     def number(self, value: Fraction | int) -> Any:
         return self.z3.RealVal(str(value), self.context)
@@ -148,8 +149,9 @@ class _Problem:
                 return (
                     z3.Or(nan, self._relation(fact)) if fact.unless_nan else z3.And(z3.Not(nan), self._relation(fact))
                 )
-            case Flag(test, outcome):
-                return z3.Bool(test, self.context) == outcome
+            case Flag(subject, constant, outcome):
+                code = self._codes.setdefault(constant, len(self._codes))
+                return (self._fresh(("equals", subject)) == code) == outcome
             case Least(symbol, first, second):
                 least, a, b = self._variable(symbol), self.formula(first), self.formula(second)
                 is_least = z3.If(z3.Or(self._is_nan(second), a <= b), least == a, least == b)

@@ -22,7 +22,7 @@ from ..findings import Finding, TooComplex
 from .facts import Fact, Facts, Symbols, either
 from .namespaces import Namespace
 from .spent import FREE, Spent, costlier
-from .values.kinds import NOTHING, REPORTED, Number, Value
+from .values.kinds import NOTHING, REPORTED, Number, Value, parts_of, thawed
 from .values.lattice import join
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 200_000
 MAX_DEPTH = 120
+_THAWING = frozenset(["vars", "__dict__", "__setattr__", "__setstate__", "__init__"])
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 _RULES: dict[type, Callable[[Walk, Any], Any]] = {}
@@ -92,6 +93,10 @@ class Heap:
     """Variables that a nested function or a generator can rebind."""
     places: dict[str, Context] = field(default_factory=dict)
     """A site for each container that is a parameter, or in one."""
+    withdrawn: list[Finding] = field(default_factory=list)
+    """The faults of the last attempt that was given up. They stand again if what they spoilt is used."""
+    thawed: bool = False
+    """Whether the body has a way to change a frozen record."""
     repeated: bool = False
     """Whether earlier walks of this body have already added to it."""
 
@@ -132,7 +137,7 @@ class Names:
     captured: dict[str, list[NameExpr]] = field(default_factory=dict)
     """The names in nested functions and generators, which can be read at any later time."""
     catching: int = 0
-    """How many enclosing statements may catch an exception."""
+    """How many enclosing statements may catch BudgetExceeded."""
 
     def key(self, name: str) -> str:
         return self.stack[-1].key(name)
@@ -230,7 +235,14 @@ class Walk:
 
     def evaluate(self, node: Expression) -> Value:
         value: Value = self._visit(node)
-        return value
+        if self.heap.withdrawn and not self.findings and any(part is REPORTED for part in parts_of(value)):
+            self.findings += self.heap.withdrawn
+        self.notice_thawing(node)
+        return thawed(value) if self.heap.thawed else value
+
+    def notice_thawing(self, node: Expression) -> None:
+        if getattr(node, "name", None) in _THAWING and not self.heap.thawed:
+            self.heap.thawed = self.sites.stale = True
 
     def use_up(self, node: Expression) -> Value:
         """Evaluate what is iterated over where it is written, so that a generator there is not lazy."""
@@ -293,6 +305,11 @@ class Walk:
     def report(self, where: Context, code: Code, message: str, advice: str | None = None) -> Value:
         self.findings.append(Finding(where, code, message, advice))
         return REPORTED
+
+    def withdraw(self, start: int) -> None:
+        """Drop the findings from `start` on, since the code that they are about is walked again."""
+        self.heap.withdrawn = self.findings[start:] or self.heap.withdrawn
+        del self.findings[start:]
 
     def shows_at_most(self, small: Formula, large: Formula) -> bool:
         return at_most(small, large, self.known) or at_most(self.ceiling(small, keep=large), large, self.known)

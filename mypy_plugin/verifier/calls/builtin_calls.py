@@ -69,6 +69,9 @@ def only_reads(fullname: str, arguments: Sequence[Argument]) -> bool:
     """Whether the function neither changes a container that it is given nor hands it back."""
     if fullname in _RETURN_AN_ARGUMENT:
         return sum(argument.name != "key" for argument in arguments) == 1
+    if fullname.startswith("numpy."):  # of an array, these may give the array itself
+        kinds = (argument.value.kind for argument in arguments if type(argument.value) is Collection)
+        return fullname in _READ_ONLY and {"array", "iterator"}.isdisjoint(kinds)
     return fullname in _READ_ONLY
 
 
@@ -159,7 +162,9 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
 
 def _drained(source: Collection) -> Collection:
     series = source.series and source.series._replace(complete=source.series.complete and source.kind != "iterator")
-    return replace(source, kind="sequence", items=source.placed, text=None, series=series, counted=False, seen=None)
+    return replace(
+        source, kind="sequence", items=source.placed, text=None, path=None, series=series, counted=False, seen=None
+    )
 
 
 def _arithmetic(walk: Walk, fullname: str, values: Sequence[Value]) -> Value:

@@ -117,6 +117,7 @@ def _unpacked(walk: Walk, value: Value, source: Expression, kind: ArgKind) -> li
 
 def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
     receiver = walk.evaluate(source.expr)
+    walk.notice_thawing(source)
     on_text = isinstance(source.expr, StrExpr)
     local = type(receiver) is Collection and bool(receiver.sites) and not receiver.foreign
     eager = (on_text and source.name == "join") or (local and source.name in ("extend", "update"))

@@ -17,7 +17,19 @@ from ..rules.loops import iterate, repeat
 from ..spent import FREE, Spent, costlier
 from ..values import iterators
 from ..values.containers import frozen, view
-from ..values.kinds import CALLABLE, REPORTED, Callee, Collection, Either, Function, Partial, Tangle, Value, is_guarded
+from ..values.kinds import (
+    CALLABLE,
+    REPORTED,
+    Callee,
+    Collection,
+    Either,
+    Function,
+    Partial,
+    Tangle,
+    Value,
+    is_guarded,
+    reaches_private,
+)
 from ..values.lattice import join_all
 from ..values.symbols import ceiling_before, outliving
 from ..walk import Walk
@@ -27,6 +39,7 @@ from .helpers import follow, tentatively
 from .substitution import AlreadyReported, NotKnown
 
 _OTHER_DATA = Tangle("A function that runs on each part can use no private data but that part")
+_EARLIER_PART = Tangle("A part cannot be kept beyond the run on it")
 
 
 def call_value(walk: Walk, callee: Value, arguments: Sequence[Argument], where: Context) -> Value | None:
@@ -101,9 +114,10 @@ def cost_on_a_part(
     walk: Walk, function: Argument, part: Value, rest: Sequence[Argument], where: Context
 ) -> Step[Formula]:
     """The most that a function with no declared cost spends on one part. It may use no other private data."""
-    hidden = {key: value for key, value in walk.variables.items() if value.private}
-    if function.value.private:
-        escape(walk, function.value, function.where, "goes to the run on every part", "Use only the part")
+    hidden = {key: value for key, value in walk.variables.items() if reaches_private(value)}
+    if reaches_private(function.value) or any(reaches_private(argument.value) for argument in rest):
+        message = f"{quote(function.where)} takes other private data to the run on every part"
+        walk.report(function.where, "dp-leak", message, "Use only the part")
         raise AlreadyReported
     walk.variables |= dict.fromkeys(hidden, _OTHER_DATA)
     mark, found, worst = len(walk.symbols.made) if walk.symbols else 0, len(walk.findings), FREE
@@ -119,6 +133,9 @@ def cost_on_a_part(
             worst = worst if state is None else costlier(worst, state.spent, walk.known)
         walk.resume(*ends)
         walk.spent = FREE
+        for key, value in walk.variables.items():
+            if value is not _OTHER_DATA and reaches_private(value):
+                walk.bind(key, _EARLIER_PART)
 
     def unbounded(cost: Spent) -> None:
         raise AssertionError("each run resets what is spent")

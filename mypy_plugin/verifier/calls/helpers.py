@@ -171,6 +171,7 @@ def tentatively(walk: Walk, attempt: Callable[[], Value]) -> Value | None:
     result = attempt()
     if len(walk.findings) == found and not is_guarded(result):
         return result
-    del walk.findings[found:], walk.exits[exits:]
+    walk.withdraw(found)
+    del walk.exits[exits:]
     walk.resume(before)
     return None

@@ -21,7 +21,7 @@ from ...findings import amount, quote
 from ...signatures.types import class_of
 from ..values.arithmetic import is_non_negative, takes_roots
 from ..values.kinds import (
-    NOTHING,
+    NONE,
     PUBLIC,
     REPORTED,
     Bounded,
@@ -194,7 +194,7 @@ class Substitution(BoundRules[Formula | None]):
                 return Record(dict(zip(fields, map(self.result, items), strict=True)), is_tuple)
             case OneOf(options):
                 return join_all(map(self.result, options), self.known)
-        return NOTHING if shape is ONLY_NONE else PUBLIC
+        return NONE if shape is ONLY_NONE else PUBLIC
 
     def limit(self, slot: Slot, *, required: bool = False) -> Limit:
         self._reasons = []

@@ -50,7 +50,7 @@ def as_test(walk: Walk, value: Value) -> Test:
     if type(value) is Test:
         return value
     if type(value) is Collection and value.kind in ("sequence", "mapping") and walk.symbols is not None:
-        value = current(walk, value).length or PUBLIC
+        value = PUBLIC if value.maybe_none else current(walk, value).length or PUBLIC
         if type(value) is Number and not non_negative(value.formula, walk.known):
             return _UNKNOWN
     if value is NONE:
@@ -156,8 +156,9 @@ def _compared(walk: Walk, left: Value, op: str, right: Value) -> Test:
         return Test(op == "is")
     if op in ("==", "!=") and (first := _constant(left)) and (second := _constant(right)):
         return Test((first == second) == (op == "=="))
-    if type(left) is Given and op in ("==", "!=", "is", "is not") and (other := _constant(right)):
-        flags = [(Flag(f"{left.path} == {other}", outcome),) for outcome in (True, False)]
+    subject = left.path if isinstance(left, Given | Collection) else None
+    if subject and (op in ("==", "!=") or (op in ("is", "is not") and right is NONE)) and (other := _constant(right)):
+        flags = [(Flag(subject, other, outcome),) for outcome in (True, False)]
         return Test(None, *flags) if op in ("==", "is") else Test(None, *flags[::-1])
     if type(left) is not Number or type(right) is not Number or op not in _PYTHON or not (left.exact and right.exact):
         return _UNKNOWN

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from mypy.nodes import CallExpr, Expression, RefExpr, TryStmt, WithStmt
+from mypy.nodes import CallExpr, Expression, RefExpr, TryStmt, TupleExpr, TypeInfo, WithStmt
 from mypy.types import CallableType, Instance, NoneType, Type, get_proper_type
 
 from typedp.algebra.amounts import show
@@ -23,6 +23,7 @@ from ..walk import Exit, State, Walk, rule
 from .assignment import assign
 from .leaks import evaluate_public
 
+_OVERSPENDS = ("typedp.core.errors.BudgetExceeded", "builtins.Exception", "builtins.BaseException")
 _TRIMMED = 1 + Fraction(1, 10**11)
 """The runtime trims an overshoot that may be rounding."""
 
@@ -63,7 +64,7 @@ def _try(walk: Walk, node: TryStmt) -> None:
     walk.resume(normal)
     walk.execute(node.finally_body.body)
     normal = walk.snapshot()
-    del walk.findings[found:]  # the last run covers the others
+    walk.withdraw(found)  # the last run covers the others
     walk.resume(anywhere)
     walk.execute(node.finally_body.body)
     if walk.reachable:
@@ -72,9 +73,9 @@ def _try(walk: Walk, node: TryStmt) -> None:
 
 
 def _try_except(walk: Walk, node: TryStmt) -> None:
-    walk.names.catching += bool(node.handlers)
+    walk.names.catching += (catches := any(map(_may_catch_overspend, node.types)))
     exits, raised = _guarded(walk, lambda: walk.execute(node.body.body))
-    walk.names.catching -= bool(node.handlers)
+    walk.names.catching -= catches
     walk.exits += exits
     if node.else_body is not None:
         walk.execute(node.else_body.body)
@@ -93,6 +94,13 @@ def _try_except(walk: Walk, node: TryStmt) -> None:
         if node.is_star:  # each handler of a group can run, one after the other
             raised = after
     walk.resume(*ends)
+
+
+def _may_catch_overspend(kind: Expression | None) -> bool:
+    if isinstance(kind, TupleExpr):
+        return any(map(_may_catch_overspend, kind.items))
+    info = kind.node if isinstance(kind, RefExpr) else None
+    return not isinstance(info, TypeInfo) or info.fullname in _OVERSPENDS
 
 
 @rule(WithStmt)

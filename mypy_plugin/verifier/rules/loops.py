@@ -18,7 +18,7 @@ from ..calls.substitution import why_no_length
 from ..facts import Compare, Facts
 from ..spent import FREE, Spent, costlier
 from ..values.containers import view
-from ..values.kinds import NOTHING, REPORTED, Collection, Number, Public, Value
+from ..values.kinds import NOTHING, REPORTED, Collection, Number, Public, Value, parts_of
 from ..values.lattice import join, widen
 from ..values.series import is_unsigned, one_item
 from ..values.sharing import LENGTH_KEY, lengths_now, run_unknown_code
@@ -61,7 +61,7 @@ def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str], mark
     before = head = walk.variables
     found, outer_reads, facts = len(walk.findings), walk.names.read, walk.facts
     for attempt in range(_MAX_PASSES):
-        del walk.findings[found:]
+        walk.withdraw(found)
         exposed = len(walk.sites.shared), len(walk.names.captured)
         walk.resume(State(head, FREE, facts))
         walk.names.read = set()
@@ -79,6 +79,8 @@ def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str], mark
                     changed[name] = join(old, value, walk.known) if once else wider
                     walk.tactic.could_unroll = walk.tactic.could_unroll or old is not NOTHING
         head = {**head, **changed}
+        if any(part is REPORTED for value in changed.values() for part in parts_of(value)):
+            found = len(walk.findings)  # the next pass would not find these faults again
         outer_reads |= walk.names.read
         is_settled = exposed == (len(walk.sites.shared), len(walk.names.captured))
         if is_settled and walk.names.read.isdisjoint(changed.keys() - targets):
@@ -324,5 +326,6 @@ def _unrolled(walk: Walk, node: WhileStmt, endless: bool) -> bool:
         if constants == known or (ends and len(ends) > 64):  # no constant counts, so it will not end here
             break
     walk.resume(start)
-    del walk.findings[found:], walk.exits[exits:]
+    walk.withdraw(found)
+    del walk.exits[exits:]
     return False

@@ -17,7 +17,7 @@ from ...signatures.parameters import SNAPSHOTS, Own, has_fixed_length, item_type
 from ...signatures.types import INTEGERS, is_number, is_vague, record_fields
 from ..walk import Walk
 from .arithmetic import count
-from .kinds import NOTHING, PUBLIC, Bounded, Collection, Column, Given, Number, Record, Value, is_guarded, made_vague
+from .kinds import NONE, PUBLIC, Bounded, Collection, Column, Given, Number, Record, Value, is_guarded, made_vague
 from .lattice import join_all
 from .records import attribute_key, class_in
 from .references import bounded, described, is_class_level
@@ -106,7 +106,7 @@ class _Entry:
                 return Record(dict(zip(fields, parts, strict=True)), isinstance(info, TypeInfo) and info.is_named_tuple)
             case OneOf(options):
                 return join_all((self.with_bounds(option, path, None) for option in options), known)
-        return NOTHING if shape is ONLY_NONE else PUBLIC
+        return NONE if shape is ONLY_NONE else PUBLIC
 
     def _public(self, path: str, typ: Type) -> Value:
         walk, proper = self.walk, get_proper_type(typ)
@@ -150,6 +150,7 @@ class _Entry:
         if item is not None and is_number(item) and walk.symbols is not None:
             made.series = of_weights(total, integer=False)
         if is_fixed:
+            made.path = path if info.fullname == "builtins.str" and self.is_checked else None
             return made
         is_copy = self.is_checked and (info.fullname in SNAPSHOTS or not self.named.isdisjoint([total, f"len({path})"]))
         site = walk.heap.places.setdefault(path, Context())

@@ -166,6 +166,9 @@ class Collection(Value):
     """For a mapping with known `items`: the key of each."""
     text: str | None = None
     """For a string constant: its value."""
+    path: str | None = None
+    """For a string that is a parameter, or a field of one: which."""
+    maybe_none: bool = False
     is_view: bool = False
     """Whether it only shows what the containers of `sites` hold, and cannot change them."""
     series: Series | None = None
@@ -269,6 +272,25 @@ def sites_in(value: Value) -> frozenset[Context]:
         inner += part.options if type(part) is Either else []
     own = (part.sites for part in parts if type(part) is Collection and not part.is_view)
     return frozenset().union(*own, *map(sites_in, inner))
+
+
+def reaches_private(value: Value) -> bool:
+    """Whether it holds private data, also as the default of a function's parameter."""
+    inner: list[Value] = []
+    for part in parts_of(value):
+        inner += [part.function, *(argument.value for argument in part.arguments)] if type(part) is Partial else []
+        inner += part.options if type(part) is Either else part.defaults.values() if type(part) is Function else []
+    return value.private or any(map(reaches_private, inner))
+
+
+def thawed(value: Value) -> Value:
+    """A frozen record without what is known of its public fields. A named tuple cannot be forced to change."""
+    if type(value) is Record:
+        why = Public("vars, __dict__ and __setattr__ can change a frozen record. Use dataclasses.asdict or replace")
+        kept = {name: value.is_tuple or is_guarded(part) or bool(sites_in(part)) for name, part in value.fields.items()}
+        fields = {name: thawed(part) if kept[name] else why for name, part in value.fields.items()}
+        return replace(value, fields=fields)
+    return value
 
 
 def made_vague(value: Value) -> Value:

@@ -62,7 +62,9 @@ def join(a: Value, b: Value, known: Known) -> Value:
     if type(a) in CALLABLE and a == b:
         return a
     for one, other in ((a, b), (b, a)):
-        if other is NONE and (type(one) in (Bounded, Collection, Callee) or is_guarded(one)):
+        if other is NONE and type(one) is Collection:
+            return one if one.maybe_none else replace(one, maybe_none=True, text=None, path=None)
+        if other is NONE and (type(one) in (Bounded, Callee) or is_guarded(one)):
             return one
         if type(one) is Collection and not is_guarded(other):
             # Its sites stay, since a change through this value may change a container that is relied on.
@@ -133,6 +135,7 @@ def _join_collections(a: Collection, b: Collection, known: Known) -> Value:
     if a.kind != b.kind and "array" in (a.kind, b.kind):  # their operators differ
         kind, length, items = "iterator", None, None
     made = Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, a.why or b.why, a.keys)
+    made.maybe_none = a.maybe_none or b.maybe_none
     if a.sites == b.sites and a.length == b.length:
         made.counted, made.seen = a.counted and b.counted, a.seen if a.seen == b.seen else None
         made.series = a.series if a.series == b.series else None
