@@ -110,7 +110,7 @@ def _content(layer: Layer) -> list[Any]:
 def _spelling(annotation: Any, adapter: Adapter, depth: int) -> Hashable:
     form, _, info, value, _ = layer = adapter(annotation)
     inner = tuple(_spelling(part, adapter, depth - 1) for part in _content(layer)) if depth else ()
-    return form, info and info.fullname, value, inner
+    return (form, None if info is None else info.fullname, value, inner)
 
 
 class Taken(NamedTuple):

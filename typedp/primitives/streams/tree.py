@@ -79,6 +79,6 @@ def _shape(steps: int) -> tuple[int, int]:
     def variance(shape: tuple[int, int]) -> float:
         levels, width = shape
         nodes = steps / width ** (levels - 1) / 2 + (levels - 1) * width / 4
-        return nodes * levels**2
+        return float(nodes * levels**2)
 
     return min(map(shape, range(1, steps.bit_length() + 2)), key=variance)
