@@ -128,6 +128,12 @@ def catching(body, handler=NOTHING, otherwise=NOTHING):
     return Flow(follow, *chain(body, either(handler, otherwise))[1:])
 
 
+def called(body):
+    return body._replace(
+        follow=lambda values, points: _continued(body.follow(values, points), "return", NOTHING, values)
+    )
+
+
 def finishing(body, final):
     def follow(values, points):
         ends = body.follow(values, points)

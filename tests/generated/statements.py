@@ -1,7 +1,17 @@
 """Random statements. Each is a list of lines with its flow."""
 
 from tests.generated import flows
-from tests.generated.expressions import STEP_DELTA, amount, condition, moved, private, pure_step, released, source
+from tests.generated.expressions import (
+    STEP_DELTA,
+    amount,
+    condition,
+    moved,
+    private,
+    pure_step,
+    released,
+    source,
+    whole,
+)
 from tests.generated.flows import NOTHING, Flow
 from tests.generated.polynomials import ZERO, polynomial
 
@@ -137,6 +147,25 @@ def for_loop(place):
     return lines, flows.loop(name, over, flow, otherwise)
 
 
+def counted_while(place):
+    (limit, length), name = whole(place), place.fresh("counter")
+    start, test, step = place.chance.choice(
+        [("0", f"< {limit}", "+= 1"), ("1", f"<= {limit}", "+= 1"), (limit, "> 0", "-= 1")]
+    )
+    body, flow = block(moved(place, in_loop=True), sizes=(1, 2, 2))
+    rest, otherwise = block(moved(place), may_jump=False) if place.chance.random() < 0.25 else ([], NOTHING)
+    lines = [f"{name} = {start}", *under(f"while {name} {test}:", [f"{name} {step}", *body])]
+    over = flows.Source("", lambda values: range(int(length.at(values))), length)
+    return lines + (under("else:", rest) if rest else []), flows.loop(name, over, flow, otherwise)
+
+
+def nested_function(place):
+    name, calls = place.fresh("helper"), place.chance.choice([1, 1, 2])
+    body, flow = block(moved(place, in_loop=False, may_return=True), sizes=(1, 2), may_jump=False)
+    lines = under(f"def {name}() -> object:", ["nonlocal total, share, held", *body, "return None"])
+    return lines + [f"use({name}())"] * calls, flows.chain(*[flows.called(flow)] * calls)
+
+
 def while_loop(place):
     """Only under a cap, where its flow does not count."""
     return under("while flip():", block(moved(place, in_loop=True))[0]), NOTHING
@@ -196,6 +225,8 @@ def statement(place):
         (3 * nested, branch),
         (nested, match),
         (5 * nested, for_loop),
+        (nested, counted_while),
+        (nested * (not place.capped), nested_function),
         (4 * nested * place.capped, while_loop),
         (2 * nested, attempt),
         (nested, swallowing),

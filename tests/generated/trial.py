@@ -99,7 +99,7 @@ def _run(program, analysis, proved, chance):
     arguments = (values["k"], cuts, float(values["eps"])) if program.symbolic else ()
     world.chance.seed(chance.random())
     cost = {program.currency: program.amount.at(values), "delta": program.delta.at(values)}
-    with _watching() as (accounts, refusals), suppress(world.Oops, dp.PrivacyError, dp.BudgetExceeded):
+    with watching() as (accounts, refusals), suppress(world.Oops, dp.PrivacyError, dp.BudgetExceeded):
         dp.Budget(**cost).run(analysis, _people(values["people"]), *arguments)
     if refusals := [text for text in refusals if "in this at_most block" not in text]:
         yield f"with {values} it raised: {refusals[0]}"
@@ -115,7 +115,7 @@ def _run(program, analysis, proved, chance):
 
 
 @contextmanager
-def _watching():
+def watching():
     """Collect each scope's account, and each refusal as it is made: a program may swallow one."""
     accounts, refusals = [], []
 
