@@ -207,7 +207,8 @@ def _by_calls(module: Module) -> Iterator[Store]:
         if call.args and (dotted := _text(call.args[0])) is not None:
             yield Store(module, call, *dotted.rpartition(".")[::2])
     for node in module.names("exec"):
-        if not isinstance(run := module.parent(node), ast.Call) or len(run.args) < 2:
+        given = run.args[1:2] if isinstance(run := module.parent(node), ast.Call) else []
+        if not given or not isinstance(given[0], ast.Dict | ast.Call | ast.Name | ast.Attribute):  # None means globals
             yield Store(module, node, module.name, None)
 
 

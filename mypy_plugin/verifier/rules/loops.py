@@ -17,6 +17,7 @@ from ...mypy_api.syntax import target_names
 from ..calls.substitution import why_no_length
 from ..facts import Compare, Facts
 from ..spent import FREE, Spent, costlier
+from ..values.arithmetic import as_length
 from ..values.containers import view
 from ..values.kinds import NOTHING, REPORTED, Collection, Number, Public, Value, parts_of
 from ..values.lattice import join, widen
@@ -50,6 +51,8 @@ def _name_numbers(walk: Walk) -> dict[str, str]:
     starts = {}
     for key in sorted(walk.names.numbers & walk.variables.keys() - walk.heap.volatile):
         if type(value := walk.variables[key]) is Public or (type(value) is Number and not value.exact):
+            if type(value) is Number and value.non_negative:  # it may be unbound, and then says nothing of its ceiling
+                value = as_length(value, walk.known)
             number = named_length(walk, value, "...") if key.startswith(LENGTH_KEY) else named(walk, value, key)
             walk.variables[key] = number
             starts[key] = number.formula.symbol or ""

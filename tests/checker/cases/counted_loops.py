@@ -336,3 +336,13 @@ def ok_own_progress_bar(people: People) -> object:
 @dp.analysis(epsilon=2)
 def bad_generator_yields_twice(people: People) -> object:  # dp-unknown-cost
     return [half_count(people) for _ in doubled(STATES)]  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon=2)
+def bad_first_loop_may_not_run(people: People, k: int) -> None:  # dp-budget
+    if k > 4:
+        raise ValueError("k")
+    for i in range(k):
+        half_count(people)  # E: dp-budget
+    for i in range(4 - k):
+        half_count(people)

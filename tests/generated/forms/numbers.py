@@ -190,7 +190,7 @@ COUNTS = [
         parameters="n_0: int = 3; -1; 8",
         value="steps_0",
         claim="3",
-        misses={"of a negative divisor": ("n_0 % 4", "<<-(n_0 % -5) ~ 3 - n_0 % -4>>")},
+        misses={"of a negative divisor": ("n_0 % 4", "<<-(n_0 % -7) ~ 3 - n_0 % -4>>")},
     ),
     Form(
         "the length of a field",
