@@ -387,6 +387,13 @@ LOOPS = [
 
 LENGTHS = [
     Form(
+        "the length that a tuple's type states",
+        "for item_0 in cuts_0()[:2]:\n    SPEND(AMOUNT)",
+        "2",
+        top='def cuts_0() -> tuple[int, int]:\n    return cast("tuple[int, int]", same((1, 2, 3)))',
+        misses={"it is taken on trust": ("cuts_0()[:2]", "cuts_0()")},
+    ),
+    Form(
         "the length of top_k",
         f"best_0 = dp.top_k({_SCORES}, 3, epsilon=AMOUNT)\nfor item_0 in best_0:\n    dp.laplace(size, epsilon=AMOUNT)",
         "4",
