@@ -72,8 +72,8 @@ def _reach(seeds: Mapping[Node, T], hidden: str = "", *, enters: bool = True) ->
 
 
 def _sources(model: Model) -> dict[Node, Site]:
-    """What was given to a loader, and what that was cut from, with the loader's call."""
-    found: dict[Node, Site] = {}
+    """What was given to a loader, what that was cut from, and other readings of its file, with the loader's call."""
+    found = {made.node: model.private_files[file] for file, made in model.read_files if file in model.private_files}
     seen: set[tuple[Object, bool]] = set()
     pending = list(model.sources)
     for value, loader, is_data in pending:

@@ -9,6 +9,7 @@ from ..constants.modules import parameters_of
 from ..constants.values import External
 from . import calls
 from . import vocabulary as known
+from .files import file_read_by
 from .graph import ANY_KEY, Function, Kind, Node, Object, Partial, Private, Thing
 from .model import Call, Model, Sink
 
@@ -75,6 +76,8 @@ def _load(model: Model, call: Call, loader: known.Loader) -> None:
         model.owners_steps.append((call.site, "loads data"))
         return
     model.sources += [(data, call.site, True) for data in call.argument(loader.data or "") if loader.data]
+    if loader.data is None and (file := file_read_by(call.site.frame.module, call.site.place)) is not None:
+        model.private_files.setdefault(file, call.site)
 
     def apply(unit: Thing) -> None:
         for name, value in call.keywords.items():
@@ -260,6 +263,8 @@ def _trace(model: Model, call: Call, made: Object) -> None:
     """Note whose data the result holds."""
     name, frame = call.method, call.site.frame
     if known.MAKES_DATA.fullmatch(name) or name == "len":
+        if known.READS_FILE.fullmatch(name):
+            model.read_files.append((file_read_by(frame.module, call.site.place), made))
         if not frame.parameters and frame.parent is not None and frame.parent.parent is None:
             model.twins.setdefault(call.site.place, []).append(made)
         return

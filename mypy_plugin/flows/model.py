@@ -73,6 +73,9 @@ class Model(Graph):
         """What a loader gets, where, and whether it is the data itself."""
         self.twins: dict[ast.AST, list[Object]] = {}
         """What each call in a function without parameters gives: the same data each time."""
+        self.private_files: dict[Hashable, Site] = {}
+        self.read_files: list[tuple[Hashable, Object]] = []
+        """What other libraries read from each file."""
         self.pivots: list[Node] = []
         self.headers: list[tuple[Node, Node]] = []
         self.work: list[Node] = []

@@ -28,6 +28,7 @@ PRIVATE_CLASSES = _words("Table UserTable Graph Sensitive Groups Partition Sampl
 
 # What a call's result holds. By default, that is its receiver or else its first argument.
 
+READS_FILE = re.compile(r"(read|scan)_\w+|loadtxt|genfromtxt|csv|parquet|orc")
 MAKES_DATA = re.compile(
     r"(read|scan|fetch|make|download|generate|rand)\w*|load(txt|_\w+)?|\w+_graph|execute|sql|table|csv|parquet|orc"
     r"|genfromtxt|fromfile|arange|linspace|zeros|ones|full|empty|date_range|int_range|integers|normal|uniform|gauss"

@@ -82,6 +82,8 @@ def _ends(walk: Walk) -> Iterator[State]:
 
 
 def _example(answer: Answer) -> str | None:
+    if len(set(map(_plain, answer.example or {}))) < len(answer.example or {}):  # two readings of one expression
+        return None
     values = [f"{_plain(name)} = {value}" for name, value in (answer.example or {}).items()]
     listed = " and ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
     return f"With {listed} it may spend {answer.reached}" if values else None

@@ -18,7 +18,7 @@ from ..calls.builtin_calls import REFLECTION
 from ..calls.checked_calls import call
 from ..values import arithmetic
 from ..values.arrays import elementwise
-from ..values.containers import concatenated, copied, item_at, length_of, sliced, view
+from ..values.containers import MAX_ITEMS, concatenated, copied, frozen, item_at, length_of, sliced, view
 from ..values.kinds import (
     NONE,
     NOTHING,
@@ -157,7 +157,7 @@ def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if inspect(walk, base, node.base, "is indexed") is REPORTED:
         return REPORTED
     escape(walk, index, node.index, "is used as an index")
-    return from_type(walk, node, walk.type_of(node))
+    return _result(walk, node, [base])
 
 
 def _is_builtin_sequence(typ: Type | None) -> bool:
@@ -249,6 +249,9 @@ def operate(walk: Walk, op: str, left: Argument, right: Argument, node: Context)
             made = concatenated(walk, [view(walk, a, node), view(walk, b, node)])
             return copied(walk, a, made, node)
         if op == "*" and type(b) is Number:
+            placed = view(walk, a, node).placed
+            if placed is not None and isinstance(b.actual, int) and 0 < b.actual <= MAX_ITEMS:
+                return copied(walk, a, frozen(walk, placed * b.actual), node)
             item, length = view(walk, a, node).item, arithmetic.binary("*", length_of(walk, a), b, walk.known)
             return copied(walk, a, Collection("sequence", item, length if type(length) is Number else None), node)
     fate = "is formatted as text" if op == "%" and type(a) is Collection else f'is an operand of "{op}"'

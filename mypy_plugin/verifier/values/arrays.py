@@ -45,14 +45,14 @@ def made_by_numpy(
         case "linspace" | "geomspace" | "logspace", [_, _, length] if len(numbers) == 3 or name == "linspace":
             if any(type(end) is not Number for end in values[:2]) and name != "linspace":
                 return None
-        case "ones", [length]:
+        case ("ones" | "zeros" | "empty", [length]) | ("full", [length, Number()]):
             pass
         case _:
             return None
     if type(length) is not Number or not length.integer:
         return None
     made = Collection("array", PUBLIC, length)
-    if len(numbers) == len(values) and length.actual in range(1, MAX_ITEMS + 1):
+    if name != "empty" and len(numbers) == len(values) and length.actual in range(1, MAX_ITEMS + 1):
         try:
             items = getattr(import_module("numpy"), name)(*numbers).tolist()
         except (ArithmeticError, ValueError, TypeError):

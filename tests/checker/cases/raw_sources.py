@@ -398,3 +398,19 @@ def ok_a_release_feeds_the_next_run(frames: dict[str, pl.DataFrame]) -> None:
     for people in tables.values():
         counts = dp.Budget(epsilon=1).run(by_state, people, STATES)
         run(people, [state for state, count in counts.items() if count > 10])
+
+
+STAFF_FILE = "staff.csv"
+staff = dp.read_table(STAFF_FILE, Person)
+staff_again = pl.read_csv(STAFF_FILE)
+state_codes = pl.read_csv("codes.csv")
+
+
+@dp.analysis(epsilon=1)
+def bad_same_file_read_again(people: dp.Table[Person]) -> float:  # dp-leak
+    return dp.laplace(people.count(), epsilon=1) / len(staff_again)  # E: dp-leak
+
+
+@dp.analysis(epsilon=1)
+def ok_another_file(people: dp.Table[Person]) -> float:
+    return dp.laplace(people.count(), epsilon=1) / len(state_codes)

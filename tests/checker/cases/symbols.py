@@ -521,3 +521,41 @@ class Study:
     def bad_attribute_set_by_name(self, people: People) -> int:  # dp-unknown-cost
         setattr(self, "eps", 9)
         return count_at(people, self.eps)  # E: dp-unknown-cost
+
+
+class Spec(NamedTuple):
+    column: dp.Clipped[float, str, Person]
+    eps: float
+
+
+SPECS = [Spec(Person.income.clip(0, 100), 0.25), Spec(Person.income.clip(0, 1000), 0.75)]
+
+
+@dp.analysis(epsilon=1)
+def ok_columns_in_named_tuples(people: People) -> object:
+    return [dp.stats.mean(people, spec.column, epsilon=spec.eps) for spec in SPECS]
+
+
+@dp.analysis(epsilon=0.5)
+def ok_repeated_items(people: People) -> object:
+    return [count_at(people, eps) for eps in [0.02] * 5 + [0.08] * 5]
+
+
+@dp.analysis(epsilon=0.5)
+def bad_repeated_items(people: People) -> object:  # dp-budget
+    return [count_at(people, eps) for eps in [0.02, 0.09] * 5]  # E: dp-budget
+
+
+@dp.analysis(epsilon="trials * eps")
+def ok_array_of_results(people: People, trials: int, eps: float) -> object:
+    results = np.empty(trials)
+    for i in range(len(results)):
+        results[i] = count_at(people, eps)
+    return results
+
+
+@dp.analysis(epsilon="trials * eps")
+def bad_array_is_resized(people: People, trials: int, eps: float) -> object:  # dp-unknown-cost
+    results = np.zeros(trials)
+    results.resize(2 * trials)
+    return [count_at(people, eps) for _ in results]  # E: dp-unknown-cost

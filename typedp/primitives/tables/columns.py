@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Final, Generic, Literal, NoReturn, Protocol, TypeAlias, cast, overload
+from typing import TYPE_CHECKING, Any, Final, Generic, Literal, NoReturn, Protocol, Self, TypeAlias, cast, overload
 
 from typing_extensions import TypeVar
 
@@ -70,8 +70,12 @@ class Col(Generic[T, Of]):
         self._node = node
         self._schema = schema
 
-    def __get__(self, instance: None, owner: ThisTablesSchema[R]) -> Col[T, R]:
-        return cast("Col[T, R]", self)
+    @overload
+    def __get__(self, instance: None, owner: ThisTablesSchema[R]) -> Col[T, R]: ...
+    @overload
+    def __get__(self, instance: tuple[object, ...], owner: object) -> Self: ...  # as a field of a named tuple
+    def __get__(self, instance: object, owner: object) -> Col[T, Any]:
+        return self
 
     @property
     def kind(self) -> Kind:
