@@ -525,7 +525,7 @@ class Study:
 
 class Spec(NamedTuple):
     column: dp.Clipped[float, str, Person]
-    eps: float
+    share: float
 
 
 SPECS = [Spec(Person.income.clip(0, 100), 0.25), Spec(Person.income.clip(0, 1000), 0.75)]
@@ -533,7 +533,7 @@ SPECS = [Spec(Person.income.clip(0, 100), 0.25), Spec(Person.income.clip(0, 1000
 
 @dp.analysis(epsilon=1)
 def ok_columns_in_named_tuples(people: People) -> object:
-    return [dp.stats.mean(people, spec.column, epsilon=spec.eps) for spec in SPECS]
+    return [dp.stats.mean(people, spec.column, epsilon=spec.share) for spec in SPECS]
 
 
 @dp.analysis(epsilon=0.5)
