@@ -1,13 +1,13 @@
 """Following a constant's lists, dicts and sets through the program, to find those that some code can change.
 
-Each use is followed outwards with the objects that the expression may be. A copy is modelled as a tuple of the items,
+Each use is followed outwards with the objects that the expression may be. A copy only stands for its items,
 since changing it does no harm. A use without a rule here loses all that it can reach.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import cast
 
 from .. import names
@@ -47,22 +47,30 @@ _RETURN_AN_ARGUMENT = ("builtins.max", "builtins.min", "builtins.next", "builtin
 _RUN_THEIR_FIRST = ("run", "map", "partial")
 
 
-class _Items:
-    """Any arrangement of some items, to any depth."""
+class _Copy:
+    """A container that is no part of the constant, but holds some."""
 
     def __init__(self, objects: Objects) -> None:
-        self.objects = objects
+        self.objects, self.reach = objects, _reach(objects)
+
+
+class _Items(_Copy):
+    """Any arrangement of some items, to any depth."""
 
 
 def _parts(objects: Objects) -> list[object]:
-    found = [
-        part for o in objects for part in ([o, *o.objects, *_parts(o.objects)] if isinstance(o, _Items) else held_by(o))
-    ]
-    return list({id(part): part for part in found if _reach([part])}.values())
+    found: list[object] = []
+    for o in objects:
+        found += [o, *o.objects] if isinstance(o, _Items) else o.objects if isinstance(o, _Copy) else held_by(o)
+    return [part for part in _distinct(found) if _reach([part])]
 
 
 def _reach(objects: Objects) -> list[object]:
-    return [found for o in objects for found in (_reach(o.objects) if isinstance(o, _Items) else mutables_in(o))]
+    return _distinct(found for o in objects for found in (o.reach if isinstance(o, _Copy) else mutables_in(o)))
+
+
+def _distinct(objects: Iterable[object]) -> list[object]:
+    return list({id(o): o for o in objects}.values())
 
 
 class Aliases:
@@ -74,6 +82,17 @@ class Aliases:
         self._modules = self._program.with_project(bound.module)
         self._followed: dict[tuple[object, str], list[Objects]] = {}
         self._lost: dict[int, Unknown] = {}
+        self._copies: dict[tuple[type, frozenset[int]], _Copy] = {}
+
+    def _copy(self, objects: Objects, kind: type[_Copy] = _Copy) -> _Copy:
+        """The same object for the same items, so that `xs = sorted(xs)` is followed once."""
+        return self._copies.setdefault((kind, frozenset(map(id, objects))), kind(_distinct(objects)))
+
+    def _items(self, objects: Objects) -> _Copy:
+        found = {id(o): o for o in objects}
+        while more := {id(part): part for part in _parts([*found.values()]) if id(part) not in found}:
+            found |= more
+        return self._copy([o for o in found.values() if not isinstance(o, _Copy)], _Items)
 
     def lost(self, value: object) -> dict[int, Unknown]:
         """By their ids, the parts of the value that can change."""
@@ -126,7 +145,7 @@ class Aliases:
                     case ast.Subscript(_, ast.Constant(key)) if key not in words and not _is_getattr(node):
                         continue
                 if in_class or self._stores.may_be(home, module, target):
-                    self._use(module, node, [_Items(objects), *objects] if _is_getattr(node) else [_Items(objects)])
+                    self._use(module, node, [self._items(objects), *(objects if _is_getattr(node) else ())])
 
     def _may_hold(self, module: Module, node: ast.expr, in_class: bool) -> bool:
         """Whether it is an attribute of an unknown object, which may be the module or an instance of the class."""
@@ -138,7 +157,7 @@ class Aliases:
         elif isinstance(target, ast.Tuple | ast.List):
             for part in target.elts:
                 starred = isinstance(part, ast.Starred)
-                inner = [tuple(_parts(objects))] if starred else _parts(objects)
+                inner = [self._copy(_parts(objects))] if starred else _parts(objects)
                 self._bind(module, part.value if isinstance(part, ast.Starred) else part, inner, scope)
         else:
             self._lose(module, target, objects)
@@ -158,7 +177,7 @@ class Aliases:
                     self._lose(module, parent, objects, changed=True)
                 self._use(module, parent, _parts(objects))
                 if not isinstance(index, ast.Constant):  # it may be a slice
-                    self._use(module, parent, [tuple(_parts(objects))])
+                    self._use(module, parent, [self._copy(_parts(objects))])
             case ast.Attribute():
                 self._attribute(module, parent, objects)
             case ast.Call() if parent.func is not node:
@@ -177,15 +196,15 @@ class Aliases:
             case ast.AnnAssign():
                 self._bind(module, parent.target, objects)
             case ast.AugAssign():
-                self._bind(module, parent.target, [tuple(_parts(objects))])
+                self._bind(module, parent.target, [self._copy(_parts(objects))])
             case ast.BinOp():
-                self._use(module, parent, [tuple(_parts(objects))])
+                self._use(module, parent, [self._copy(_parts(objects))])
             case ast.Dict(keys, values) if node in values and keys[values.index(node)] is None:
-                self._use(module, parent, [tuple(_parts(objects))])
+                self._use(module, parent, [self._copy(_parts(objects))])
             case ast.Tuple() | ast.List() | ast.Dict():
-                self._use(module, parent, [tuple(objects)])
+                self._use(module, parent, [self._copy(objects)])
             case _ if isinstance(parent, COMPREHENSIONS):
-                self._use(module, parent, [tuple(objects)])
+                self._use(module, parent, [self._copy(objects)])
             case ast.BoolOp() | ast.IfExp() if node is not getattr(parent, "test", None):
                 self._use(module, parent, objects)
             case ast.arguments() if isinstance(function := module.parent(parent), Function | ast.Lambda):
@@ -211,9 +230,9 @@ class Aliases:
         elif not isinstance(call, ast.Call) or call.func is not node:
             self._lose(module, node, others)
         elif node.attr in _COPYING_METHODS:
-            self._use(module, call, [tuple(_parts(others))])
+            self._use(module, call, [self._copy(_parts(others))])
         elif node.attr == "items":
-            self._use(module, call, [(tuple(_parts(others)),)])
+            self._use(module, call, [self._copy([self._copy(_parts(others))])])
         elif node.attr == "get":
             self._use(module, call, _parts(others))
         elif node.attr not in _BLIND_METHODS:
@@ -246,7 +265,7 @@ class Aliases:
             whole = whole or (fullname in _RETURN_AN_ARGUMENT and len(call.args) > 1)
             parts = [*_parts(objects), *(objects if whole else ())]
             calls_back = any(keyword.arg in ("key", "func") for keyword in call.keywords) or word in _CALL_BACK
-            self._lose(module, given, parts) if calls_back else self._use(module, call, [_Items(parts), *parts])
+            self._lose(module, given, parts) if calls_back else self._use(module, call, [self._items(parts), *parts])
         else:
             self._pass(module, call.func, call.args, given, objects)
 

@@ -74,6 +74,7 @@ CHANGED = {
         PARSER + "parser.add_argument('--cuts', default=CUTS)\nparser.parse_args([]).cuts.append(80)",
     ),
     "items for a pool": ("ROWS", POOL + "def f(row, _=0):\n    row.append(3)\nlist(Pool().map(f, ROWS))"),
+    "item of a nested copy": ("ROWS", "rows = ROWS\nrows = [sorted(zip(rows, rows))]\nrows[0][0][1].append(3)"),
     "class": ("Limits.MOST", "Limits.MOST = 5"),
     "class decorator": ("Limits.MOST", wrapped("def f(c):\n    c.MOST = 5\n    return c\n", "@f\nclass Limits:")),
     "metaclass": (
@@ -88,6 +89,7 @@ UNCHANGED = {
     "reading": "print(vars(settings)['EPS'], sorted(vars(settings)), getattr(settings, 'EPS'), file=sys.stderr)",
     "another key": "vars(settings)['OTHER'] = 5",
     "copies": "more = list(CUTS)\nmore.append(80)\nsettings.CUTS[:].append(80)",
+    "copies of copies": "rows = ROWS\n" + "rows = sorted(list(rows))\nrows = list(reversed(rows[:]))\n" * 4,
     "parameters of a test": "def tests():\n    import pytest\n    return pytest.mark.parametrize('cut', CUTS)",
     "function that reads": "def last(cuts):\n    return cuts[-1]\nlast(CUTS)",
     "argparse": PARSER + "parser.add_argument('-c', choices=CUTS, default=list(CUTS))",
