@@ -91,3 +91,29 @@ def test_overloads_of_one_cost_need_not_be_told_apart():
         return value[0]
 
     assert cost(same, lambda table: ["a"]) == 1
+
+
+def test_a_mechanism_keeps_its_overloads_when_its_name_is_defined_again():
+    first, second = mechanism_of(int, str), mechanism_of(str, int)
+    assert (cost(first, lambda table: "a"), cost(second, lambda table: "a")) == (2, 1)
+
+
+STUB = '@overload\n{}def noisy(data: dp.Table, value: {}) -> dp.Costs[int, Literal["{}"]]: ...\n'
+BODY = '@dp.mechanism\ndef noisy(data: dp.Table, value) -> dp.Costs[int, Literal["0.5"]]: return 0\n'
+
+
+def cost_in_cell(source):
+    exec(source, names := dict(globals(), __name__="notebook"))
+    return cost(names["noisy"], lambda table: 5)
+
+
+def test_a_cell_that_is_run_again_forgets_its_old_overloads():
+    assert cost_in_cell(STUB.format("", "int", 1) + STUB.format("", "object", 1) + BODY) == 1
+    assert cost_in_cell("\n" + STUB.format("", "int", 2) + STUB.format("", "object", 1) + BODY) == 2
+    assert cost_in_cell(STUB.format("", "str", 1) + "\n" + STUB.format("", "int", 2) + BODY) == 2
+    assert cost_in_cell(BODY) == 0.5
+
+
+def test_overloads_that_each_repeat_the_decorator():
+    kinds = [("str", 1), ("int", 2), ("object", 1)]
+    assert cost_in_cell("".join(STUB.format("@dp.mechanism\n", *kind) for kind in kinds) + BODY) == 2

@@ -29,6 +29,7 @@ class Mechanism(Checked, Generic[P, T, C]):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._primitive = Primitive(function, user_written=True)
+        self.__func__ = function  # without it, an @overload above would be dropped in silence
         Checked._any_mechanism = True
 
     def _has_fixed_cost(self) -> bool:

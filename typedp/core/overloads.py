@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import numbers
-from collections.abc import Mapping, Sequence
+import typing
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +18,20 @@ from typedp.core.annotations import RuntimeClass, layer_of
 from typedp.core.private import HasBound
 from typedp.core.signature import Signature
 from typedp.core.written import signature_of
+
+
+def written_above(function: Callable[..., Any]) -> list[Callable[..., Any]]:
+    """The overloads of a function that has just been defined, in their order.
+
+    `typing` files them by name, so it also has those of earlier definitions, as in a notebook or a factory.
+    """
+    found: list[Callable[..., Any]] = []
+    for overload in typing.get_overloads(function):
+        if vars(overload).setdefault("_implementation", function) is function:
+            if (primitive := vars(overload).get("_primitive")) is not None:  # it has @mechanism under @overload
+                found += primitive._written
+            found.append(inspect.unwrap(overload))
+    return sorted(found, key=lambda overload: overload.__code__.co_firstlineno)
 
 
 class Overloads:

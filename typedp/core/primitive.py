@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import typing
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast, overload
 
@@ -13,7 +12,7 @@ from typedp.core.arguments import Mismatch
 from typedp.core.call import Call, explain
 from typedp.core.errors import PrivacyError
 from typedp.core.failures import shielded
-from typedp.core.overloads import Overloads
+from typedp.core.overloads import Overloads, written_above
 from typedp.core.scope import require_scope
 from typedp.core.signature import Signature
 from typedp.core.spending import spend
@@ -27,6 +26,7 @@ class Primitive:
         self, function: Callable[..., Any], validate: Callable[..., object] | None = None, *, user_written: bool = False
     ) -> None:
         self._function = function
+        self._written = written_above(function)
         self._validate = None if validate is None else Validator(validate, function)
         self._user_written = user_written
         self._fitting: dict[tuple[int, tuple[str, ...]], list[Signature]] = {}
@@ -34,8 +34,7 @@ class Primitive:
     @functools.cached_property
     def _signatures(self) -> list[Signature]:
         # Read at the first call, when every class that the annotations name exists.
-        overloads = typing.get_overloads(self._function) or [self._function]
-        return [Signature(item, is_primitive=not self._user_written) for item in overloads]
+        return [Signature(item, is_primitive=not self._user_written) for item in self._written or [self._function]]
 
     @functools.cached_property
     def _overloads(self) -> Overloads | None:
