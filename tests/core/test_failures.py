@@ -3,6 +3,7 @@
 import threading
 import traceback
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import numpy as np
@@ -18,6 +19,7 @@ SECRET = str(4321 * 1000 + 987)
 BODIES = {
     "a count": lambda table: dp.laplace(table.count(), epsilon=1),
     "a transform": lambda table: dp.transform(lambda rows: rows.count())(table),
+    "a thread": lambda table: ThreadPoolExecutor(1).submit(table.count).result(),
     "a mechanism": lambda table: table.release_counts_by(Person.state, epsilon=1, delta=1e-6),
     "an analysis on parts": lambda table: table.partition(Person.state, STATES).map(count_at, 1),
     "a function on parts": lambda table: table.partition(Person.state, STATES).map(lambda part: count_at(part, 1)),
@@ -105,7 +107,7 @@ def warn_in_a_thread():
 def test_an_engines_warning_neither_shows_nor_raises(monkeypatch, action, setting):
     before_each_total(monkeypatch, action)
     with warnings.catch_warnings(record=True, action=setting) as shown:
-        for name in BODIES.keys() - {"a transform"}:
+        for name in BODIES.keys() - {"a transform", "a thread"}:
             within(BODIES[name], epsilon=1, delta=1e-6)
     assert shown == []
 

@@ -344,12 +344,25 @@ def test_a_sample_does_not_depend_on_the_order_of_equal_rows(spark):
     assert sampled([0.0, -0.0]) == sampled([-0.0, 0.0])
 
 
-def test_an_error_of_spark_leaves_a_run_neither_as_text_nor_in_the_log(spark, capfd, caplog):
+@pytest.fixture
+def driver_log(spark):
+    """The JVM writes to the stream that it started with, which capfd does not see."""
+    log4j, text = spark._jvm.org.apache.logging.log4j, spark._jvm.java.io.StringWriter()
+    appender = log4j.core.appender.WriterAppender.createAppender(None, None, text, "test", False, True)
+    appender.start()
+    (root := log4j.LogManager.getRootLogger()).addAppender(appender)
+    yield text.toString
+    root.removeAppender(appender)
+
+
+def test_an_error_of_spark_leaves_a_run_neither_as_text_nor_in_the_log(spark, driver_log, caplog):
     table = on_spark(spark, every_pair()[:1], Mixed)
     failing = table._rows.frame._plan.where("raise_error(concat('4321', 987 + spark_partition_id() * 0)) IS NULL")
     table._rows.frame._plan = failing
     with pytest.raises(RuntimeError, match="failed with") as caught:
         dp.Budget(epsilon=1).run(dp.stats.count, table, epsilon=1)
     assert caught.value.__context__ is None
-    assert "4321987" not in str(caught.value) + caplog.text + "".join(capfd.readouterr())
-    assert spark._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString() != "OFF"
+    assert "4321987" not in str(caught.value) + caplog.text + driver_log()
+    with pytest.raises(Exception, match="4321987"):  # the owner's own queries are logged as before
+        failing.collect()
+    assert "4321987" in driver_log()

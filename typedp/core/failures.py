@@ -24,7 +24,8 @@ _running: list[None] = []
 
 def shielded(call: Call, body: Callable[..., Any]) -> Any:
     """Run a primitive's body. In a run on real data, only the kind of a failure that typedp did not word gets out."""
-    if not inside_run() or all(value._for_testing for value in call.private):
+    in_run = inside_run() or any(value._scope for value in call.private)  # a thread of the body's has no stretch
+    if not in_run or all(value._for_testing for value in call.private):
         return call.apply(body)
     try:
         return _without_warnings(call, body)

@@ -74,10 +74,12 @@ class _Silence:
             self._restore.callback(setattr, logger, "disabled", logger.disabled)
             logger.disabled = True
         if not is_remote():  # with Spark Connect, the driver and its log are on the server
+            # Spark's own setLogLevel would also lift the shell's threshold, and so turn on its INFO lines.
             context: Any = plan.sparkSession.sparkContext
-            level = context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString()
-            self._restore.callback(context.setLogLevel, level)
-            context.setLogLevel("OFF")
+            log4j = context._jvm.org.apache.logging.log4j
+            set_level = log4j.core.config.Configurator.setRootLevel
+            self._restore.callback(set_level, log4j.LogManager.getRootLogger().getLevel())
+            set_level(log4j.Level.OFF)
 
 
 _SILENCE: Final = _Silence()
