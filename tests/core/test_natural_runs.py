@@ -2,12 +2,14 @@
 
 import importlib
 import inspect
+from contextlib import nullcontext
 from pathlib import Path
 
 import networkx as nx
 import pytest
 
 import typedp as dp
+from typedp.core.asserts import refuse_removed_asserts
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[1] / "conformance")
@@ -55,5 +57,8 @@ def test_it_runs(name, arguments):
     if isinstance(program, dp.Analysis):
         budget.run(program, **given)
         assert budget.spent.rho > 0 and list(budget.receipt)
+        has_assert = "assert " in inspect.getsource(program)
+        with pytest.raises(dp.PrivacyError) if has_assert else nullcontext():  # what python -O would say
+            refuse_removed_asserts(program, given)
     else:
         assert isinstance(program(**given), float)

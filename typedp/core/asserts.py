@@ -19,7 +19,7 @@ def refuse_removed_asserts(*start: object) -> None:
 
 
 def _fault(function: types.FunctionType) -> str | None:
-    if function.__code__.co_filename == "<string>" and function.__name__ in ("__init__", "__new__"):
+    if function.__code__.co_filename == "<string>" and function.__name__.startswith("__"):
         return None  # made by dataclass or namedtuple
     try:
         source = inspect.getsource(function.__code__)
