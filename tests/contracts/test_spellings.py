@@ -67,10 +67,50 @@ type Whole = Annotated[int, "years"]
 """
 HIDDEN = "if TYPE_CHECKING:" + ALIASES.replace("\n", "\n    ") + "Years: TypeAlias = dp.Col[int]\n"
 HIDDEN_STATEMENTS = "if TYPE_CHECKING:" + STATEMENTS.replace("\n", "\n    ") + "\n"
+OTHERWISE = "if not TYPE_CHECKING:\n    pass\nelse:" + HIDDEN.partition(":")[2]
+BY_VERSION = "import sys\nif TYPE_CHECKING:\n  if sys.version_info >= (3, 11):" + HIDDEN.partition(":")[2]
+IN_CLASSES = """
+class Person(dp.Schema):
+    age: dp.Col[int]
+    name: dp.Col[str]
+
+People: TypeAlias = dp.Table[Person, Literal["2"]]
+
+class Steps:
+    Rows: TypeAlias = dp.Table[Person, Literal["2"]]
+    Cuts: TypeAlias = Sequence[int]
+
+    @dataclass(frozen=True)
+    class Pair:
+        first: People
+        rounds: int
+
+    @dp.transform
+    def adults(self, people: Rows) -> Rows:
+        return people.where(Person.age >= 18)
+
+    @dp.analysis(epsilon="pair.rounds * len(cuts)")
+    def study(self, pair: Pair, cuts: Cuts) -> list[int]:
+        return [dp.laplace(pair.first.count(), scale=2) for cut in cuts for _ in range(pair.rounds)]
+
+study = Steps().study
+
+@dp.transform
+def Pair(first: People, rounds: int) -> Steps.Pair:
+    return Steps.Pair(first, rounds)
+
+@dp.transform
+def adults(people: Steps.Rows) -> People:
+    return Steps().adults(people)
+"""
 SPELLINGS = {
     "annotated_column": ((3, 11), [HEAD, SCHEMA.format(age='Annotated[dp.Col[int], "years"]'), ALIASES, BODY]),
     "annotated_cell": ((3, 11), [FUTURE, HEAD, SCHEMA.format(age='dp.Col[Annotated[int, "years"]]'), ALIASES, BODY]),
     "postponed_and_hidden": ((3, 11), [FUTURE, HEAD, ALIASED, HIDDEN, BODY]),
+    "hidden_by_else": ((3, 11), [FUTURE, HEAD, ALIASED, OTHERWISE, BODY]),
+    "hidden_by_version": ((3, 11), [FUTURE, HEAD, ALIASED, BY_VERSION, BODY]),
+    "in_classes": ((3, 11), [HEAD, IN_CLASSES]),
+    "postponed_in_classes": ((3, 11), [FUTURE, HEAD, IN_CLASSES]),
     "type_statements": ((3, 12), [HEAD, STATEMENTS, ALIASED, BODY]),
     "hidden_type_statements": ((3, 12), [FUTURE, HEAD, HIDDEN_STATEMENTS, ALIASED, BODY]),
     "lazy_and_later": ((3, 14), [HEAD, BODY, PLAIN, ALIASES]),

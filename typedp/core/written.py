@@ -8,7 +8,7 @@ import copy
 import inspect
 import sys
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -33,14 +33,33 @@ else:
 
 def evaluated_in_function(function: Any, name: str) -> Any:
     """Any if the annotation is absent or cannot be evaluated."""
-    return evaluated(written_annotations(function).get(name, Any), function.__globals__, _type_parameters(function))
+    local: dict[str, Any] = {}
+    names = function.__globals__
+    for part in function.__qualname__.split(".")[:-1]:  # a method sees the names of its class
+        owner = names.get(part)
+        local, names = (_seen_in(owner), vars(owner)) if isinstance(owner, type) else ({}, {})
+    written = written_annotations(function).get(name, Any)
+    return evaluated(written, function.__globals__, local | _type_parameters(function))
 
 
 @lru_cache(maxsize=4096)
 def evaluated_in_class(cls: type, name: str) -> Any:
-    module = _names_in(cls.__module__)
-    nested = {key: value for key, value in vars(cls).items() if isinstance(value, type) and key not in module}
-    return evaluated(written_annotations(cls).get(name, Any), module, nested | _type_parameters(cls))
+    return evaluated(written_annotations(cls).get(name, Any), _names_in(cls.__module__), _seen_in(cls))
+
+
+def _seen_in(cls: type) -> dict[str, Any]:
+    return _type_parameters(cls) | types_in(cls)
+
+
+def types_in(cls: type) -> dict[str, Any]:
+    """The classes and aliases that a class's body binds. A field's default is none, so `date: date` means the type."""
+    annotations = written_annotations(cls)
+    return {
+        name: value
+        for name, value in vars(cls).items()
+        if "TypeAlias" in str(annotations.get(name, "TypeAlias"))
+        and (isinstance(value, type) or type(value).__module__ in ("typing", "typing_extensions", "types"))
+    }
 
 
 def alias_value(alias: Any) -> Any:
@@ -117,19 +136,30 @@ def _bound_by(statement: ast.stmt, name: str, names: dict[str, Any]) -> Any:
     return names[name]
 
 
-@lru_cache(maxsize=256)
 def _bindings(module: str | None) -> dict[str, ast.stmt]:
     """The imports and aliases under a module's `if TYPE_CHECKING`, and its `type` statements, by name."""
     try:
-        body = ast.parse(inspect.getsource(sys.modules[str(module)])).body
-    except (KeyError, OSError, TypeError, SyntaxError):
+        return _bindings_in(inspect.getsource(sys.modules[str(module)]))
+    except (KeyError, NameError, OSError, TypeError, SyntaxError):
         return {}
-    statements = [node for node in body if type(node).__name__ == "TypeAlias"]
+
+
+def _hidden(body: list[ast.stmt], is_hidden: bool = False) -> Iterator[ast.stmt]:
     for node in body:
-        if isinstance(node, ast.If) and ast.unparse(node.test).rpartition(".")[2] in ("TYPE_CHECKING", "MYPY"):
-            statements += node.body
+        if isinstance(node, ast.If):
+            test = ast.unparse(node.test)
+            if test.removeprefix("not ").rpartition(".")[2] in ("TYPE_CHECKING", "MYPY"):
+                yield from _hidden(node.orelse if test.startswith("not ") else node.body, True)
+            elif is_hidden and test.startswith("sys.version_info"):
+                yield from _hidden(node.body if eval(test, {"sys": sys}) else node.orelse, True)
+        elif is_hidden or type(node).__name__ == "TypeAlias":
+            yield node
+
+
+@lru_cache(maxsize=256)
+def _bindings_in(source: str) -> dict[str, ast.stmt]:
     found: dict[str, ast.stmt] = {}
-    for statement in statements:
+    for statement in _hidden(ast.parse(source).body):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             for imported in statement.names:
                 (alone := copy.copy(statement)).names = [imported]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, get_args, get_origin
 
 from typedp.core.annotations import unaliased
-from typedp.core.written import Unresolved, evaluated, written_annotations
+from typedp.core.written import Unresolved, evaluated, types_in, written_annotations
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.expressions import named
 from typedp.primitives.tables.kinds import KIND_OF_TYPE, Kind
@@ -123,8 +123,8 @@ def _declared_fields(schema: type) -> list[Field]:
 
 
 def _resolve(annotation: object, schema: type) -> Any:
-    """Evaluate a postponed annotation where its class was written, but not among the class's own names."""
+    """Evaluate a postponed annotation where its class was written, but not among the class's own columns."""
     frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__") != schema.__module__:
         frame = frame.f_back
-    return unaliased(evaluated(annotation, frame.f_globals, frame.f_locals))
+    return unaliased(evaluated(annotation, frame.f_globals, {**frame.f_locals, **types_in(schema)}))
