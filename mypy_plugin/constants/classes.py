@@ -117,8 +117,8 @@ def instance(
     for name, value in fields.items():
         if any(method.name == name for method in methods):
             raise Unsupported
-        if (store := table.stores.in_class(cls, name, instances=True, frozen=True)) is not None:
-            why = f'The field "{name}" of "{cls.name}" can be set at {store.place}. Give it its value in the call'
+        if (store := table.stores.in_class(cls, name, instances=not family.is_named_tuple, frozen=True)) is not None:
+            why = f'The field "{name}" of "{cls.name}" can be set at {store.place}. Remove that, or use a NamedTuple'
             fields[name] = Unknown(why, rebound=True)
         elif methods:
             fields[name] = immutable_parts(value, f'The methods of "{cls.name}" can change "{name}". Make it a tuple')

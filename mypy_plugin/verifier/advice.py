@@ -66,3 +66,7 @@ def about_weights(walk: Walk, function: FuncDef) -> str | None:
             weights = unknown.item_of.removeprefix("sum(").removesuffix(")")
             return f"A weight may be negative. Rule that out first: if min({weights}) < 0: raise ValueError"
     return None
+
+
+def calls_itself(function: FuncDef) -> bool:
+    return any(getattr(part, "name", "") == function.name for part in subexpressions(function))

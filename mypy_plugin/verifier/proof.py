@@ -20,7 +20,7 @@ from ..findings import Finding, TooComplex
 from ..mypy_api.checker import written_body
 from ..signatures.declarations import Declared
 from ..signatures.types import shape_of
-from .advice import about_disjoint_filters, about_weights
+from .advice import about_disjoint_filters, about_weights, calls_itself
 from .calls import call_expressions  # noqa: F401  (they register their rules)
 from .facts import Symbols
 from .judging import Goal, Proof, cost_text, how_to_declare, judge
@@ -120,8 +120,11 @@ class _Prover:
         spent = []
         for outcome in (True, False):
             _, case = self._by_cases(tactic, solving=solving, outcomes={**(outcomes or {}), fork: outcome})
+            if case.is_refuted:  # a formula to declare must cover the other cases too
+                found = replace(case.findings[-1], advice=proof.findings[-1].advice)
+                return walk, replace(case, findings=[found], spent=proof.spent)
             if case.findings:
-                return walk, replace(case, spent=proof.spent) if case.is_refuted else proof
+                return walk, proof
             spent.append(case.spent)
         most = costlier(spent[0], spent[1], walk.known)
         return walk, Proof(
@@ -160,7 +163,7 @@ def _clearest(first: Proof, failed: list[tuple[Walk, Proof]], goal: Goal) -> Pro
         if is_unknown and all(finding.code == "dp-budget" for finding in other.findings) and goal.measure is not None:
             spent = walk.ceiling(other.spent.amount, goal.limit)
             loose = spent.symbols - (goal.limit or ZERO).symbols
-            spent = substitute(spent, Formula.atom, EVERY_SYMBOL) if loose else spent
+            spent = substitute(spent, Formula.atom, EVERY_SYMBOL) if loose and "#" not in str(spent) else spent
             advice = how_to_declare(walk, goal, goal.measure.name, spent) if len(other.findings) == 1 else None
             if advice is not None and walk.shows_at_most(other.spent.delta, goal.delta):
                 found = next(finding for finding in first.findings if finding.code == "dp-unknown-cost")
@@ -170,6 +173,8 @@ def _clearest(first: Proof, failed: list[tuple[Walk, Proof]], goal: Goal) -> Pro
 
 
 def _with_pointer(finding: Finding, function: FuncDef, failed: list[tuple[Walk, Proof]]) -> Finding:
+    if (finding.advice or "").startswith("Declare what") and calls_itself(function):  # the cost would grow with it
+        return replace(finding, advice="The recursion must end, and its inner calls must leave room for this one")
     if finding.code == "dp-budget" and (pointer := about_disjoint_filters(function)):
         return replace(finding, notes=(*finding.notes, (finding.where, pointer)))
     walk, last = failed[-1] if failed else (None, None)

@@ -147,6 +147,8 @@ class Substitution(BoundRules[Formula | None]):
         if parts.is_length:
             raise NotKnown(f"The length of {what} is not known", why_no_length(value))
         why = None if parts.sum_of else why_unknown(value)
+        if why is not None and ". " not in why and "; " not in why:  # a cause without a way out
+            why = f"{why}. {HOW_TO_MAKE_KNOWN}"
         raise NotKnown(
             f"The {'sum' if parts.sum_of else 'value'} of {what} is known only at run time", why or HOW_TO_MAKE_KNOWN
         )
