@@ -21,6 +21,9 @@ EXCEPTIONS = {
     ("typedp.report.simple_values", "__dict__"),
     # It reads the names of modules' files.
     ("typedp.cli.destinations", "__dict__"),
+    # It shows the exact results of the files that --sample declares public.
+    *(("typedp.cli.plan", f"typedp.testing.{name}") for name in ("planning.plan", "planning.prepared_plan")),
+    ("typedp.cli.plan", "typedp.testing.sampling.Sampled"),
     # It takes only the classes, for their aliases.
     ("typedp.erased", "typedp.core.sensitive"),
     ("typedp.erased", "typedp.primitives.tables.table"),

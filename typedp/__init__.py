@@ -74,6 +74,7 @@ if TYPE_CHECKING:
     from typedp.primitives.tables.vectors import argmax as argmax, argmin as argmin, dot as dot
     from typedp.report.writing import write_report as write_report
     from typedp.stats.releases import release as release, select as select
+    from typedp.testing.planning import plan as plan
 
     MYPY = False
     if not MYPY:  # mypy skips this block, and pyright takes the last declaration of a name

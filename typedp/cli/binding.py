@@ -15,8 +15,10 @@ from typedp.core.analysis import Analysis
 from typedp.report.formatting import counted
 
 
-def bind_arguments(analysis: Analysis[..., Any, Any], options: argparse.Namespace) -> inspect.BoundArguments:
-    """Everything that was typed is checked before the first file is read."""
+def bind_arguments(
+    analysis: Analysis[..., Any, Any], options: argparse.Namespace, *, stand_ins: bool = False
+) -> inspect.BoundArguments:
+    """Everything that was typed is checked before the first file is read. `stand_ins` are those of `dp.plan`."""
     signature, name = analysis._signature, analysis.__name__
     parameters = list(inspect.signature(analysis._function).parameters.values())[len(analysis._receiver) :]
     wanted: dict[str, DataFile] = {}
@@ -30,12 +32,14 @@ def bind_arguments(analysis: Analysis[..., Any, Any], options: argparse.Namespac
                 sizes[parameter.name] = len(shape.items) if isinstance(shape, Items) else None
     public = [item for item in parameters if item.name not in wanted and item.kind is not item.VAR_KEYWORD]
     values = _public_values(analysis, public, assignments("--arg", options.arg))
-    files = _share_files(name, wanted, sizes, set(signature.defaults), options.data)
+    paths = [""] * sum(sizes.get(key) or 1 for key in wanted) if stand_ins else options.data
+    files = _share_files(name, wanted, sizes, set(signature.defaults), paths)
     set_units(files, options.unit)
-    set_users(files, options.user)
+    if options.user or not stand_ins:
+        set_users(files, options.user)
     set_options(files, assignments("--read", options.read))
     for file in files:
-        loaded = file.load(alone=len(files) == 1)
+        loaded = file.stand_in() if stand_ins else file.load(alone=len(files) == 1)
         values[file.parameter] = (*values.get(file.parameter, ()), loaded) if file.parameter in sizes else loaded
     bound = inspect.Signature(parameters).bind_partial()
     bound.arguments.update(values)

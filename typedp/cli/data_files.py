@@ -82,6 +82,11 @@ class DataFile:
             print(printable(f"typedp: {_with_flags(line, prefix)}"), file=sys.stderr)
         return data
 
+    def stand_in(self) -> object:
+        if self.schema is None:
+            return UNITS[self.unit or ""].marker
+        return self.schema if self.user is None else getattr(self.schema, self.user)
+
     def _read(self) -> object:
         if self.schema is None:
             return read_graph(self.path, cast(Any, UNITS[self.unit or ""].marker), **self.options)

@@ -65,12 +65,10 @@ def _check_flags(parser: argparse.ArgumentParser) -> None:
     _gate_flags(parser)
 
 
-def _run_flags(parser: argparse.ArgumentParser) -> None:
+def _call_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="FILE.py:NAME", help="the analysis")
-    parser.add_argument("data", nargs="*", metavar="DATA", help="a file for each table or graph, in their order")
     parser.add_argument("--arg", action="append", default=[], metavar="NAME=VALUE", help="a public argument")
     parser.add_argument("--output", choices=("text", "json"), default="text")
-    parser.add_argument("--out", metavar="FILE", help="also write the result, as .json, .csv or .parquet")
     parser.add_argument("--report", metavar="OUT.html", help="also write a page for a privacy officer")
     data = parser.add_argument_group("data", "Put a parameter's name and a dot in front to address one file.")
     data.add_argument("--user", action="append", default=[], metavar="COLUMN", help="whose row it is, in a UserTable")
@@ -86,6 +84,21 @@ def _run_flags(parser: argparse.ArgumentParser) -> None:
         metavar="OPTION=VALUE",
         help="an option of dp.read_table or dp.read_graph, such as header=false or labels=groups.csv",
     )
+
+
+def _plan_flags(parser: argparse.ArgumentParser) -> None:
+    _call_flags(parser)
+    sample = "public or made-up data to measure errors on; repeat it for each table or graph"
+    parser.add_argument("--sample", dest="data", action="append", default=[], metavar="FILE", help=sample)
+    parser.add_argument("--repeats", type=int, default=100, metavar="N", help="how many runs on the sample (100)")
+    parser.set_defaults(out=None, ledger=None)
+    _gate_flags(parser)
+
+
+def _run_flags(parser: argparse.ArgumentParser) -> None:
+    _call_flags(parser)
+    parser.add_argument("data", nargs="*", metavar="DATA", help="a file for each table or graph, in their order")
+    parser.add_argument("--out", metavar="FILE", help="also write the result, as .json, .csv or .parquet")
     budget = parser.add_argument_group("budget", "Without a limit, the budget is the declared cost.")
     for name in ("epsilon", "delta", "rho"):
         budget.add_argument(f"--{name}", metavar="LIMIT", help=f"the total {name} of all runs")
@@ -119,6 +132,7 @@ def _names(text: str) -> list[str]:
 
 _COMMANDS = (
     ("check", "prove that each analysis keeps to its declared cost and leaks nothing", _check_flags),
+    ("plan", "rehearse an analysis without private data, and list its releases and errors", _plan_flags),
     ("run", "check an analysis, then run it on data files", _run_flags),
     ("ledger", "verify a ledger, and show what it has spent and has left", _ledger_flags),
     ("explain", "show a wrong and a right program for an error code", _explain_flags),

@@ -55,7 +55,7 @@ class Prepared:
         scope = Scope(name)
         self.call.tie(scope)
         with Stretch("analysis", scope, Account(*declared, f' in "{name}"', granted), releases):
-            result = self.call.apply(self.call.signature.function)
+            result = self.call.apply(self.call.body(self.call.signature.function))
         if holds_private(result):
             raise PrivacyError(f'"{name}" returned an un-noised value. Release it with a mechanism first')
         return result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
+from contextvars import ContextVar
 from fractions import Fraction
 from typing import Any
 
@@ -27,6 +28,9 @@ from typedp.core.signature import Parameter, Signature
 from typedp.core.snapshots import pinned
 
 _FROZEN_SEQUENCES = (tuple, str, bytes, range)
+
+substitute: ContextVar[Callable[[Call, Any], Any] | None] = ContextVar("typedp.substitute", default=None)
+"""For typedp.testing: gets each call that draws no noise with its body, and gives the body to run."""
 
 
 class Call(BoundRules[Fraction]):
@@ -121,6 +125,9 @@ class Call(BoundRules[Fraction]):
     def apply(self, function: Callable[..., Any]) -> Any:
         keywords = dict(zip(self._keywords, self._values[self._count :], strict=True))
         return function(*self._values[: self._count], **keywords)
+
+    def body(self, function: Callable[..., Any]) -> Any:
+        return function if (swap := substitute.get()) is None else swap(self, function)
 
     def tie(self, scope: Scope) -> None:
         """Replace each private argument by a copy that belongs to `scope`."""

@@ -59,7 +59,7 @@ class Primitive:
             require_scope(call.private, next(scopes, None), call.name)
         if self._validate is not None:
             self._validate(call)
-        return call.stamped(shielded(call, self._function))
+        return call.stamped(shielded(call, call.body(self._function)))
 
     def _choose(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
         """The first overload that takes these arguments."""

@@ -60,6 +60,8 @@ class Receipt:
     runs: tuple[Run, ...]
     users: tuple[str, ...] = ()
     """Under user privacy: the columns that tell whose row is whose, as in "Visit.patient"."""
+    _plan_notes: tuple[str, ...] | None = None
+    """Not None for a rehearsal, which charged nothing."""
 
     @property
     def releases(self) -> list[Release]:

@@ -34,16 +34,13 @@ def write_page(
     verdicts: Sequence[Verdict] | None = None,
 ) -> None:
     """`verdicts` are those of the check that passed before the run, if there was one."""
-    loader = PackageLoader("typedp.report", "")
-    pages = Environment(loader=loader, autoescape=True, finalize=escaped, undefined=StrictUndefined, trim_blocks=True)
     groups = list(grouped(receipt.releases))
     user_written = [first for _, (first, *_) in groups if first.user_written]
     measure, limit = next(iter(receipt.limit.as_dict().items()))
     shares = [share for share in _shares(receipt, measure) if share[2] > limit / 10**9]
-    page = pages.get_template(
-        "page.html"
-    ).render(
-        {"counted": counted, "guarantee": guarantee, "receipts": receipts, "table": html_table},
+    write_template(
+        path,
+        "page.html",
         receipt=receipt,
         pad_to=pad_to,
         names=shortened(", ".join(dict.fromkeys(run.analysis for run in receipt.runs)), 100),
@@ -66,7 +63,13 @@ def write_page(
         declared_public=[(place_text(*place), reason) for place, reason in declarations.items()],
         versions=" · ".join(_versions()),
     )
-    write_whole(path, f"{page}\n".encode())
+
+
+def write_template(path: str | PathLike[str], name: str, /, **values: object) -> None:
+    loader = PackageLoader("typedp.report", "")
+    pages = Environment(loader=loader, autoescape=True, finalize=escaped, undefined=StrictUndefined, trim_blocks=True)
+    shared = {"counted": counted, "guarantee": guarantee, "receipts": receipts, "table": html_table}
+    write_whole(path, f"{pages.get_template(name).render(shared, **values)}\n".encode())
 
 
 def _amount(cost: Cost) -> Fraction:

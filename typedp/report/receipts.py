@@ -65,6 +65,9 @@ def unit_text(receipt: Receipt) -> str:
 
 
 def balance_lines(receipt: Receipt) -> list[str]:
+    if receipt._plan_notes is not None:
+        notes = (printable(f"Note: {note}") for note in receipt._plan_notes)
+        return [f"Unit: {unit_text(receipt)}", *notes, "No private data was read, and nothing was charged."]
     return [
         f"Unit:  {unit_text(receipt)}",
         f"Limit: {receipt.limit}",
@@ -79,7 +82,8 @@ def _sections(receipt: Receipt) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
         yield f"Not shown: {counted(len(receipt.runs) - _MOST_RUNS, 'earlier run')}", []
     for run in receipt.runs[-_MOST_RUNS:]:
         groups = list(grouped(run.releases))
-        title = f"Receipt for {call_text(run)}: {run.cost} charged, {counted(len(run.releases), 'release')}"
+        form = "Receipt for {}: {} charged, {}" if receipt._plan_notes is None else "Plan for {}: {} for each run, {}"
+        title = form.format(call_text(run), run.cost, counted(len(run.releases), "release"))
         yield printable(title), [release_row(*group) for group in groups[:_MOST_ROWS]]
         if hidden := sum(len(group) for _, group in groups[_MOST_ROWS:]):
             yield f"Not shown: {counted(hidden, 'more release')}", []
@@ -131,7 +135,8 @@ def receipt_dict(receipt: Receipt) -> dict[str, Any]:
         }
         for run in receipt.runs
     ]
-    return {**balance_dict(receipt), "runs": runs}
+    notes = {} if receipt._plan_notes is None else {"notes": list(receipt._plan_notes)}
+    return {**balance_dict(receipt), "runs": runs, **notes}
 
 
 def _release_dict(release: Release) -> dict[str, Any]:
