@@ -21,6 +21,7 @@ from typedp.primitives.graphs.edge_set import check_edge_count
 from typedp.primitives.graphs.node_ids import id_from_text
 
 _BLOCK_BYTES = 1 << 22
+_SLOW_BYTES = 1 << 14
 _MAX_RIVALS = 5
 
 
@@ -76,19 +77,24 @@ class _Reader:
 
     def read(self) -> pl.DataFrame:
         """The source, the target and the other columns that are wanted, under the names "0", "1" and so on."""
-        text, layout, start = self.text, self.layout, self.start
+        text, layout, start, size = self.text, self.layout, self.start, _BLOCK_BYTES
         if layout.problem:
             raise line_error(text, *layout.problem)
         if (wanted := positions(self.names, [*layout.ends, *self.options.other_columns])) is None:
             raise InputError(f"{text.path} has no header with the column {self.options.other_columns[0]!r}")
-        blocks = [pl.DataFrame(schema={str(at): pl.String for at in range(len(wanted))})]
+        blocks, count = [pl.DataFrame(schema={str(at): pl.String for at in range(len(wanted))})], 0
         while start < len(text.data):
-            end = text.after_line(start + _BLOCK_BYTES)
-            if (block := self._split_plain_block(text.data[start:end].rstrip(b"\n"), wanted)) is None:
+            end = text.after_line(start + size)
+            if (block := self._split_plain_block(text.data[start:end].rstrip(b"\n"), wanted)) is not None:
+                size = min(2 * size, _BLOCK_BYTES)
+            elif size > _SLOW_BYTES:  # Close in on the odd line, so that few others are split in Python.
+                size //= 4
+                continue
+            else:
                 rows, end = self._split_lines(start, end, wanted)
                 block = pl.DataFrame(rows, schema=blocks[0].schema, orient="col")
             blocks.append(block)
-            check_edge_count(sum(map(len, blocks)))
+            check_edge_count(count := count + block.height)
             start = end
         cells = pl.DataFrame([normalized_column(column) for column in pl.concat(blocks)])
         names = [name for at in layout.ends for name in self.names[at : at + 1] if id_from_text(name) == name]

@@ -102,11 +102,9 @@ def present(column: Column, options: Options, origin: Origin) -> pl.Series:
     if cells.dtype != pl.String:
         return only(cells, ~_is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
-        if not origin.is_text_file:
-            return only(cells, ~cells.is_in(missing)) if missing else cells
-        cell, missing = pl.first(), ["", *(_MISSING_TEXT if options.missing is None else missing)]
-        trimmed = cells.to_frame().lazy().select(cell.str.strip_chars())
-        return trimmed.select(pl.when(~cell.is_in(missing)).then(cell)).collect(engine="streaming").to_series()
+        if origin.is_text_file:
+            cells, missing = _trimmed(cells), ["", *(_MISSING_TEXT if options.missing is None else missing)]
+        return only(cells, ~cells.is_in(missing)) if missing else cells
     if not missing and not options.date_format and (plain := _as_programs_write(cells, kind)) is not None:
         return plain
     cells = cells.str.strip_chars()
@@ -115,6 +113,13 @@ def present(column: Column, options: Options, origin: Origin) -> pl.Series:
     doubtful = cells.filter(cells.cast(pl.Float64, strict=False).fill_nan(None).is_null()).drop_nulls()
     doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, _MISSING))).unique()
     return only(cells, ~cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode()))
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    """Few files have padded cells, and looking for one, which runs on all cores, is quicker than a copy."""
+    is_padded = pl.first().str.strip_chars().str.len_bytes() != pl.first().str.len_bytes()
+    found = cells.to_frame().lazy().select(is_padded.any()).collect(engine="streaming").item()
+    return cells.str.strip_chars() if found else cells
 
 
 def _as_programs_write(cells: pl.Series, kind: Kind) -> pl.Series | None:
