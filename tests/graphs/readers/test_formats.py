@@ -1,11 +1,19 @@
 import gzip
 import io
+import sqlite3
 import sys
+import unicodedata
 import zipfile
+from contextlib import closing
+from datetime import datetime
 from itertools import permutations
+from uuid import UUID
 
+import duckdb
 import networkx as nx
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import typedp as dp
@@ -224,3 +232,66 @@ def test_labels_from_frames(tmp_path):
 def test_each_line_of_labels_is_split_by_itself(tmp_path, content, expected):
     (tmp_path / "labels").write_text(content)
     assert labels_of(dp.graph([(1, 2), (2, "Lee, Ann")], dp.Edge, labels=tmp_path / "labels")) == expected
+
+
+@pytest.mark.parametrize("form", ["pajek", "gml", "graphml", "gexf"])
+def test_accents_in_declared_names_are_composed(tmp_path, form):
+    graph = nx.Graph([(unicodedata.normalize("NFD", "Zoë"), "Bo")])
+    assert read(tmp_path, "\n".join(WRITERS[form](graph))) == [("Bo", "Zoë")]
+
+
+def test_another_format_is_no_empty_gml_graph(tmp_path):
+    with pytest.raises(InputError, match="expected a GML graph"):
+        read(tmp_path, "1 2\n", format="gml")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_edge_lists_come_in_parts(tmp_path, suffix):
+    parts = [{"from": [1, 2], "to": [2, 5], "tie": [1, 0]}, {"to": ["a"], "from": ["2"], "tie": [3]}]
+    for at, part in enumerate(parts):
+        getattr(pl.DataFrame(part), f"write_{suffix}")(tmp_path / f"part-{at}.{suffix}")
+    (tmp_path / "_SUCCESS").write_text("done")
+    for path in (tmp_path, tmp_path / "part-*"):
+        assert pairs(dp.read_graph(path, dp.Edge, weight="tie", missing=[])) == [(1, 2), (2, "a")]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.csv": "id,from,to\n7,1,2\n", "b.csv": "2,3\n"}, "Only some parts"),
+        ({"from=1/a.csv": "2,3\n"}, "columns="),
+        ({"a.gml": "graph [ ]"}, "whole graph"),
+    ],
+)
+def test_parts_that_may_not_be_one_edge_list_are_refused(tmp_path, files, message):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        dp.read_graph(tmp_path, dp.Edge)
+
+
+def test_uuids_are_text_and_offsets_do_no_harm(tmp_path):
+    first, second = UUID(int=10), UUID(int=11)
+    ends = {"source": pa.array([first.bytes], pa.uuid()), "target": pa.array([second.bytes], pa.uuid())}
+    table = pa.table(ends | {"at": [datetime.fromisoformat("2024-01-31T12:00+05:30")]})
+    pq.write_table(table, path := tmp_path / "edges")
+    for graph in (dp.read_graph(path, dp.Edge), dp.graph(table, dp.Edge), dp.graph(table.to_reader(), dp.Edge)):
+        assert pairs(graph) == [(str(first), str(second))]
+
+
+def test_queries_are_edge_lists_and_labels():
+    edges, labels = "SELECT 7 AS id, 1 AS source, 2 AS target", "SELECT 1 AS id, 'a' AS side"
+    with closing(sqlite3.connect(":memory:")) as database:
+        for run in (duckdb.sql, lambda query: duckdb.connect().execute(query), database.execute):
+            graph = dp.graph(run(edges), dp.Edge, labels=run(labels))
+            assert (pairs(graph), labels_of(graph)) == ([(1, 2)], {1: "a"})
+    for broken in (duckdb.sql("SELECT error('no') AS a, 1 AS b"), pl.LazyFrame({"a": ["x"], "b": [1]}).cast(pl.Int8)):
+        with pytest.raises(InputError, match="cannot be read"):
+            dp.graph(broken, dp.Edge)
+
+
+def test_a_null_in_a_frame_is_an_empty_id():
+    frame = pl.DataFrame({"from": [1, 2], "to": [2, None]})
+    for data in (frame, frame.to_pandas(), frame.to_arrow(), frame.to_dict(as_series=False)):
+        assert pairs(dp.graph(data, dp.Edge, missing=[""])) == [(1, 2)]

@@ -23,8 +23,9 @@ import pytest
 from tests.tables.readers.reading import fields
 from tests.tables.readers.test_neighbours import EFFORT
 from typedp.core.errors import InputError
+from typedp.loading.files import arrow, columns, source
 from typedp.loading.files.notices import loading
-from typedp.loading.tables import arrow, formats, frames, other_formats, workbooks
+from typedp.loading.tables import formats, other_formats, parquet, workbooks
 from typedp.loading.tables.frames import read_object
 from typedp.loading.tables.options import Options
 
@@ -109,7 +110,7 @@ def test_a_damaged_file_loads_or_raises_an_input_error(tmp_path, name):
         ("t.xlsx", workbooks, "MAX_CELLS"),
         ("t.dta", other_formats, "MAX_STATISTICS_BYTES"),
         ("t.sav", other_formats, "MAX_CELLS"),
-        ("t.parquet", arrow, "MAX_ROWS"),
+        ("t.parquet", parquet, "MAX_ROWS"),
     ],
 )
 def test_every_format_has_a_limit(tmp_path, monkeypatch, name, module, limit):
@@ -165,7 +166,7 @@ def test_a_cell_left_of_a_sheets_table_moves_no_column(tmp_path):
         assert read(path, "x:int", **options) == [(1,), (3,)]
 
 
-def test_parts_with_and_without_a_header_or_read_twice_are_refused(tmp_path):
+def test_parts_with_and_without_a_header_or_read_twice_are_refused(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("y,x\n1,2\n")
     (tmp_path / "b.csv").write_text("3,4\n")
     with pytest.raises(InputError, match="Only some parts"):
@@ -173,11 +174,14 @@ def test_parts_with_and_without_a_header_or_read_twice_are_refused(tmp_path):
     (tmp_path / "c.csv").symlink_to(tmp_path / "a.csv")
     with pytest.raises(InputError, match="one file twice"):
         read(tmp_path, "x:int y:int")
+    monkeypatch.setattr(source, "MAX_PARTS", 2)
+    with pytest.raises(InputError, match="the limit of 2 parts"):
+        read(tmp_path, "x:int y:int")
 
 
 def test_streams_and_cursors_have_limits(monkeypatch):
     monkeypatch.setattr(arrow, "MAX_STREAM_BYTES", 1)
-    monkeypatch.setattr(frames, "MAX_CELLS", 1)
+    monkeypatch.setattr(columns, "MAX_CELLS", 1)
     query = "SELECT 1 AS x UNION SELECT 2"
     with contextlib.closing(sqlite3.connect(":memory:")) as database:
         for data in (duckdb.sql(query), database.execute(query)):

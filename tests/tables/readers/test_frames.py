@@ -11,7 +11,7 @@ import pytest
 
 import typedp as dp
 from tests.tables.readers.reading import fields
-from typedp.loading.tables import arrow, formats
+from typedp.loading.tables import formats
 from typedp.loading.tables.formats import read_file
 from typedp.loading.tables.frames import read_object
 from typedp.loading.tables.options import Options
@@ -173,7 +173,9 @@ def test_an_analysis_cannot_load_a_table(load):
 def parquet(request, tmp_path, monkeypatch):
     if request.param == "on disk":
         monkeypatch.setattr(formats, "MAX_CELLS_IN_MEMORY", 0)
-        monkeypatch.setattr(arrow, "BATCH_CELLS", 0 if "later_changes" in request.node.name else 1000)
+        monkeypatch.setattr(
+            "typedp.loading.tables.parquet.BATCH_CELLS", 0 if "later_changes" in request.node.name else 1000
+        )
     return tmp_path / "table[1].parquet"
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from typedp.core.errors import InputError
 from typedp.core.scope import announced
 
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
@@ -44,6 +45,12 @@ def tell(*facts: str) -> None:
     """Add to the line that says how the file was read, as in "CSV" or "a header". No fact holds data or a size."""
     if (notices := _current.get()) is not None:
         notices.facts += [fact for fact in facts if fact not in notices.facts]
+
+
+def check_parts_agree(path: object) -> None:
+    """A part without a header has its columns by position, and the others' header may give them in another order."""
+    if (notices := _current.get()) is not None and {"with a header", "no header"} <= set(notices.facts):
+        raise InputError(f"Only some parts of {path} have a header. Join them, or give each one a header")
 
 
 def separated_by(separator: str) -> str:

@@ -1,6 +1,7 @@
 """The bytes of a file or of standard input, decompressed, within the size limits."""
 
 import bz2
+import glob
 import gzip
 import io
 import lzma
@@ -11,6 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from os import PathLike
 from typing import IO, Any, TypeAlias
 
@@ -28,6 +30,7 @@ MAX_TEXT_BYTES = 4 << 30
 # Real data shrinks 3 to 30 times, and a bomb 1000 times or more.
 FREE_EXPANSION_BYTES = 256 << 20
 MAX_EXPANSION_RATIO = 200
+MAX_PARTS = 100_000
 
 opened_files: set[str] = set()
 """Those that this process has loaded, which no output may overwrite."""
@@ -132,6 +135,29 @@ def located(name: str) -> tuple[str, str | None]:
     name = os.path.expanduser(name)
     inside = re.fullmatch(r"(.*?\.zip)/(.+)", name, re.IGNORECASE)
     return (inside[1], inside[2]) if inside and os.path.isfile(inside[1]) else (name, None)
+
+
+def parts_of(path: Path) -> dict[str, dict[str, str]]:
+    """The files in a folder or under a pattern, with the keys of folders such as year=2024. Empty for a single file."""
+    name = os.path.expanduser(path_text(path))
+    if not (is_folder := os.path.isdir(name)) and (not re.search(r"[*?[]", name) or os.path.exists(located(name)[0])):
+        return {}
+    pattern = os.path.join(glob.escape(name), "**") if is_folder else name
+    root = name if is_folder else os.path.dirname(re.split(r"[*?[]", name)[0]) or "."
+    if os.path.isdir(os.path.join(root, "_delta_log")):
+        raise InputError(f"{root} is a Delta table, whose files hold old rows too. Load polars.scan_delta of it")
+    # Spark and others leave empty parts, and bookkeeping under names such as _SUCCESS.
+    found = (part for part in glob.iglob(pattern, recursive=True) if os.path.isfile(part) and os.path.getsize(part))
+    listed = (part for part in found if not re.search(r"(^|/)_[^/=]*(/|$)", os.path.relpath(part, root)))
+    if not 0 < len(parts := sorted(islice(listed, MAX_PARTS + 1))) <= MAX_PARTS:
+        problem = f"more than the limit of {MAX_PARTS:,} parts" if parts else "no such file, or only empty ones"
+        raise InputError(f"Cannot read {name}: {problem}")
+    if len(suffixes := {os.path.splitext(part)[1].lower() for part in parts}) > 1 and is_folder:
+        example = os.path.join(name, "**", "*" + os.path.splitext(max(parts, key=os.path.getsize))[1])
+        raise InputError(f"{name} holds files of the kinds {sorted(suffixes)}. Choose with a pattern, as in {example}")
+    if len(set(map(os.path.realpath, parts))) < len(parts):
+        raise InputError(f"{name} leads to one file twice, as through a link. Choose with a pattern")
+    return {part: dict(re.findall(r"([^/=]+)=([^/]*)/", os.path.relpath(part, root))) for part in parts}
 
 
 @contextmanager

@@ -21,7 +21,7 @@ _MARKS = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
 _NOT_TEXT = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or another archive, not text",
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook. Read it with polars.read_excel and pass the frame",
     (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): "compressed twice. Decompress it first",
     (b"%PDF-",): "a PDF document, not a data file",
     (b"SQLite format 3",): "an SQLite database. Query it, and pass the result to dp.table or dp.graph",

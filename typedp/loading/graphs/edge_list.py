@@ -43,7 +43,7 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     if options.header is None and not layout.has_header:
         misreads.check_sizes(text.path, *ids)
     separator = f"separated by {layout.separator}" if len(layout.separator) > 1 else separated_by(layout.separator)
-    tell(separator, *["a title"] * bool(layout.titles), "a header" if layout.has_header else "no header")
+    tell(separator, *["under a title"] * bool(layout.titles), "with a header" if layout.has_header else "no header")
     tell(f"the ends in columns {layout.ends[0]} and {layout.ends[1]} (counting from 0)")
     columns = {name: cells[str(at)].to_numpy() for at, name in enumerate(options.other_columns, 2)}
     return replace(from_columns(*ids), columns=columns)
@@ -211,6 +211,5 @@ class _Reader:
             is_regular = regular_quotes(record.replace(f'{mark} "'.encode(), f'{mark}"'.encode()), mark) is not None
             if is_regular and not is_row and not last.lstrip().startswith(comment_marks(self.options)):
                 return end, [cell.strip() for cell in cells]
-        raise self.text.error(
-            number, 'a quote (") is not closed in its row. If it is part of the text, set quoting=False'
-        )
+        problem = 'a quote (") is not closed in its row. Set quoting=False if it is plain text, or else join the lines'
+        raise self.text.error(number, problem)

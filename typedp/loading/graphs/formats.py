@@ -1,24 +1,27 @@
 """Telling graph formats apart by the options, the file's name and its head."""
 
-import io
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
-import polars as pl
+import numpy as np
 
 from typedp.core.errors import InputError
-from typedp.loading.files.notices import tell, warn
-from typedp.loading.files.source import MAX_TEXT_BYTES, Path, Source, check_size, open_source
+from typedp.loading.files.columns import ARROW, Choice, Columns
+from typedp.loading.files.notices import check_parts_agree, tell, warn
+from typedp.loading.files.source import Path, Source, check_size, open_source, parts_of
 from typedp.loading.files.text import Text, read_text, shown
 from typedp.loading.graphs.edge_list import read_edge_list
 from typedp.loading.graphs.gml import read_gml
-from typedp.loading.graphs.in_memory import from_polars
+from typedp.loading.graphs.id_columns import from_columns
+from typedp.loading.graphs.in_memory import from_frame, needed
 from typedp.loading.graphs.matrices import read_adjacency_list, read_matrix, read_matrix_market
 from typedp.loading.graphs.pajek import read_pajek
 from typedp.loading.graphs.parsed import DeclaredGraph, Options, ParsedGraph
 from typedp.loading.graphs.xml_graphs import read_xml
+from typedp.primitives.graphs.edge_set import check_edge_count
 
 # Each cell of a matrix or an adjacency list is a Python object while the file loads.
 MAX_ROWS_BYTES = 256 << 20
@@ -52,11 +55,29 @@ _HEADS = {
 
 
 def parse_file(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
-    """The rows, and the options with what the file itself states."""
+    """The rows, and the options with what the file itself states. Each part is read as a file of its own."""
+    if not (parts := parts_of(path)):
+        return _parse_part(path, options)
+    if options.columns is None and any(parts.values()):
+        raise InputError(f"The folders of {path} hold a column, which might be an end of the edges. Set columns=")
+    found: list[ParsedGraph] = []
+    for part in parts:
+        found.append((read := _parse_part(part, options))[0])
+        check_parts_agree(path)
+        check_edge_count(sum(len(rows.sources) for rows in found))
+        if read[1] != options or found[-1].attributes is not None:
+            raise InputError(f"{part} declares its nodes, so it is a whole graph and not a part of one")
+    tell("in parts")
+    ends = [(p.sources, p.targets) if p.ids is None else (p.ids[p.sources], p.ids[p.targets]) for p in found]
+    columns = {name: np.concatenate([rows.columns[name] for rows in found]) for name in options.other_columns}
+    return replace(from_columns(*map(np.concatenate, zip(*ends, strict=True))), columns=columns), options
+
+
+def _parse_part(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
     with open_source(path) as source:
         if options.format == "parquet" or source.start.startswith(b"PAR1\x15"):
             tell("Parquet")
-            return read_parquet(source, lambda scan: from_polars(scan, options, source.path)), options
+            return from_frame(*read_parquet(source, needed(options)), options, source.path), options
         suffix = source.name.rpartition(".")[2]
         text = read_text(source, options.encoding)
     if (not text.data or text.data.isspace()) and options.header is not False:
@@ -84,10 +105,9 @@ def parse_file(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
     return found.parsed(), options
 
 
-def read_parquet(source: Source, read: Callable[[pl.LazyFrame], Any]) -> Any:
-    source.file.seek(0, io.SEEK_CUR if source.compression else io.SEEK_SET)
-    file = io.BytesIO(source.read(MAX_TEXT_BYTES, "a compressed Parquet file")) if source.compression else source.file
-    try:
-        return read(pl.scan_parquet(file))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"{source.path} cannot be read as Parquet: {str(error).splitlines()[0]}") from None
+def read_parquet(source: Source, choose: Choice) -> Columns:
+    with import_module(ARROW).open_parquet(source) as file:
+        check_edge_count(file.metadata.num_rows)
+        chosen = list(choose(names := file.schema_arrow.names))
+        table = file.read(sorted({names[at] for at in chosen}))
+        return names, {at: table[names[at]] for at in chosen}

@@ -45,6 +45,8 @@ def read_gml(text: Text, options: Options) -> DeclaredGraph:
         raise text.error(text.line_at(len(text.data) - len(rest)), f"expected a GML key and its value, not {found}")
     if path:
         raise text.error(text.line_at(offset), "the file ends before its last ]. Is it cut short?")
+    if not graphs:
+        raise text.error(1, "expected a GML graph, which starts with graph [")
     return graph
 
 

@@ -21,6 +21,7 @@ def from_ends(ends: Sequence[Hashable]) -> ParsedGraph:
 
 def from_columns(first: Any, second: Any) -> ParsedGraph:
     if all(isinstance(ids, pl.Series) and ids.dtype == pl.String and not ids.has_nulls() for ids in (first, second)):
+        check_edge_count(len(first))
         return _from_text(first, second)
     first, second = as_array(first), as_array(second)
     if len(first) != len(second):

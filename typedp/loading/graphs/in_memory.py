@@ -1,9 +1,9 @@
-"""Graphs from Python objects. Other libraries' types are recognised without importing those libraries."""
+"""Graphs from Python objects."""
 
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
+from typedp.loading.files.columns import ARROW, Choice, is_a, is_missing, library_errors, named_columns
 from typedp.loading.files.text import shown
 from typedp.loading.graphs import misreads
 from typedp.loading.graphs.end_columns import frame_columns, named_ends
@@ -34,57 +35,50 @@ def parse_object(data: Any, options: Options) -> ParsedGraph:
         return ParsedGraph(ranks[0::2], ranks[1::2], ids, columns, [data.nodes[node] for node in ids.tolist()])
     if is_a(data, "igraph", "Graph"):
         return _from_igraph(data, options)
-    if is_a(data, "scipy.sparse", "sparray") or is_a(data, "scipy.sparse", "spmatrix"):
+    if is_a(data, "scipy.sparse", "sparray", "spmatrix"):
         return from_matrix(data, options)
-    if is_a(data, "pandas", "DataFrame"):
-        if options.columns is None and len(data) > 1 and data.index.equals(data.columns) and data.shape != (2, 2):
+    if is_a(data, "pandas", "DataFrame") and options.columns is None:
+        if len(data) > 1 and data.index.equals(data.columns) and data.shape != (2, 2):
             raise InputError("This frame looks like an adjacency matrix. Pass networkx.from_pandas_adjacency(frame)")
-        return _from_table(list(map(str, data.columns)), lambda at: data.iloc[:, at], options)
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return from_polars(data.lazy(), options)
-    if is_a(data, "pyarrow", "Table") or is_a(data, "pyarrow", "RecordBatch"):
-        return _from_table(data.column_names, data.column, options)
-    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__array__"):
-        return from_polars(pl.scan_arrow_c_stream(data).head(MAX_EDGES + 1).collect().lazy(), options)
-    if isinstance(data, np.ndarray):
+    if isinstance(data, np.ndarray) and (np.ma.is_masked(data) or not data.dtype.names):
         return _from_array(data, options)
     # networkx's view of the edges is a set and a mapping at once.
-    if isinstance(data, Mapping) and not isinstance(data, Set):
-        if options.columns is None and named_ends(list(map(str, data))) is None:
+    if not isinstance(data, Set):
+        if isinstance(data, Mapping) and options.columns is None and named_ends(list(map(str, data))) is None:
             raise InputError("A dict may hold columns or neighbours. Set columns=, or pass networkx.Graph(neighbours)")
-        return _from_table(list(map(str, data)), list(data.values()).__getitem__, options)
+        if found := named_columns(data, needed(options)):
+            return from_frame(*found, options)
     if isinstance(data, Iterable):
         return _from_rows(data if isinstance(data, list) else list(islice(data, MAX_EDGES + 1)), options)
     raise InputError(f"Cannot make a graph from {type(data).__name__}. {_ACCEPTED}")
 
 
-def is_a(data: object, module: str, name: str) -> bool:
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+def needed(options: Options) -> Choice:
+    """The columns that `from_frame` reads. The first few serve as evidence of a misreading."""
+    return lambda names: {*frame_columns(names, options), *range(min(len(names), 4))}
 
 
-def from_polars(scan: pl.LazyFrame, options: Options, path: str = "The data") -> ParsedGraph:
-    names = scan.collect_schema().names()
-    wanted = frame_columns(names, options)
-    check_edge_count(scan.select(pl.len()).collect().item())
-    frame = scan.select(pl.nth(sorted({*wanted, *range(min(len(names), 4))}))).collect()
-    if "" in (options.missing or ()):
-        frame = frame.drop_nulls([names[at] for at in wanted[:2]])
-    return _from_table(names, lambda at: frame[names[at]], options, path)
-
-
-def _from_table(
-    names: Sequence[str], column: Callable[[int], Any], options: Options, path: str = "The data"
-) -> ParsedGraph:
+def from_frame(names: Sequence[str], cells: Mapping[int, Any], options: Options, path: str = "The data") -> ParsedGraph:
     first, second, *others = wanted = frame_columns(names, options)
-    parsed = from_columns(column(first), column(second))
+    with library_errors(path):
+        parsed = from_columns(*(_ids(cells[at], options) for at in (first, second)))
+        columns = {name: as_array(cells[at]) for name, at in zip(options.other_columns, others, strict=True)}
     with suppress(TypeError):  # a column that cannot be sliced gives no evidence
-        start = [map(str, as_array(column(at)[: misreads.SAMPLE_ROWS]).tolist()) for at in range(min(len(names), 4))]
+        start = [map(str, as_array(cells[at][: misreads.SAMPLE_ROWS]).tolist()) for at in range(min(len(names), 4))]
         ids = [pl.Series(ends) for ends in (parsed.sources, parsed.targets)]
         sample = list(map(list, zip(*start, strict=False)))
         misreads.check_columns(path, names, sample, ids, wanted[:2], replace(options, columns=(first, second)))
-    return replace(
-        parsed, columns={name: as_array(column(at)) for name, at in zip(options.other_columns, others, strict=True)}
-    )
+    return replace(parsed, columns=columns)
+
+
+def _ids(column: Any, options: Options) -> Any:
+    """With `missing=[""]` a null is an empty id, as in a file."""
+    column = import_module(ARROW).series(column) if is_a(column, "pyarrow", "ChunkedArray") else column
+    if "" not in (options.missing or ()):
+        return column
+    if isinstance(column, pl.Series) and (column.dtype.is_integer() or column.dtype == pl.String):
+        return column.cast(pl.String).fill_null("")
+    return ["" if is_missing(node) else node for node in column]
 
 
 def _from_igraph(graph: Any, options: Options) -> ParsedGraph:
@@ -103,8 +97,6 @@ def _from_array(array: NDArray[Any], options: Options) -> ParsedGraph:
     if np.ma.is_masked(array):
         raise InputError("The array has masked cells. Drop the edges that lack an end")
     array = np.asarray(array)
-    if (names := array.dtype.names) and array.ndim == 1:
-        return _from_table(names, lambda at: array[names[at]], options)
     if array.ndim == 1 and (array.dtype == object or not array.size):
         return _from_rows(array.tolist(), options)
     if array.ndim != 2 or (array.shape[1] != 2 and options.columns is None):
@@ -112,7 +104,7 @@ def _from_array(array: NDArray[Any], options: Options) -> ParsedGraph:
             f"An array of edges has shape (m, 2), not {array.shape}. Set columns=(0, 1) if it has more columns, "
             "transpose it if it has two rows, or pass an adjacency matrix as scipy.sparse.coo_array(matrix)"
         )
-    return _from_table(list(map(str, range(array.shape[1]))), lambda at: array[:, at], options)
+    return from_frame(list(map(str, range(array.shape[1]))), dict(enumerate(array.T)), options)
 
 
 def _from_rows(rows: list[Any], options: Options) -> ParsedGraph:

@@ -3,21 +3,21 @@
 import os
 import re
 from collections.abc import Hashable, Iterable
+from importlib import import_module
 from os import PathLike
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
+from typedp.loading.files.columns import ARROW, Columns, is_a, is_missing, named_columns
 from typedp.loading.files.delimited import head, is_blank
 from typedp.loading.files.notices import warn
 from typedp.loading.files.source import open_source
 from typedp.loading.files.text import Text, read_text, shown
 from typedp.loading.graphs.cells import cells_of
 from typedp.loading.graphs.formats import read_parquet
-from typedp.loading.graphs.in_memory import is_a
 from typedp.loading.graphs.parsed import Options, ParsedGraph
 from typedp.primitives.graphs.node_ids import id_from_text
 
@@ -40,7 +40,7 @@ def node_labels(parsed: ParsedGraph, kept: NDArray[Any], labels: Any, options: O
     if is_file := isinstance(labels, str | PathLike):
         with open_source(labels) as source:
             if source.start.startswith(b"PAR1\x15"):
-                given = _mapping(read_parquet(source, pl.LazyFrame.collect))
+                given = _of_frame(read_parquet(source, _both))
             else:
                 given = _read_labels(read_text(source, options.encoding), {*map(_as_in_a_file, ids), *keys}, options)
     else:
@@ -62,20 +62,23 @@ def node_labels(parsed: ParsedGraph, kept: NDArray[Any], labels: Any, options: O
 
 def _mapping(labels: Any) -> dict[Hashable, object]:
     if is_a(labels, "pandas", "DataFrame"):
-        frame = labels.reset_index() if labels.shape[1] == 1 else labels
-        columns = [column.tolist() for _, column in frame.items()]
+        labels = labels.reset_index() if labels.shape[1] == 1 else labels
     elif hasattr(labels, "items"):
         return dict(labels.items())
-    elif hasattr(labels, "__arrow_c_stream__") or isinstance(labels, pl.LazyFrame):
-        columns = [
-            column.to_list()
-            for column in pl.DataFrame(labels.collect() if isinstance(labels, pl.LazyFrame) else labels)
-        ]
-    else:
+    if (found := named_columns(labels, _both)) is None:
         raise InputError(f"labels must be a mapping, a frame, a node attribute or a file, not {type(labels).__name__}")
-    if len(columns) != 2:
-        raise InputError(f"A frame of labels has two columns, the id and the label, not {len(columns)}. Select them")
-    return _once(((_checked(node), _checked(label), "The frame") for node, label in zip(*columns, strict=True)))
+    return _of_frame(found)
+
+
+def _both(names: list[str]) -> range:
+    if len(names) != 2:
+        raise InputError(f"A frame of labels has two columns, the id and the label, not {len(names)}. Select them")
+    return range(2)
+
+
+def _of_frame(found: Columns) -> dict[Hashable, object]:
+    columns = (import_module(ARROW).series(c) if is_a(c, "pyarrow", "ChunkedArray") else c for c in found[1].values())
+    return _once((_checked(node), _checked(label), "The frame") for node, label in zip(*columns, strict=True))
 
 
 def _once(rows: Iterable[tuple[Hashable, object, str]]) -> dict[Hashable, object]:
@@ -96,8 +99,7 @@ def _checked(label: object) -> Hashable:
         hash(label)
     except TypeError:
         raise InputError(f"A label must be hashable, as text and numbers are, but one is {shown(label)}") from None
-    is_missing = (isinstance(label, float) and label != label) or type(label).__name__ in ("NAType", "NaTType")
-    return None if is_missing else label
+    return None if is_missing(label) else label
 
 
 def _read_labels(text: Text, nodes: set[Hashable], options: Options) -> dict[Hashable, object]:

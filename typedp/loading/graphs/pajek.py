@@ -3,7 +3,7 @@
 import re
 
 from typedp.core.errors import InputError
-from typedp.loading.files.text import Text, shown
+from typedp.loading.files.text import Text, normalized, shown
 from typedp.loading.graphs.parsed import DeclaredGraph, Options
 
 _CELL = re.compile(r'"([^"]*)"|(\S+)')
@@ -28,6 +28,7 @@ def read_pajek(text: Text, options: Options) -> DeclaredGraph:
 
     for number, _, line in text.lines():
         cells = [quoted or bare for quoted, bare in _CELL.findall(line)] if '"' in line else line.split()
+        cells = cells if line.isascii() else list(map(normalized, cells))
         if not cells or cells[0].startswith(("%", "#")):
             continue
         if cells[0].startswith("*"):

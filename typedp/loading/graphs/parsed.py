@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 from typedp.loading.files.source import Path
+from typedp.loading.files.text import normalized
 from typedp.primitives.graphs.edge_set import EdgeSet, check_edge_count, object_array
 from typedp.primitives.graphs.node_ids import id_from_text, sort_key
 
@@ -92,13 +93,17 @@ class DeclaredGraph:
         self._ends: list[int] = []
 
     def add_node(self, key: str, name: object, attributes: Mapping[str, object]) -> None:
-        node = ((name is not None and str(name).strip()) or key, attributes)
+        key, attributes = (
+            normalized(key),
+            {k: normalized(v) if isinstance(v, str) else v for k, v in attributes.items()},
+        )
+        node = ((name is not None and normalized(str(name)).strip()) or key, attributes)
         if self.nodes.setdefault(key, node)[0] != node[0]:
             raise InputError(f"{self._path} declares the node {key!r} twice, with different names")
 
     def add_edge(self, source: str, target: str, attributes: Mapping[Any, object]) -> None:
         codes = self._codes
-        self._ends += codes.setdefault(source, len(codes)), codes.setdefault(target, len(codes))
+        self._ends += codes.setdefault(normalized(source), len(codes)), codes.setdefault(normalized(target), len(codes))
         for name, values in self.columns.items():
             values.append(attributes.get(name))
 

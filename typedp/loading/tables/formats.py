@@ -1,20 +1,20 @@
 """Telling a table's format from its name and its first bytes, and reading a table that comes in parts."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from itertools import chain, islice
-from typing import cast
+from itertools import chain
+from typing import Any, cast
 from urllib.parse import unquote
 
 import polars as pl
 
 from typedp.core.errors import InputError
+from typedp.loading.files.columns import library_errors
 from typedp.loading.files.delimited import check_options
-from typedp.loading.files.notices import Notices, loading, tell
-from typedp.loading.files.source import Path, Source, located, open_source, path_text
+from typedp.loading.files.notices import check_parts_agree, loading, tell
+from typedp.loading.files.source import Path, Source, open_source, parts_of
 from typedp.loading.files.text import read_text
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.csv_file import read_csv
@@ -25,22 +25,19 @@ from typedp.loading.tables.workbooks import read_workbook
 from typedp.primitives.tables.schema import Field
 
 MAX_CELLS_IN_MEMORY = 30_000_000
-MAX_PARTS = 100_000
 _FOR_GRIDS = ("sheet", "header_rows", "columns", "separator", "skip_lines", "totals_row")
-_ARROW = "typedp.loading.tables.arrow"
+_PARQUET = "typedp.loading.tables.parquet"
 
 
 def read_file(path: Path, wanted: Sequence[Field], options: Options) -> pl.DataFrame | pl.LazyFrame:
     """A validated frame with the schema's attribute names, which no later change to the files affects."""
     check_options(options.header, options.separator, options.skip_lines)
-    name = os.path.expanduser(path_text(path))
-    has_parts = os.path.isdir(name) or (re.search(r"[*?[]", name) and not os.path.exists(located(name)[0]))
-    with loading() as notices:
-        frames = _parts(name, wanted, options, notices) if has_parts else _frames(path, wanted, options)
+    with loading():
+        frames = _parts(path, parts, wanted, options) if (parts := parts_of(path)) else _frames(path, wanted, options)
         held, cells = list[pl.DataFrame](), 0
         for frame in frames:
             if cells > MAX_CELLS_IN_MEMORY:
-                return cast(pl.LazyFrame, import_module(_ARROW).on_disk(chain(held, [frame], frames)))
+                return cast(pl.LazyFrame, import_module(_PARQUET).on_disk(chain(held, [frame], frames)))
             held.append(frame)
             cells += frame.height * frame.width
         return pl.concat(held)
@@ -56,17 +53,13 @@ def _frames(path: Path, wanted: Sequence[Field], options: Options) -> Iterator[p
             raise InputError(f"The schema names no column of {source.path} itself. Add one")
         if kind == "CSV":
             yield read_csv(read_text(source, options.encoding), wanted, options)
-            return
-        try:
-            if kind == "Parquet":
-                yield from import_module(_ARROW).read_parquet(source, wanted, options, MAX_CELLS_IN_MEMORY)
-            else:
-                read = {"JSON": read_json, "a workbook": read_workbook}.get(kind, read_statistics)
-                yield read(source, wanted, options)
-        except InputError:
-            raise
-        except (Exception, pl.exceptions.PanicException) as error:  # The libraries fail in many ways on damaged files.
-            raise InputError(f"{source.path} cannot be read as {kind}: {str(error).strip()[:200]}") from None
+        elif kind == "Parquet":
+            yield from import_module(_PARQUET).read_parquet(source, wanted, options, MAX_CELLS_IN_MEMORY)
+        else:
+            with library_errors(source.path, kind):
+                yield {"JSON": read_json, "a workbook": read_workbook}.get(kind, read_statistics)(
+                    source, wanted, options
+                )
 
 
 def _format(source: Source) -> str:
@@ -82,32 +75,14 @@ def _format(source: Source) -> str:
     return STATISTICS[suffix][0] if suffix in STATISTICS else "CSV"
 
 
-def _parts(name: str, wanted: Sequence[Field], options: Options, notices: Notices) -> Iterator[pl.DataFrame]:
+def _parts(whole: Path, parts: dict[str, Any], wanted: Sequence[Field], options: Options) -> Iterator[pl.DataFrame]:
     """Each part is read as a file of its own. A folder such as year=2024 gives a column to the parts in it."""
-    pattern = os.path.join(glob.escape(name), "**") if os.path.isdir(name) else name
-    root = name if os.path.isdir(name) else os.path.dirname(re.split(r"[*?[]", name)[0]) or "."
-    if os.path.isdir(os.path.join(root, "_delta_log")):
-        raise InputError(f"{root} is a Delta table, whose files hold old rows too. Pass polars.scan_delta to dp.table")
-    # Spark and others leave empty parts, and bookkeeping under names such as _SUCCESS.
-    found = (path for path in glob.iglob(pattern, recursive=True) if os.path.isfile(path) and os.path.getsize(path))
-    listed = (path for path in found if not re.search(r"(^|/)_[^/=]*(/|$)", os.path.relpath(path, root)))
-    paths = sorted(islice(listed, MAX_PARTS + 1))
-    if not 0 < len(paths) <= MAX_PARTS:
-        problem = f"more than the limit of {MAX_PARTS:,} parts" if paths else "no such file, or only empty ones"
-        raise InputError(f"Cannot read {name}: {problem}")
-    if len(suffixes := {os.path.splitext(path)[1].lower() for path in paths}) > 1 and os.path.isdir(name):
-        example = os.path.join(name, "**", "*" + os.path.splitext(max(paths, key=os.path.getsize))[1])
-        raise InputError(f"{name} holds files of the kinds {sorted(suffixes)}. Choose with a pattern, as in {example}")
-    if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise InputError(f"{name} leads to one file twice, as through a link. Choose with a pattern")
-    for path in paths:
-        keys = dict(re.findall(r"([^/=]+)=([^/]*)/", os.path.relpath(path, root)))
+    for path, keys in parts.items():
         spelled = [None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for value in keys.values()]
         named = matches(list(map(unquote, keys)), wanted)
         columns = [Column(field, pl.Series("", [spelled[at[0]]], pl.String)) for field, at in named.items() if at]
         constants = validate(columns, options, Origin(lambda _: f"The folders of {path}"))  # noqa: B023
         for frame in _frames(path, [field for field in wanted if not named[field]], options):
-            if {"with a header", "no header"} <= set(notices.facts):
-                raise InputError(f"Only some parts of {name} have a header. Join them, or give each one a header")
+            check_parts_agree(whole)
             yield frame.with_columns(pl.lit(cell).first() for cell in constants).select(f.name for f in wanted)
     tell("in parts")

@@ -1,6 +1,5 @@
-"""Tables from Python objects. Other libraries' types are recognised without importing those libraries."""
+"""Tables from Python objects."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields as dataclass_fields
@@ -10,7 +9,6 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from importlib import import_module
-from itertools import islice
 from os import PathLike
 from typing import Any
 from uuid import UUID
@@ -19,14 +17,12 @@ import numpy as np
 import polars as pl
 
 from typedp.core.errors import InputError
+from typedp.loading.files.columns import ARROW, is_a, library_errors, named_columns
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.names import describe_absent, matches, positions
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field, Schema, fields
 
-# Of cells that are held as Python objects.
-MAX_CELLS = 100_000_000
-_ARROW = "typedp.loading.tables.arrow"
 _ACCEPTED = "Pass a dict of columns, a list of records, a database cursor, or a polars, pandas, Arrow or Spark frame"
 _PLAIN_TYPES: dict[type, pl.DataType] = {
     bool: pl.Boolean(),
@@ -46,10 +42,9 @@ def public_frame(data: object, schema: type[Schema]) -> pl.DataFrame:
 
 def read_object(data: object, wanted: Sequence[Field], options: Options, origin: Origin | None = None) -> pl.DataFrame:
     """A validated frame that shares no mutable memory with `data`."""
-    try:
-        columns = [column for field, cells in _select(data, wanted).items() for column in _columns(field, cells)]
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"The data cannot be read: {str(error).splitlines()[0]}") from None
+    selected = _select(data, wanted)
+    with library_errors("The data"):
+        columns = [column for field, cells in selected.items() for column in _columns(field, cells)]
     lengths = {field.source: sum(len(c.cells) for c in columns if c.field == field) for field in wanted}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns have different lengths: {lengths}")
@@ -67,41 +62,16 @@ def _copy(column: pl.Series) -> pl.Series:
 
 
 def _select(data: Any, wanted: Sequence[Field]) -> dict[Field, Any]:
-    def found(names: Iterable[object]) -> dict[Field, int]:
-        return positions([str(name) for name in names], wanted, "The data")
-
     if isinstance(data, str | bytes | PathLike):
         raise InputError("dp.table takes data in memory. Use dp.read_table for a file")
-    if isinstance(data, pl.LazyFrame):
-        names = data.collect_schema().names()
-        data = data.select(pl.nth(sorted(set(found(names).values())))).collect()
-    if isinstance(data, pl.DataFrame):
-        return {field: data.to_series(at) for field, at in found(data.columns).items()}
-    if _is_a(data, "pandas", "DataFrame"):
+    if is_a(data, "pandas", "DataFrame"):
         levels = [name for name in data.index.names if name is not None and name not in data.columns]
         data = data.reset_index(levels) if levels else data
-        return {field: data.iloc[:, at] for field, at in found(data.columns).items()}
-    if isinstance(data, np.ndarray) and data.dtype.names:
-        data = {name: data[name] for name in data.dtype.names}
-    if isinstance(data, Mapping):
-        values = list(data.values())
-        return {field: values[at] for field, at in found(data).items()}
-    if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pl.Series) and not _is_a(data, "pandas", "Series"):
-        return dict(import_module(_ARROW).stream_columns(data, wanted))
-    if hasattr(data, "fetchone") and getattr(data, "description", None):  # a database cursor
-        columns, limit = found(column[0] for column in data.description), MAX_CELLS // len(data.description)
-        if len(rows := list(islice(iter(data.fetchone, None), limit + 1))) > limit:
-            raise InputError(f"The query gives more than the limit of {MAX_CELLS:,} cells. Write it to Parquet")
-        if rows and isinstance(rows[0], Mapping):
-            return _from_records(rows, wanted)
-        return {field: [row[at] for row in rows] for field, at in columns.items()}
+    if found := named_columns(data, lambda names: positions(names, wanted, "The data").values()):
+        return {field: found[1][at] for field, at in positions(found[0], wanted, "The data").items()}
     if not isinstance(data, Iterable):
         raise InputError(f"Cannot make a table from {type(data).__name__}. {_ACCEPTED}")
     return _from_records([row if type(row) is dict else _as_mapping(row) for row in data], wanted)
-
-
-def _is_a(data: object, module: str, name: str) -> bool:
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
 
 
 def _as_mapping(row: Any) -> Mapping[Any, object]:
@@ -134,13 +104,10 @@ def _from_records(rows: list[Mapping[Any, object]], wanted: Sequence[Field]) -> 
 
 
 def _columns(field: Field, cells: Any) -> list[Column]:
-    if _is_a(cells, "pandas", "Series") or _is_a(cells, "pandas", "Index"):
-        if isinstance(cells.dtype, np.dtype):
-            cells = cells.to_numpy()
-        elif cells.dtype.name != "category":
-            cells = import_module(_ARROW).series(cells, field)
-    if _is_a(cells, "pyarrow", "Array") or _is_a(cells, "pyarrow", "ChunkedArray"):
-        cells = import_module(_ARROW).series(cells, field)
+    if (is_pandas := is_a(cells, "pandas", "Series", "Index")) and isinstance(cells.dtype, np.dtype):
+        cells = cells.to_numpy()
+    elif (is_pandas and cells.dtype.name != "category") or is_a(cells, "pyarrow", "Array", "ChunkedArray"):
+        cells = import_module(ARROW).series(cells, local=field.kind == "date")
     if isinstance(cells, np.ndarray):
         if cells.ndim != 1:
             raise InputError(f"Column {field.source!r} must have one dimension, not the shape {cells.shape}")

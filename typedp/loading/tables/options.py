@@ -34,7 +34,7 @@ class Options:
         return Options(**{field.name: arguments[field.name] for field in fields(Options) if field.name in arguments})
 
     def __post_init__(self) -> None:
-        if self.header_rows is not None and (type(self.header_rows) is not int or self.header_rows < 1):
+        if self.header_rows is not None and (type(self.header_rows) is not int or not 0 < self.header_rows < 2**63):
             raise InputError(f"header_rows must be a whole number from 1 on, not {self.header_rows!r}")
         if not isinstance(self.sheet, str | None):
             raise InputError(f"sheet must be the name of a sheet, not {self.sheet!r}")

@@ -11,11 +11,12 @@ from importlib import import_module
 import polars as pl
 
 from typedp.core.errors import InputError
+from typedp.loading.files.columns import MAX_CELLS
 from typedp.loading.files.delimited import normalized_column
 from typedp.loading.files.source import Source
 from typedp.loading.files.text import read_text
 from typedp.loading.tables.cells import Origin
-from typedp.loading.tables.frames import MAX_CELLS, read_object
+from typedp.loading.tables.frames import read_object
 from typedp.loading.tables.names import positions
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field

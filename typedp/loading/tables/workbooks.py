@@ -10,12 +10,12 @@ import fastexcel
 import polars as pl
 
 from typedp.core.errors import InputError
+from typedp.loading.files.columns import MAX_CELLS
 from typedp.loading.files.delimited import HEAD_LINES
 from typedp.loading.files.notices import tell
 from typedp.loading.files.source import Source, check_size
 from typedp.loading.files.text import Text
 from typedp.loading.tables.csv_file import read_csv
-from typedp.loading.tables.frames import MAX_CELLS
 from typedp.loading.tables.names import matches
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
