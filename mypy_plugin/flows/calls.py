@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from functools import partial
 
 from ..constants.modules import parameters_of
 from ..constants.values import External
 from . import library_calls
+from . import vocabulary as known
 from .graph import ANY_KEY, Class, Frame, Function, Node, Object, Partial, Private, Site, Thing
 from .model import Call, Model, Sink
 
@@ -46,6 +48,20 @@ def call_special(model: Model, call: Call, instance: Thing, name: str) -> None:
         method = Node(call.site)
         model.member([made, *made.bases], name, instance.node, method, lambda _: None)
         model.watch(method, lambda thing: dispatch(model, call, thing))
+
+
+def call_implicitly(model: Model, at: Call, value: Node, result: Node) -> None:
+    """A library or an operator may call the special methods of an instance, as `str` and `len` do."""
+
+    def call_all(thing: Thing) -> None:
+        if isinstance(thing, Object) and (made := thing.of_class) is not None:
+            for name in dict.fromkeys(name for owner in (made, *made.bases) for name in owner.body.names):
+                if name.startswith("__") and name.endswith("__") and name not in known.CALLED_BY_NAME:
+                    call = Call(at.site, Node(at.site), at.before, Node(at.site), at.thrown, at.conditions)
+                    result.read([model.whole(at.site, call.result)])
+                    call_special(model, call, thing, name)
+
+    model.watch(value, call_all)
 
 
 def _call_function(model: Model, call: Call, function: Function) -> None:
@@ -151,6 +167,11 @@ def _construct(model: Model, call: Call, made: Class) -> None:
     fields = list(dict.fromkeys(target.id for target in targets if isinstance(target, ast.Name)))
     for name, value in (*zip(fields, call.args, strict=False), *call.keywords.items()):  # a record
         model.assign(model.field(instance, name), value)
+    for item in statements:
+        if isinstance(item, ast.AnnAssign) and item.value in model.factories and isinstance(item.target, ast.Name):
+            if item.target.id not in (*fields[: len(call.args)], *call.keywords):
+                default = replace(with_arguments(call, (), {}), result=model.field(instance, item.target.id), spread=())
+                model.watch(model.factories[item.value], partial(dispatch, model, default))
     for value in (*call.args[len(fields) :], *call.spread):
         model.assign(model.field(instance, ANY_KEY), value)
     for place, name in enumerate(fields):

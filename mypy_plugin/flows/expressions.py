@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..constants.modules import COMPREHENSIONS
 from ..constants.modules import Function as Definition
 from ..constants.values import External
 from . import vocabulary as known
-from .calls import call_special, dispatch
+from .calls import call_implicitly, call_special, dispatch
 from .graph import ANY_KEY, Frame, Function, Node, Object, Private, Site, Thing
 from .library_calls import call_method, typedp_name
 from .model import Call, Model
@@ -135,7 +135,9 @@ class Evaluator:
 
     def elements(self, node: ast.expr, value: Node) -> Node:
         site, model = self.site(node), self.model
-        return model.assign(model.elements(site, value), model.elements(site, self.special(node, value, "__iter__")))
+        item = model.assign(model.elements(site, value), model.elements(site, self.special(node, value, "__iter__")))
+        model.forms[item] = "item", ()
+        return item
 
     def value(self, node: ast.expr) -> Node:
         model, site = self.model, self.site(node)
@@ -181,22 +183,42 @@ class Evaluator:
                 return model.add(Node(site), self.function(node))
             case ast.Yield() | ast.YieldFrom():
                 return self._yield(node)
+            case ast.FormattedValue(format_spec=ast.JoinedStr([ast.Constant(str(spec))])) if _shows_a_day(spec):
+                day = Node(site, self.whole(node.value))
+                day.hides = "time of day"
+                return day
         if isinstance(node, COMPREHENSIONS):
             return self._comprehension(node)
-        return Node(site, *(self.whole(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)))
+        parts = [self.value(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+        result = self._computed(Node(site), parts)
+        if isinstance(node, ast.JoinedStr | ast.FormattedValue):
+            model.forms[result] = "text", tuple(parts)
+        return result
+
+    def _computed(self, result: Node, operands: Sequence[Node]) -> Node:
+        now = self.variables[NOW]
+        call = Call(result.site, result, now, now, self.thrown, self.conditions)
+        for operand in operands:
+            result.read([self.model.whole(result.site, operand)])
+            call_implicitly(self.model, call, operand, result)
+        return result
 
     def combined(self, place: ast.AST, operator: ast.operator, left: Node, right: Node) -> Node:
         site = self.site(place)
         made = Object(site, "number", self.conditions)
-        made.node.read([self.model.whole(site, left), self.model.whole(site, right)])
+        self._computed(made.node, (left, right))
+        if isinstance(operator, ast.Add | ast.Div):
+            self.model.forms[made.node] = "text" if isinstance(operator, ast.Add) else "path", (left, right)
         if isinstance(operator, ast.Add | ast.BitOr):
             made.cut_from += [left, right]
+        elif isinstance(operator, ast.Sub | ast.Mult):
+            made.mixed_with += [left, right]
         else:  # the other is a factor or a count
             made.mixed_with.append(right if isinstance(left.site.place, ast.Constant) else left)
         return made.node
 
-    def _attribute(self, node: ast.Attribute) -> Node:
-        is_header = node.attr in known.HEADERS
+    def _attribute(self, node: ast.Attribute, *, is_header: bool = False) -> Node:
+        is_header |= node.attr in known.HEADERS
         with self._outside(is_header and _is_dotted(node.value)):
             owner = seen = self.value(node.value)
             if is_header or node.attr in known.DAYS:
@@ -204,6 +226,10 @@ class Evaluator:
                 seen.hides = "rows" if is_header else "time of day"
                 self.model.headers += [(owner, seen)] * is_header
         result = Node(self.site(node), seen)
+        self.model.forms[result] = f".{node.attr}", (owner,)
+        if node.attr in known.STOPWATCHES and self.inside:
+            self.model.clocks.append((reading := self.new_call(node), False))
+            result.read([reading.result])
         self.model.pivots += [result] * (node.attr in known.PIVOTS)
         self._read_attribute(owner, node.attr, result, skip_opaque=is_header)
         return result
@@ -224,6 +250,8 @@ class Evaluator:
 
     def _subscript(self, node: ast.Subscript) -> Node:
         model, site = self.model, self.site(node)
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "shape" and _key(node.slice) == 1:
+            return self._attribute(node.value, is_header=True)
         owner, index = self.value(node.value), self.value(node.slice)
         if isinstance(node.slice, ast.Slice):
             made = model.container(site, self.conditions, model.elements(site, owner))
@@ -232,6 +260,7 @@ class Evaluator:
             return made.node
         result = model.item(site, owner, _key(node.slice))
         result.read([model.whole(site, index)])
+        model.forms[result] = "[]", (owner, index)
         model.watch(index, lambda thing: typedp_name(thing) in known.PRIVATE_CLASSES and model.add(result, thing))
         if self.inside and isinstance(node.value, ast.Name) and node.value.id not in self.variables:
             model.outer_reads.append(result)
@@ -296,6 +325,8 @@ class Evaluator:
                     spread.append(model.item(self.site(keyword), self.value(keyword.value), ANY_KEY))
                 else:
                     keywords[keyword.arg] = self.value(keyword.value)
+        for factory in keywords.keys() & {"default_factory", "factory"}:
+            model.factories[node] = keywords[factory]
         if method == "run" or any(not isinstance(thing, External) for thing in callee.things):
             self.publish()
         call = self.new_call(node, *args)
@@ -327,6 +358,10 @@ class Evaluator:
 
 def _key(index: ast.expr) -> Hashable:
     return index.value if isinstance(index, ast.Constant) else ANY_KEY
+
+
+def _shows_a_day(spec: str) -> bool:
+    return spec.startswith("%") and len(spec) > 1 and bool(known.DAY_FORMAT.fullmatch(spec))
 
 
 def _is_dotted(node: ast.expr) -> bool:

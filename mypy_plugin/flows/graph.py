@@ -62,6 +62,7 @@ class Function:
     """Or else "staticmethod", "classmethod" or "property"."""
     owner: Class | None = None
     is_called: bool = False
+    attributes: Object | None = None
 
 
 @dataclass(eq=False)
@@ -81,9 +82,10 @@ class Partial:
     keywords: dict[str, Node] = field(default_factory=dict)
 
 
-Kind = Literal["list", "dict", "generator", "instance", "foreign", "number", "tool"]
+Kind = Literal["list", "dict", "generator", "instance", "foreign", "document", "number", "tool"]
 """The first four are followed part by part. The rest come from libraries, and each stands for its own parts too.
 
+A "document", such as parsed JSON, holds settings or data: to compute with one value of it does not make it a source.
 A "number" is raw only through what it was computed from. A "tool", such as a connection or a path, never is a source.
 """
 
@@ -101,10 +103,14 @@ class Object:
         """Further data that it holds. A list that the source spells out, as of categories, is not raw for that."""
         self.maker = ""
         self.of_class: Class | None = None
+        self.records: Object | None = None
+        """Of a document, what a loop over any part of it gives."""
+        self.made_of: Object | None = None
+        """Of those records, the document."""
 
     @property
     def is_opaque(self) -> bool:
-        return self.kind in ("foreign", "number", "tool")
+        return self.kind in ("foreign", "document", "number", "tool")
 
 
 Thing = Function | Class | Partial | Object | Private | Module | External
@@ -140,6 +146,8 @@ class Graph:
 
     def __init__(self) -> None:
         self._events: deque[tuple[Callable[[Thing], object], Thing]] = deque()
+        self.copies: list[tuple[Node, Node]] = []
+        """Each value, with one that it may be."""
 
     def settle(self) -> None:
         while self._events:
@@ -160,6 +168,7 @@ class Graph:
     def assign(self, target: Node, source: Node) -> Node:
         if source is not target:
             source.readers.append(target)
+            self.copies.append((target, source))
             self.watch(source, lambda thing: self.add(target, thing))
         return target
 
@@ -200,10 +209,19 @@ class Graph:
             if isinstance(thing, Object):
                 self.assign(node, thing.keys if thing.kind == "dict" else thing.values)
             if isinstance(thing, Private) or (isinstance(thing, Object) and thing.is_opaque):
-                self.add(node, thing)
+                self.add(node, self.any_part(thing))
 
         self.watch(value, include)
         return node
+
+    def any_part(self, thing: Thing) -> Thing:
+        if not isinstance(thing, Object) or thing.kind != "document":
+            return thing
+        if thing.records is None:
+            thing.records = Object(thing.node.site, "foreign")
+            thing.records.node.read([thing.node])
+            thing.records.made_of = thing
+        return thing.records
 
     def cell(self, frame: Frame, name: str) -> Node:
         """A variable, as other scopes see it."""

@@ -16,6 +16,7 @@ from ..constants.modules import Module
 from ..constants.program import Program
 from . import vocabulary as known
 from .building import build
+from .files import Files
 from .graph import Frame, Node, Object, Private, Site
 from .model import Call, Model, Sink
 
@@ -73,20 +74,33 @@ def _reach(seeds: Mapping[Node, T], hidden: str = "", *, enters: bool = True) ->
 
 def _sources(model: Model) -> dict[Node, Site]:
     """What was given to a loader, what that was cut from, and other readings of its file, with the loader's call."""
-    found = {made.node: model.private_files[file] for file, made in model.read_files if file in model.private_files}
+    found: dict[Node, Site] = {}
     seen: set[tuple[Object, bool]] = set()
-    pending = list(model.sources)
+    pending, paths = list(model.sources), list(model.private_files)
     for value, loader, is_data in pending:
         for thing in value.things:
-            if not isinstance(thing, Object) or thing.kind == "tool" or (thing, is_data) in seen:
+            if not isinstance(thing, Object) or (thing, is_data) in seen:
                 continue
             seen.add((thing, is_data))
+            if thing.kind == "document" and not is_data:
+                continue
+            if thing in model.read_files:
+                paths.append((model.read_files[thing], loader))
+            if thing.kind == "tool":
+                continue
             is_origin = thing.kind == "foreign" and not thing.cut_from and not thing.mixed_with
             if is_origin or (is_data and thing.kind != "number"):
                 for twin in (thing, *model.twins.get(thing.node.site.place, ())):
                     found.setdefault(twin.node, loader)
+            pending += [(thing.made_of.node, loader, True)] if thing.made_of else []
             pending += [(part, loader, is_data) for part in (thing.values, *thing.cut_from)]
             pending += [(part, loader, False) for part in (thing.keys, *thing.mixed_with)]
+    if paths and model.read_files:
+        files = Files(model)
+        private = {spelling: loader for path, loader in paths for spelling in files.spellings(path)}
+        for made, path in model.read_files.items():
+            for spelling in private.keys() & files.spellings(path):
+                found.setdefault(made.node, private[spelling])
     return found
 
 
@@ -94,7 +108,8 @@ def _raw(model: Model) -> dict[Node, Site]:
     """Checked code is not entered: the first read there is the fault."""
     sources = _sources(model)
     raw = _reach(sources, "rows", enters=False)
-    wide = _reach({node: raw[node] for node in model.pivots if node in raw}, enters=False)
+    matrices = [node for node, loader in sources.items() if loader in model.graph_loaders]  # a column for each node
+    wide = _reach({node: raw[node] for node in (*model.pivots, *matrices) if node in raw}, enters=False)
     names_from_cells = {header: wide[owner] for owner, header in model.headers if owner in wide}
     return _reach(sources | names_from_cells, "rows", enters=False) if names_from_cells else raw
 

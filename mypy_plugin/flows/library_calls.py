@@ -5,11 +5,10 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from ..constants.modules import parameters_of
+from ..constants.modules import last_name, parameters_of
 from ..constants.values import External
 from . import calls
 from . import vocabulary as known
-from .files import file_read_by
 from .graph import ANY_KEY, Function, Kind, Node, Object, Partial, Private, Thing
 from .model import Call, Model, Sink
 
@@ -29,7 +28,7 @@ def call_external(model: Model, call: Call, fullname: str) -> None:
         pass
     elif fullname == "functools.partial" and call.args:
         model.watch(call.args[0], lambda thing: model.add(call.result, Partial(thing, call.args[1:], call.keywords)))
-    elif fullname in ("typing.cast", "copy.copy", "copy.deepcopy") and call.args:
+    elif fullname in ("typing.cast", "copy.copy", "copy.deepcopy", "builtins.staticmethod") and call.args:
         model.assign(call.result, call.args[-1])
     elif fullname == "dataclasses.field":
         model.assign(call.result, model.either(call.site, call.argument("default")))
@@ -76,8 +75,10 @@ def _load(model: Model, call: Call, loader: known.Loader) -> None:
         model.owners_steps.append((call.site, "loads data"))
         return
     model.sources += [(data, call.site, True) for data in call.argument(loader.data or "") if loader.data]
-    if loader.data is None and (file := file_read_by(call.site.frame.module, call.site.place)) is not None:
-        model.private_files.setdefault(file, call.site)
+    if loader.data is None and (path := _file(model, call, "")) is not None:
+        model.private_files.append((path, call.site))
+    if loader.public_for_edges:
+        model.graph_loaders.add(call.site)
 
     def apply(unit: Thing) -> None:
         for name, value in call.keywords.items():
@@ -132,6 +133,10 @@ def _call_builtin(model: Model, call: Call, name: str) -> bool:
         for key, value in call.keywords.items():
             model.assign(model.field(made, key), value)
         model.assign(call.result, made.node)
+    elif name == "dict" and not call.keywords and last_name(args[0].site.place) == "zip":
+        made, pairs = Object(site, "dict", conditions), model.elements(site, args[0])
+        model.store(made.node, ANY_KEY, model.item(site, pairs, 1), (), model.item(site, pairs, 0))
+        model.assign(call.result, made.node)
     elif name == "setattr" and len(args) == 3:
         model.store(args[0], _constant(args[1]), args[2], conditions, None)
     elif name == "getattr" and len(args) > 1 and isinstance(wanted := _constant(args[1]), str):
@@ -141,6 +146,9 @@ def _call_builtin(model: Model, call: Call, name: str) -> bool:
             args[0],
             lambda owner: model.attribute(owner, wanted, call.result, lambda it: calls.dispatch(model, getter, it)),
         )
+    elif name == "getattr" and args:
+        model.watch(args[0], lambda owner: owner == External("time") and model.add(call.result, External("time.time")))
+        return False
     elif name == "print" and "file" in call.keywords:
         _change(model, call, call.keywords["file"])
     elif name in ("globals", "vars") and not args:
@@ -219,6 +227,14 @@ def call_unknown(model: Model, call: Call, fullname: str = "") -> None:
     made.node.read(model.whole(site, value) for value in inputs)
     model.assign(call.result, made.node)
     _trace(model, call, made)
+    if name in known.JOINS_PATHS or fullname == "os.path.join":
+        model.forms[made.node] = "path", (*inputs[: bool(call.receiver)], *call.args)
+    elif known.READS_FILE.fullmatch(name) and (path := _file(model, call, name)) is not None:
+        model.read_files[made] = path
+        if name in known.READS_ITSELF:  # what parses it reads the same file
+            model.forms[made.node] = "path", (path,)
+    for value in call.arguments:
+        calls.call_implicitly(model, call, value, made.node)
     if name in known.PIVOTS and (name != "dropna" or "axis" in call.keywords):
         model.pivots.append(made.node)
     if name == "run" and call.receiver and call.args:
@@ -231,6 +247,19 @@ def call_unknown(model: Model, call: Call, fullname: str = "") -> None:
             _call_back(model, call, value, [other for other in inputs if other is not value], made)
 
 
+def _file(model: Model, call: Call, reader: str) -> Node | None:
+    """The file that a call reads, or the table in it."""
+    given = [*call.args[:1], *(value for name, value in call.keywords.items() if name in known.PATH_KEYWORDS)]
+    given = [call.receiver] if call.receiver and reader in known.READS_ITSELF else given
+    if not given:
+        return None
+    parts = [value for name, value in call.keywords.items() if name in known.PART_KEYWORDS]
+    parts += call.args[1:2] if reader in known.READS_A_PART else ()
+    path = Node(call.site)
+    model.forms[path] = "part" if parts else "path", (given[0], *parts)
+    return path
+
+
 def _call_back(model: Model, call: Call, callback: Node, others: list[Node], made: Object) -> None:
     site = call.site
 
@@ -238,14 +267,16 @@ def _call_back(model: Model, call: Call, callback: Node, others: list[Node], mad
         function = thing
         while isinstance(function, Partial):
             function = function.callee
-        if isinstance(function, External):
+        if isinstance(function, External) and typedp_name(function) not in known.LOADERS:
             if site.inside:
-                _note_clock(model, replace(call, args=()), function.fullname)
-        elif isinstance(function, Function) and (function.kind is None or site.inside):
+                _note_clock(model, replace(call, args=(), method=""), function.fullname)
+        elif isinstance(function, External) or (
+            isinstance(function, Function) and (function.kind is None or site.inside)
+        ):
             given = model.either(site, [part for other in others for part in (other, model.elements(site, other))])
             result = Node(site)
             inner = Call(site, result, call.after, call.after, call.thrown, call.conditions)
-            inner.spread = (given,) * bool(parameters_of(function.definition))
+            inner.spread = (given,) * (isinstance(function, External) or bool(parameters_of(function.definition)))
             calls.dispatch(model, inner, thing)
             made.node.read([model.whole(site, result)])
             model.assign(model.field(made, ANY_KEY), result)
@@ -256,6 +287,8 @@ def _call_back(model: Model, call: Call, callback: Node, others: list[Node], mad
 def _kind_of(call: Call, fullname: str) -> Kind:
     if known.MAKES_TOOL.fullmatch(call.method) or known.MAKES_TOOL.fullmatch(fullname):
         return "tool"
+    if known.MAKES_DOCUMENT.fullmatch(fullname):
+        return "document"
     return "number" if call.method in known.MAKES_NUMBER and call.receiver is None else "foreign"
 
 
@@ -263,17 +296,16 @@ def _trace(model: Model, call: Call, made: Object) -> None:
     """Note whose data the result holds."""
     name, frame = call.method, call.site.frame
     if known.MAKES_DATA.fullmatch(name) or name == "len":
-        if known.READS_FILE.fullmatch(name):
-            model.read_files.append((file_read_by(frame.module, call.site.place), made))
         if not frame.parameters and frame.parent is not None and frame.parent.parent is None:
             model.twins.setdefault(call.site.place, []).append(made)
         return
     made.cut_from += [call.receiver] if call.receiver else []
+    data = [*call.args, *call.spread, *(value for key, value in call.keywords.items() if key in known.DATA_KEYWORDS)]
     if name in known.HOLDS_ALL_ARGUMENTS and call.receiver is None:
-        made.cut_from += [*call.args, *call.spread]
+        made.cut_from += data
     elif name in known.MIXES_IN_ARGUMENTS and not (call.receiver and name in ("where", "filter", "map")):
         is_list = name in ("concat", "vstack", "hstack") and call.receiver is None
-        given = call.arguments if name in ("assign", "with_columns") else [*call.args, *call.spread]
+        given = call.arguments if name in ("assign", "with_columns") else data
         picks = name in ("choice", "choices", "sample", "repeat", "tile", "resize") or (
             call.receiver and name == "join"
         )
@@ -285,6 +317,7 @@ def _trace(model: Model, call: Call, made: Object) -> None:
 def _note_clock(model: Model, call: Call, fullname: str) -> None:
     first = _constant(call.args[0]) if call.args else None
     is_dated = bool(known.CALENDAR_CLOCK.fullmatch(fullname)) or (fullname in known.PARSES_NOW and first == "now")
+    is_dated |= call.method in known.CALENDAR_METHODS
     if len(call.args) == known.CLOCK_BY_DEFAULT.get(fullname):
         is_dated = not (isinstance(first, str) and known.DAY_FORMAT.fullmatch(first))
     if is_dated or known.CLOCK.fullmatch(fullname):

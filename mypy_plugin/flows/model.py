@@ -73,9 +73,15 @@ class Model(Graph):
         """What a loader gets, where, and whether it is the data itself."""
         self.twins: dict[ast.AST, list[Object]] = {}
         """What each call in a function without parameters gives: the same data each time."""
-        self.private_files: dict[Hashable, Site] = {}
-        self.read_files: list[tuple[Hashable, Object]] = []
-        """What other libraries read from each file."""
+        self.private_files: list[tuple[Node, Site]] = []
+        """The path that a loader gets, and where."""
+        self.read_files: dict[Object, Node] = {}
+        """What other libraries read, with its path."""
+        self.forms: dict[Node, tuple[str, tuple[Node, ...]]] = {}
+        """The operation and the operands of each value that may be a path."""
+        self.graph_loaders: set[Site] = set()
+        self.factories: dict[ast.AST, Node] = {}
+        """For the default of a record's field, what makes it."""
         self.pivots: list[Node] = []
         self.headers: list[tuple[Node, Node]] = []
         self.work: list[Node] = []
@@ -121,7 +127,9 @@ class Model(Graph):
                 self.add(result, inner)
         elif isinstance(owner, Class):
             self.member([owner, *owner.bases], name, None, result, get)
-        elif isinstance(owner, Object):
+        elif isinstance(owner, Function):
+            self.assign(result, self.field(_attributes(owner), name))
+        elif isinstance(owner, Object) and owner.kind != "dict":
             self.assign(result, self.field(owner, name))
             self.assign(result, self.field(owner, ANY_KEY))
             if owner.of_class is not None:
@@ -158,7 +166,7 @@ class Model(Graph):
 
         def read(thing: Thing) -> None:
             if not isinstance(thing, Object) or thing.is_opaque:
-                self.add(result, thing)
+                self.add(result, self.any_part(thing) if key is ANY_KEY else thing)
             if isinstance(thing, Object):
                 for part in [thing.values] if key is ANY_KEY else [self.field(thing, key), self.field(thing, ANY_KEY)]:
                     self.assign(result, part)
@@ -170,6 +178,7 @@ class Model(Graph):
         """Set an attribute or, with an `index`, an item."""
 
         def write(thing: Thing) -> None:
+            thing = _attributes(thing) if isinstance(thing, Function) else thing
             if isinstance(thing, Object):
                 field = self.assign(self.field(thing, key), value)
                 changed = field if index is None else thing.node
@@ -191,3 +200,8 @@ class Model(Graph):
         for place, item in enumerate(items):
             self.assign(self.field(made, place if ordered else ANY_KEY), item)
         return made
+
+
+def _attributes(function: Function) -> Object:
+    function.attributes = function.attributes or Object(function.site, "instance")
+    return function.attributes

@@ -28,6 +28,7 @@ from .namespaces import TypeOf
 from .rules import handlers, statements  # noqa: F401
 from .rules.assignment import set_variable
 from .rules.closures import check_captures
+from .rules.handlers import CERTAIN_TO_FAIL
 from .solving import SolvingWalk
 from .spent import costlier
 from .values.arithmetic import count
@@ -84,16 +85,26 @@ class _Prover:
             message = f'"{function.name}" is too complex to verify: {reason}'
             return Proof([Finding(function, "dp-unchecked", message, "Split it into smaller analyses")])
         if not any(finding.code in _ABOUT_AMOUNTS for finding in first.findings):
-            return first
+            return self._unless_a_block_fails(first, walk.tactic)
         failed: list[tuple[Walk, Proof]] = []
         for solving in (False, True):
             for other_walk, other in self._other_ways(walk.tactic, solving=solving):
                 if not other.findings:
-                    return other
+                    return self._unless_a_block_fails(other, other_walk.tactic)
                 failed.append((other_walk, other))
         best = _clearest(first, failed, self.goal)
         best.findings[-1] = _with_pointer(best.findings[-1], function, failed)
         return best
+
+    def _unless_a_block_fails(self, proof: Proof, tried: Tactic) -> Proof:
+        """A block is charged at its cap, so only a walk item by item shows what a loop in it is certain to spend."""
+        if proof.findings or not (tried.has_fixed_cap and tried.could_unroll):
+            return proof
+        try:
+            found = judge(self._walk(Tactic(unroll=True)), self.goal).findings
+        except (TooComplex, FormulaError, RecursionError):
+            return proof
+        return replace(proof, findings=[finding for finding in found if finding.message.startswith(CERTAIN_TO_FAIL)])
 
     def _other_ways(self, tried: Tactic, *, solving: bool) -> Iterator[tuple[Walk, Proof]]:
         for coarse, unroll in ((False, False), (True, False), (False, True), (True, True))[not solving :]:

@@ -156,6 +156,8 @@ class Tactic:
     """Whether a loop over a few known items is followed item by item, which is slower and tighter."""
     left_loop_early: bool = False
     could_unroll: bool = False
+    has_fixed_cap: bool = False
+    """Whether an `at_most` block has a constant cap, and nothing to catch its failure."""
     outcomes: Mapping[Context, bool] = field(default_factory=dict)
     """The tests of which this walk follows one outcome only. Another walk must follow the other."""
     forks: list[Context] = field(default_factory=list)

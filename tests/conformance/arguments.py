@@ -61,3 +61,9 @@ def bad_column_left_unset(people: dp.Table[Person]) -> int:  # dp-argument
 @dp.analysis(epsilon=1)
 def bad_column_on_both_sides_of_a_join(a: dp.UserTable[Rating], b: dp.UserTable[Rating]) -> int:  # dp-argument
     return dp.laplace(a.join(b, Stars).count_users(), epsilon=1)  # E: dp-argument
+
+
+@dp.analysis(epsilon=1)
+def bad_certain_to_pass_its_cap_uncaught(people: dp.Table[Person]) -> list[int]:  # dp-budget
+    with dp.at_most(epsilon=1):  # E: dp-budget
+        return [dp.laplace(people.count(), epsilon=share) for share in (0.5, 0.75)]

@@ -24,6 +24,7 @@ from .assignment import assign
 from .leaks import evaluate_public
 
 _OVERSPENDS = ("typedp.core.errors.BudgetExceeded", "builtins.Exception", "builtins.BaseException")
+CERTAIN_TO_FAIL = "This block is certain to spend"
 _TRIMMED = 1 + Fraction(1, 10**11)
 """The runtime trims an overshoot that may be rounding."""
 
@@ -130,10 +131,9 @@ def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
     walk.cap = outer_cap
     if capped:
         ends = [state.certain for kind, state in exits if kind != "raise"] + [walk.certain] * walk.reachable
+        walk.tactic.has_fixed_cap |= limit is not None and not walk.names.catching
         if limit is not None and ends and min(ends) > limit * _TRIMMED and not walk.names.catching and walk.proves:
-            message = (
-                f"This block is certain to spend {show(min(ends))} or more, so it fails at its cap of {show(limit)}"
-            )
+            message = f"{CERTAIN_TO_FAIL} {show(min(ends))} or more, so it fails at its cap of {show(limit)}"
             walk.report(manager, "dp-budget", message, "Spend less, or catch dp.BudgetExceeded")
         walk.certain, exits = certain, [Exit(kind, state._replace(certain=certain)) for kind, state in exits]
     walk.exits += exits
