@@ -1,13 +1,13 @@
-"""The checker's speed beside plain mypy: python -m benchmarks.checker"""
+"""The checker's speed beside plain mypy, in processor time: python -m benchmarks.checker"""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import best_of, header, row
+from benchmarks.harness import header, row
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "quickstart.py"
 
@@ -34,22 +34,32 @@ def study_{n}(people: dp.Table[Person], k: int, eps: float) -> tuple[float, list
 """
 
 
-def run_cold(folder: Path, command: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "XDG_CACHE_HOME": cache, "MYPY_CACHE_DIR": cache}
+def processor_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run(folder: Path, command: list[str], *, warm: bool) -> float:
+    """Edit the command's file, and time the command. A warm one keeps its cache from the last time."""
+    with (folder / command[-1]).open("a") as file:
+        file.write("# edited\n")
+    with tempfile.TemporaryDirectory() as empty:
+        cache = str(folder / "cache") if warm else empty
+        environment, start = {**os.environ, "XDG_CACHE_HOME": cache, "MYPY_CACHE_DIR": cache}, processor_time()
         done = subprocess.run([sys.executable, "-m", *command], cwd=folder, env=environment, capture_output=True)
     if done.returncode:
         raise RuntimeError(done.stdout.decode() + done.stderr.decode())
+    return processor_time() - start
 
 
-def in_turns(folder: Path, *commands: list[str], turns: int) -> list[float]:
+def in_turns(folder: Path, *commands: list[str], turns: int, warm: bool = False) -> list[float]:
     """The best time of each command. They take turns, so that a slow spell of the machine hits all alike."""
-    times = [[best_of(partial(run_cold, folder, command), repeats=1) for command in commands] for _ in range(turns)]
+    times = [[run(folder, command, warm=warm) for command in commands] for _ in range(turns)]
     return [min(column) for column in zip(*times, strict=True)]
 
 
 def main() -> None:
-    header("Checker, cold")
+    header("Checker")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "plugin.ini").write_text("[mypy]\nplugins = typedp.mypy_plugin\n")
@@ -63,8 +73,9 @@ def main() -> None:
         def mypy(settings: str, file: str) -> list[str]:
             return ["mypy", "--config-file", settings, file]
 
-        gate = in_turns(folder, ["typedp", "check", "example.py"], mypy("bare.ini", "only_numpy.py"), turns=4)
-        row("typedp check of one example / mypy on `import numpy`", *gate)
+        example = ["typedp", "check", "example.py"], mypy("bare.ini", "only_numpy.py")
+        row("Warm check of one example / mypy on `import numpy`", *in_turns(folder, *example, turns=15, warm=True))
+        row("The same, cold", *in_turns(folder, *example, turns=4))
         thousand = in_turns(folder, mypy("plugin.ini", "many_1000.py"), mypy("bare.ini", "many_1000.py"), turns=3)
         row("1,000 analyses, with / without the plugin", *thousand)
         (tenfold,) = in_turns(folder, mypy("plugin.ini", "many_10000.py"), turns=1)

@@ -15,6 +15,7 @@ _READING_METHODS = ("get", "items", "keys", "values", "copy")
 _READING_CALLS = (
     *("dict", "dir", "dump", "dumps", "format", "format_map", "get_type_hints", "getattr", "hasattr", "isinstance"),
     *("issubclass", "len", "list", "pprint", "print", "repr", "set", "sorted", "str", "tuple", "update", "vars"),
+    *("critical", "debug", "error", "exception", "info", "pformat", "warning", "writerow"),
 )
 _FINDS_MODULES = ("sys.modules", "import modules", "import_module", "__import__", "getmodule", "globals()")
 _METACLASSES = ("type", "ABCMeta", "EnumMeta", "EnumType")
@@ -145,7 +146,19 @@ class Stores:
 
 
 def _is_anything(target: object) -> bool:
-    return target is None or (isinstance(target, Binding) and not isinstance(target.node, ast.ClassDef | Function))
+    if not isinstance(target, Binding):
+        return target is None
+    return not isinstance(target.node, ast.ClassDef | Function) and not _holds_options(target)
+
+
+def _holds_options(bound: Binding) -> bool:
+    """Whether it is a namespace of argparse's, which scripts commonly hand on as `vars(args)`."""
+    match bound.node, bound.statement:
+        case ast.arg(annotation=ast.Name() | ast.Attribute() as annotation), _:
+            return last_name(annotation) == "Namespace"
+        case _, ast.Assign([name], ast.Call(ast.Attribute(attr="parse_args"), [] | [_], [])):
+            return bound.node is name
+    return False
 
 
 def _is_value(module: Module, node: ast.expr) -> bool:

@@ -14,7 +14,10 @@ def folder(tmp_path):
 
 
 def test_through_the_gate(folder):
-    assert failures(json_errors(run_module(folder, "typedp", "check", "--output", "json", *NAMES)), gate=True) == []
+    # Code that forces a field of an unknown object takes every record's constants from the program that it is in.
+    groups = [["symbols.py"], [name for name in NAMES if name != "symbols.py"]]
+    runs = [run_module(folder, "typedp", "check", "--output", "json", *names) for names in groups]
+    assert failures([error for run in runs for error in json_errors(run)], gate=True) == []
 
 
 @pytest.mark.parametrize("flags", [[], ["-n", "2"]], ids=["one process", "two workers"])

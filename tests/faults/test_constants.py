@@ -87,6 +87,7 @@ UNCHANGED = {
     "attribute of another object": PARSER + "options = parser.parse_args([])\noptions.EPS = options.MOST = 5",
     "computed attribute of another object": "def fill(o, name):\n    setattr(o, name, 5)",
     "reading": "print(vars(settings)['EPS'], sorted(vars(settings)), getattr(settings, 'EPS'), file=sys.stderr)",
+    "options handed on": PARSER + "options = parser.parse_args([])\nsaved = [vars(options), settings, Limits]",
     "another key": "vars(settings)['OTHER'] = 5",
     "copies": "more = list(CUTS)\nmore.append(80)\nsettings.CUTS[:].append(80)",
     "copies of copies": "rows = ROWS\n" + "rows = sorted(list(rows))\nrows = list(reversed(rows[:]))\n" * 4,
