@@ -1,17 +1,18 @@
 """Install the committed tree in each way, and use it from outside the checkout: installs.py [PYTHON ...]
 
 Each way must run the main job and reject a known leak. With several interpreters, the ways and the
-two ends of the mypy range are tried on each.
+oldest and newest dependencies are tried on each.
 """
 
 import json
-import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 LEAK = """import typedp as dp
 
 @dp.analysis(epsilon=1)
@@ -50,7 +51,7 @@ def use(tools: Path, work: Path) -> None:
 
 
 def main() -> None:
-    oldest = re.findall(r'"mypy>=([\d.]+)', (ROOT / "pyproject.toml").read_text())[0]
+    oldest = [needed.replace(">=", "==") for needed in PROJECT["dependencies"]]
     for python in sys.argv[1:] or [sys.executable]:
         with tempfile.TemporaryDirectory() as name:
             scratch, tools = Path(name), Path(name, "venv", "bin")
@@ -66,8 +67,10 @@ def main() -> None:
                 "wheel": [wheel],
                 "git URL": [f"git+{(scratch / 'clone').as_uri()}"],
                 "editable": ["--editable", "clone"],
-                "wheel, oldest mypy": [wheel, f"mypy=={oldest}"],
+                "wheel, oldest mypy": [wheel, *(pin for pin in oldest if pin.startswith("mypy"))],
             }
+            if python == sys.executable and sys.version_info < (3, 13):  # the oldest have no wheels for later Pythons
+                ways["wheel, oldest dependencies"] = [wheel, *oldest]
             for number, (way, arguments) in enumerate(ways.items()):
                 run(*pip, "uninstall", "--yes", "typedp", cwd=scratch)
                 run(*pip, "install", *arguments, cwd=scratch)

@@ -29,6 +29,17 @@ def test_a_terminal_sees_the_same_whatever_the_graph(monkeypatch):
     assert small.endswith(" \r")
 
 
+def test_a_terminal_sees_that_a_file_loads(tmp_path, monkeypatch):
+    class Pair(dp.Schema):
+        source: dp.Col[int]
+
+    (path := tmp_path / "pairs.csv").write_text("source,target\n1,2\n")
+    for load in (lambda: dp.read_table(path, Pair), lambda: dp.read_graph(path, dp.Edge)):
+        monkeypatch.setattr(sys, "stderr", Terminal())
+        load()
+        assert "Loading" in sys.stderr.getvalue() and sys.stderr.getvalue().endswith(" \r")
+
+
 def test_the_spinner_turns_and_stops_on_an_error(monkeypatch):
     turned = threading.Event()
 

@@ -142,6 +142,25 @@ def test_the_header_option_never_drops_an_edge_as_a_title(tmp_path, content, hea
         read(tmp_path, content, header=header)
 
 
+def test_a_title_as_wide_as_the_rows_is_doubted(tmp_path):
+    content = "Friends in class\n\nann bo 1\nbo cy 2\n"
+    with pytest.warns(UserWarning, match="line 1.*skip_lines="):
+        read(tmp_path, content, header=False)
+    assert read(tmp_path, content, header=False, skip_lines=1) == [("ann", "bo"), ("bo", "cy")]
+
+
+def test_one_source_for_all_edges_is_no_clock(tmp_path):
+    with warnings.catch_warnings(action="ignore"):
+        assert read(tmp_path, "0 1 4\n0 2 3\n0 3 1\n0 4 2\n") == [(0, 1), (0, 2), (0, 3), (0, 4)]
+
+
+def test_only_the_lines_near_an_odd_one_are_split_in_python(tmp_path):
+    lines = [f"{i} {i + 1}\n" + {5000: "\n", 30_000: "# note\n"}.get(i, "") for i in range(50_000)]
+    with mock.patch.object(edge_list, "own_separator", wraps=edge_list.own_separator) as slowly:
+        assert read(tmp_path, "".join(lines)) == [(i, i + 1) for i in range(50_000)]
+    assert 0 < slowly.call_count < 5000
+
+
 def test_blocks_join_without_loss(tmp_path, monkeypatch):
     monkeypatch.setattr(edge_list, "_BLOCK_BYTES", 20)
     content = "".join(f'{i},{i + 1},"a\nb"\n' if i % 7 == 3 else f"{i},{i + 1},\n" for i in range(50))

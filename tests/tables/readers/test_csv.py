@@ -126,6 +126,23 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(tmp_path, content, s
     assert read(tmp_path, content, schema, **options) == expected
 
 
+def test_a_first_cell_of_two_lines_loads_with_a_doubt(tmp_path):
+    content = 'address,x\n"1 Elm Road\nAsh",4\n'
+    with pytest.warns(UserWarning, match="quoting=True"):
+        assert read(tmp_path, content, "address:str x:int") == [("1 Elm Road\nAsh", 4)]
+    with pytest.raises(InputError, match=r"line 3.*quoting=False"):
+        read(tmp_path, content.replace("Ash", "Oak,3\nAsh"), "address:str x:int")
+
+
+def test_a_last_space_stands_before_an_empty_cell(tmp_path):
+    assert read(tmp_path, "x y\n1 2 \n3 \n", "x:int y:int") == [(1, 2), (3, None)]
+
+
+def test_a_short_first_row_is_padded(tmp_path):
+    options = {"separator": ",", "skip_lines": 0, "on_bad_cell": "null"}
+    assert read(tmp_path, "1\n2,3\n", "x:int y:int", **options) == [(1, None), (2, 3)]
+
+
 def test_a_title_of_words_above_a_header_is_no_row(tmp_path):
     assert read(tmp_path, "Survey 2024\nname,age\nBo,30\n", "name:str age:int") == [("Bo", 30)]
 

@@ -212,7 +212,8 @@ def test_offsets_uuids_and_whole_decimals(tmp_path):
     pq.write_table(table, path := tmp_path / "t.parquet")
     schema, expected = "t:datetime d:date u:str n:str", [(datetime(2024, 2, 1, 3), date(2024, 1, 31), str(key), "12")]
     assert read(path, schema) == expected
-    for data in (table, table.to_reader(), table.to_pandas(), table.to_pydict()):
+    frames = table.to_pandas(types_mapper=pd.ArrowDtype), pd.DataFrame(table.to_pydict())
+    for data in (table, table.to_reader(), table.to_pydict(), *frames):
         assert read_object(data, fields(schema), Options()).rows() == expected
     duckdb.sql(f"COPY (SELECT '{key}'::UUID AS u) TO '{path}'")
     assert read(path, "u:str") == [(str(key),)]

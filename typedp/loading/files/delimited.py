@@ -103,7 +103,7 @@ def records(
         nonlocal end
         for _, start, line in text.lines(offset, number):
             end = start + (len(line) if line.isascii() else len(line.encode())) + 1
-            spanned.append((line.replace("\t", " ").strip(" ") if separator == " " else line) + "\n")
+            spanned.append((line.replace("\t", " ").lstrip(" ") if separator == " " else line) + "\n")
             yield spanned[-1]
 
     _allow_long_cells()

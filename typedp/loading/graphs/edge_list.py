@@ -9,7 +9,7 @@ import polars as pl
 
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import is_total, normalized_column, parse_block, records, regular_quotes
-from typedp.loading.files.notices import separated_by, tell
+from typedp.loading.files.notices import separated_by, tell, warn
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs import misreads
 from typedp.loading.graphs.cells import ARROWS, BLANKS, BRACKETS, cells_of, comment_marks, data_lines, own_separator
@@ -126,6 +126,9 @@ class _Reader:
             is_caption &= layout.separator == BLANKS or first.has_gap_below
             if words and not has_any(ends.slice(1), words if is_caption else row):
                 raise line_error(text, first.line, MAY_BE_HEADER)
+        elif self.options.skip_lines is None and first.has_gap_below and not (first.naming or first.is_numeric):
+            if len(first.cells) > 2 and not any(line.has_gap_below for line in self.lines[len(layout.titles) + 1 :]):
+                warn(str(line_error(text, first.line, MAY_BE_TITLE)))
         if is_total(last := ends["0"][-1]) and self.options.header is not False and not has_any(ends.head(-1), [last]):
             raise text.error(text.line_at(len(text.data.rstrip())), "this looks like a row of totals. Remove it")
         if self.options.comments is None and b"#" in text.data and ends["1"].str.starts_with("#").any():

@@ -151,7 +151,8 @@ def _check_ends(path: str, columns: list[list[str]], ends: Sequence[int]) -> boo
     likeness, pair = max(rivals, key=lambda rival: rival[0], default=(0.0, (1, 2)))
     if is_doubtful := len(clocks) == 1 or likeness > (0 if clocks else 1.25 * present + 0.1):
         ticks = [(len(cell), cell) for cell in columns[ends[0]]]
-        is_sure = likeness > 0 if len(clocks) == 1 else likeness > 0.5 + 5 * present and ticks == sorted(ticks)
+        is_ticking = ticks == sorted(ticks) and ticks[0] != ticks[-1]
+        is_sure = likeness > 0 if len(clocks) == 1 else likeness > 0.5 + 5 * present and is_ticking
         advice = f"Set columns={pair}, or else columns={tuple(ends)}"
         _raise(f"{path}: columns {pair[0]} and {pair[1]} look more like the ends of edges. {advice}", is_sure)
     return is_doubtful

@@ -83,7 +83,8 @@ def validate(columns: Sequence[Column], options: Options, origin: Origin) -> pl.
 
 def verdicts(rows: list[list[str]], positions: dict[Field, int], options: Options) -> list[bool | None]:
     """Whether each row's cells have their columns' types under some convention. None if all are text or missing."""
-    typed = [Column(f, pl.Series([row[at] for row in rows])) for f, at in positions.items() if f.kind != "str"]
+    cells = {field: ["".join(row[at : at + 1]) for row in rows] for field, at in positions.items()}
+    typed = [Column(field, pl.Series(texts)) for field, texts in cells.items() if field.kind != "str"]
     if not (rows and typed):
         return [None] * len(rows)
     point, comma = (

@@ -137,10 +137,18 @@ class Rows:
             rows = {at: cells for at, cells in lines if len(cells) == layout.width}
             are_rows = verdicts(list(rows.values()), layout.positions, self.options)
             doubt = "a quoted cell holds what looks like a row. Set quoting=False if it is one, or else quoting=True"
-            if True in are_rows:
-                raise text.error(text.line_at(list(rows)[are_rows.index(True)]), doubt)
-            if None in are_rows or (are_rows and self.options.on_bad_cell == "null"):
-                warn(f"{text.path}: {doubt}")
+            for at, is_row in zip(rows, are_rows, strict=True):
+                if is_row and not self._ends_first_cells(at):
+                    raise text.error(text.line_at(at), doubt)
+                if is_row is not False or self.options.on_bad_cell == "null":
+                    warn(f"{text.path}: {doubt}")
+
+    def _ends_first_cells(self, offset: int) -> bool:
+        """Whether this line closes a quote below one too short for a row, as an address in the first column does."""
+        data, mark = self.text.data, self.layout.separator.encode()
+        above = data[data.rfind(b"\n", 0, offset - 1) + 1 : offset].strip()
+        is_short = bool(above) and above.count(mark) < self.layout.width - 1
+        return is_short and data.count(b'"', offset, self.text.after_line(offset)) % 2 == 1
 
     def _parse(self, block: bytes | memoryview, *, quoted: bool) -> pl.DataFrame:
         options = {"quote_char": '"' if quoted else None, "null_values": self._nulls, "missing_columns": "insert"}
