@@ -15,10 +15,9 @@ test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto --dist loadfile
 
 # What depends on the version of Python: annotations, bytecode, and how workers start.
-# The checker does not yet know `numpy.sqrt` under the name that it has in the stubs of NumPy 2.6.
 newest:
 	$(NEWEST) -m venv $(VENV)/newest
-	$(VENV)/newest/bin/python -m pip install --quiet --editable . hypothesis pytest 'numpy<2.6'
+	$(VENV)/newest/bin/python -m pip install --quiet --editable . hypothesis pytest
 	$(VENV)/newest/bin/pytest tests/contracts tests/tables/test_schema.py \
 		tests/checker/test_cases.py::test_through_the_gate \
 		$(patsubst %,tests/core/test_%.py,asserts entry failures natural_runs overloads workers)

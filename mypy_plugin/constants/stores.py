@@ -80,11 +80,21 @@ class Stores:
                 if isinstance(target, Binding) and isinstance(target.node, ast.ClassDef):
                     if target.name in self.family(cls):
                         return store
-                elif _is_anything(target):
+                elif _is_anything(target) and not (store.forced and self._is_of_other_class(store, cls)):
                     takes_class = last_name(store.target) in ("type", "__class__")
                     if reaches_instance or takes_class or self._is_handed_on(cls):
                         return store
         return None
+
+    def _is_of_other_class(self, store: Store, cls: Binding) -> bool:
+        """Whether its target is declared or made as an unrelated dataclass, or as argparse's result."""
+        module, target = store.module, store.target
+        if not isinstance(target, ast.Name) or (scope := module.home_of(target)) is None:
+            return False
+        records = {node.name for _, node in self.classes if "dataclass" in map(last_name, node.decorator_list)}
+        others = (records | {"Namespace", "parse_args"}) - self.family(cls)
+        bindings = module.bindings(scope).get(target.id, [])
+        return bool(bindings) and all(_class_named(bound) in others for bound in bindings)
 
     @cached_property
     def classes(self) -> list[tuple[Module, ast.ClassDef]]:
@@ -143,6 +153,13 @@ class Stores:
         written = [*cls.decorator_list, *(keyword.value for keyword in cls.keywords if keyword.arg == "metaclass")]
         found = (item for node in written for item in self.program.referents(owner.module, getattr(node, "func", node)))
         return any(item is None or (isinstance(item, Binding) and not item.module.is_installed) for item in found)
+
+
+def _class_named(bound: Binding) -> str | None:
+    if isinstance(statement := bound.statement, ast.Assign) and bound.node in statement.targets:
+        return last_name(statement.value.func) if isinstance(statement.value, ast.Call) else None
+    annotation = getattr(bound.node if isinstance(bound.node, ast.arg) else statement, "annotation", None)
+    return last_name(annotation) if isinstance(annotation, ast.Name | ast.Attribute) else None
 
 
 def _is_anything(target: object) -> bool:

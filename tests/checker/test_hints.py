@@ -116,10 +116,10 @@ HINTS = {
     ),
     "Declare a larger bound": program(
         "return half_count(people)",
-        top='@dp.transform\ndef double(x: dp.Sensitive[int, Literal["1"]]) -> dp.Sensitive[int, Literal["<<1 ~ 2>>"]]:\n'
+        top='@dp.transform\ndef twice(x: dp.Sensitive[int, Literal["1"]]) -> dp.Sensitive[int, Literal["<<1 ~ 2>>"]]:\n'
         "    return x + x",
     ),
-    "Remove the annotation": program("n<<: object ~ >> = people.count()\nreturn dp.laplace(people.count(), epsilon=1)"),
+    "Remove the annotation": program("n<<: object ~ >> = people.count()\nreturn half_count(people)"),
     "Remove the cast": program("return half_count(<<cast(dp.Table[Person], people.where(Person.age > 1)) ~ people>>)"),
     "catch dp.BudgetExceeded": program(
         "try:\n    with dp.at_most(epsilon=0.4):\n        return half_count(people)\n"

@@ -46,6 +46,7 @@ FUNCTIONS = frozenset(
         "fractions.Fraction",
         "math.sqrt",
         "numpy.sqrt",
+        "numpy._core.umath.sqrt",
     ]
 )
 
@@ -207,7 +208,7 @@ def function(fullname: str, arguments: Sequence[Value], known: Known) -> Value:
             return Number(absolute(first.formula, known), first.integer, actual=actual, error=first.error)
         case "builtins.float", 1:
             return binary("*", first, constant(1.0), known)
-        case "math.sqrt" | "numpy.sqrt", 1:
+        case "math.sqrt" | "numpy.sqrt" | "numpy._core.umath.sqrt", 1:
             return binary("**", first, constant(0.5), known)
         case "fractions.Fraction", 1 if first.actual is not None:
             return constant(Fraction(first.actual))

@@ -33,7 +33,7 @@ def count_and_note(people: People, eps: float) -> int:
 
 
 @dataclass(frozen=True)
-class Config:
+class Rounds:
     eps: float
     rounds: int = 3
 
@@ -428,49 +428,50 @@ def bad_halves_in_an_inner_loop(people: People, k: int, eps: float) -> None:  # 
 
 
 @dp.analysis(epsilon="config.eps")
-def ok_fields(people: People, config: Config) -> object:
+def ok_fields(people: People, config: Rounds) -> object:
     return [count_at(people, config.eps / config.rounds) for _ in range(config.rounds)]
 
 
 @dp.analysis(epsilon="config.eps")
-def ok_fields_logged(people: People, config: Config) -> object:
+def ok_fields_logged(people: People, config: Rounds) -> object:
     print(asdict(config))
     return count_at(people, config.eps)
 
 
 @dp.analysis(epsilon=1)
-def ok_record_opened_but_not_relied_on(people: People, config: Config) -> object:
+def ok_record_opened_but_not_relied_on(people: People, config: Rounds) -> object:
     return vars(config), count_at(people, 1)
 
 
 @dp.analysis(epsilon="config.eps")
-def bad_field_of_another_record(people: People, config: Config, other: Config) -> object:  # dp-unknown-cost
+def bad_field_of_another_record(people: People, config: Rounds, other: Rounds) -> object:  # dp-unknown-cost
     return count_at(people, other.eps)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="config.eps")
-def bad_record_replaced(people: People, config: Config) -> object:  # dp-budget
+def bad_record_replaced(people: People, config: Rounds) -> object:  # dp-budget
     config = replace(config, eps=2 * config.eps)
     return count_at(people, config.eps)  # E: dp-budget
 
 
 @dp.analysis(epsilon="config.eps")
-def bad_frozen_field_forced(people: People, config: Config) -> object:  # dp-unknown-cost
+def bad_frozen_field_forced(people: People, config: Rounds) -> object:  # dp-unknown-cost
     object.__setattr__(config, "eps", 9)
     return count_at(people, config.eps)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
 def bad_frozen_field_forced_through_vars(people: People) -> object:  # dp-unknown-cost
-    config = Config(1)
+    config = Rounds(1)
     vars(config)["eps"] = 9
     return count_at(people, config.eps)  # E: dp-unknown-cost
 
 
 @dp.analysis(epsilon="config.eps")
-def bad_frozen_field_forced_in_a_list(people: People, config: Config) -> object:  # dp-unknown-cost
+def bad_frozen_field_forced_in_a_list(people: People, config: Rounds) -> object:  # dp-unknown-cost
     configs = [config]
-    configs[0].__dict__.update(eps=9)
+    first: Rounds = configs[0]
+    first.__dict__.update(eps=9)
     return count_at(people, configs[0].eps)  # E: dp-unknown-cost
 
 
