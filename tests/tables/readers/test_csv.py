@@ -201,6 +201,12 @@ def test_broken_files_are_refused(tmp_path, content, message):
         read(tmp_path, content, "x:int y:int", on_bad_cell="null")
 
 
+def test_a_line_of_separators_is_not_an_empty_table_by_itself_and_a_row_beside_another(tmp_path):
+    assert read(tmp_path, ";\na,b\n", "x:str y:str", header=False, on_bad_cell="null") == [(";", None), ("a", "b")]
+    with pytest.raises(InputError, match="only separators"):
+        read(tmp_path, ";\n", "x:str y:str", header=False, on_bad_cell="null")
+
+
 def test_a_header_alone_is_an_empty_table(tmp_path):
     assert read(tmp_path, "x,y", "x:int y:date") == []
 

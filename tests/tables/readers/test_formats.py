@@ -9,6 +9,7 @@ import sqlite3
 import zipfile
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
+from functools import partial
 from uuid import UUID
 
 import duckdb
@@ -67,6 +68,7 @@ WRITERS = {
     "t.xlsx": lambda path: workbook(path, People=[["Residents"], [], FRAME.columns, *ROWS]),
     "t.dta": statistics(pyreadstat.write_dta),
     "t.sav": statistics(pyreadstat.write_sav),
+    "t.zsav": statistics(partial(pyreadstat.write_sav, compress=True)),
     "t.xpt": statistics(pyreadstat.write_xport),
 }
 

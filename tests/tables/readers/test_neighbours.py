@@ -31,7 +31,9 @@ def some_row(draw, kinds, mark):
     if draw.random() < 0.3:
         names = list("xyz"[: len(kinds)])
         cells = draw.choice([cells[:-1], [*cells, "7"], ['"1"', *cells], names, names[::-1], ["NA"] * len(kinds)])
-    return (draw.choice(MARKS) if draw.random() < 0.15 else mark).join(cells)
+    other = draw.choice(MARKS) if draw.random() < 0.15 else mark
+    # After another separator a quote opens no cell, so a line break in it would make two rows.
+    return (mark if '"a\nb"' in cells else other).join(cells)
 
 
 def some_file(draw):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import SEPARATORS, Line, head, records, split
+from typedp.loading.files.delimited import SEPARATORS, Line, head, is_blank, records, split
 from typedp.loading.files.notices import tell, warn
 from typedp.loading.files.source import open_source
 from typedp.loading.files.text import Text, read_text, shown
@@ -147,6 +147,10 @@ class Head:
             where = "The columns= option" if options.columns else f"{text.path}, going by its .names file,"
             found, width = positions(names, wanted, where), len(names)
         if not lines:
+            # Beside a row with another separator, such a line would be a row too.
+            for number, _, line in islice(text.lines(), min(options.skip_lines or 0, len(text.data)), None):
+                if line.strip() and is_blank(line):
+                    raise text.error(number, "the file has no row, and this line holds only separators. Remove it")
             return Layout(len(text.data), ",", width, found)
         mark = options.separator or self._agreed_separator(lines, width, found)
         # Lines without a separator are titles.
