@@ -45,7 +45,9 @@ def run(folder: Path, command: list[str], *, warm: bool) -> float:
         file.write("# edited\n")
     with tempfile.TemporaryDirectory() as empty:
         cache = str(folder / "cache") if warm else empty
-        environment, start = {**os.environ, "XDG_CACHE_HOME": cache, "MYPY_CACHE_DIR": cache}, processor_time()
+        # An installed package has its bytecode, so a checkout must be allowed to write it.
+        environment = {**os.environ, "XDG_CACHE_HOME": cache, "MYPY_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        start = processor_time()
         done = subprocess.run([sys.executable, "-m", *command], cwd=folder, env=environment, capture_output=True)
     if done.returncode:
         raise RuntimeError(done.stdout.decode() + done.stderr.decode())

@@ -81,7 +81,10 @@ def solved(checker: Checker, ctx: FunctionSigContext | MethodSigContext, signatu
         return signature
     if variable.values and value not in variable.values:
         return signature
-    return expand_type(signature, {variable.id: value}).copy_modified(variables=[])
+    signature = expand_type(signature, {variable.id: value}).copy_modified(variables=[])
+    if is_subtype(actual, signature.arg_types[0]):
+        checker.keep_inferred(ctx.args[0][0], signature.arg_types[0])
+    return signature
 
 
 def open_analysis(ctx: MethodSigContext) -> CallableType:
