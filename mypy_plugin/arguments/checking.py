@@ -14,11 +14,10 @@ from pathlib import Path
 from mypy.nodes import CallExpr, Context, Expression, FuncDef, MypyFile, Statement
 from mypy.types import Type
 
-import typedp
-
 from .. import names
 from ..findings import Finding
 from ..mypy_api.checker import Checker, written_body
+from ..mypy_api.edits import library_version
 from .expressions import Use
 from .following import Body
 from .terms import Refusal, Term
@@ -103,12 +102,6 @@ def _rehearsed(terms: Sequence[Term]) -> list[Refusal | None]:
         sys.path[:] = path
 
 
-def _library_version() -> str:
-    """It changes with any edit to the library or to the plugin."""
-    folders = (Path(typedp.__file__).parent, Path(__file__).parents[1])
-    return _digest(str(path.stat().st_mtime_ns) for folder in folders for path in sorted(folder.rglob("*.py")))
-
-
 def _digest(parts: Iterable[str]) -> str:
     return hashlib.blake2b("".join(parts).encode(), digest_size=16).hexdigest()
 
@@ -117,7 +110,7 @@ class _Accepted:
     """The keys of bodies in which nothing is refused, kept in mypy's cache. A warm check then loads no NumPy."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = None if folder is None else folder / f"typedp-arguments-{_library_version()}"
+        self._file = None if folder is None else folder / f"typedp-arguments-{library_version()}"
         self._keys: set[str] = set()
         if self._file is not None:
             with suppress(OSError, ValueError):

@@ -252,7 +252,7 @@ class Module:
 
 
 def is_installed(path: str) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
 
 
 def last_name(node: ast.AST) -> str | None:

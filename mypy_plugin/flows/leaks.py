@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from typedp.verdicts import Code, PublicUse
 
-from .. import names
 from ..constants.modules import Function as Definition
 from ..constants.modules import Module
 from ..constants.program import Program
-from . import vocabulary as known
 from .building import build
 from .files import Files
 from .graph import Frame, Node, Object, Private, Site
@@ -44,12 +41,7 @@ class Flows:
     declarations: list[PublicUse] = field(default_factory=list)
 
 
-def follow(program: Program, checked: Sequence[str]) -> Flows:
-    """`checked` names the modules that count as the project's even if they are installed."""
-    modules = [item for item in program.project if item.path and (not item.is_installed or item.name in checked)]
-    modules = [item for item in modules if not names.in_library(f"{item.name}.")]
-    if all(known.WORTH_FOLLOWING.isdisjoint(re.findall(r"\w+", module.text)) for module in modules):
-        return Flows()
+def follow(program: Program, modules: Sequence[Module]) -> Flows:
     model = build(program, modules)
     raw = _raw(model)
     clocks = _late_clocks(model)

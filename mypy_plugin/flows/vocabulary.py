@@ -98,9 +98,3 @@ STOPWATCHES = _words("format_dict last_print_t")
 PARSES_NOW = _words("numpy.datetime64 pandas.Timestamp pandas.to_datetime")
 DAYS = _words("date year month day weekday isoweekday toordinal normalize tm_year tm_mon tm_mday")
 DAY_FORMAT = re.compile(r"([^%]|%[aAbBdDeFGjmuUVwWyY%])*")
-
-WORTH_FOLLOWING = frozenset(LOADERS) | _words(
-    "public time datetime timeit times getloadavg wait3 wait4 resource uuid psutil cProfile profile tracemalloc "
-    "asyncio signal LogRecord makeLogRecord getallocatedblocks gc email now utcnow today tqdm"
-)
-"""A program with none of these words has no source and no clock."""

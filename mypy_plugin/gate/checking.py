@@ -16,9 +16,9 @@ from pathlib import Path
 from typedp.verdicts import Diagnostic, Note, Outcome, Span, Verdict
 
 from .. import names
+from ..constants.modules import is_installed
 from ..mypy_api.building import Build, BuildSource, run_mypy
 from ..mypy_api.checker import diagnostic_of
-from ..mypy_api.plugins import is_installed
 from .inventory import Definition, Inventory, take_inventory
 from .layout import InventoryOf, Program, Roots, locate, programs
 from .replacements import replacements
@@ -140,7 +140,7 @@ def _may_hide_an_analysis(missing: Diagnostic, inventory: Inventory, program: Pr
 def _inventory(name: str, path: str, built: Build, inventory_of: InventoryOf) -> Inventory | None:
     """For a module that mypy found, if it may declare something. For a stub, that is a matter of the code behind it."""
     code = path.removesuffix("i")
-    if names.in_library(f"{name}.") or "typeshed" in Path(path).parts or not os.path.isfile(code):
+    if names.in_library(f"{name}.") or "typeshed" in path.split(os.sep) or not os.path.isfile(code):
         return None
     source = Path(code).read_bytes()
     return (

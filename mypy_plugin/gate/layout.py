@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from itertools import islice
 from pathlib import Path
 
-from ..mypy_api.plugins import is_installed
+from ..constants.modules import is_installed
 from .inventory import Import, Inventory
 
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")

@@ -53,6 +53,7 @@ class _Finder:
             for name, symbol in info.names.items():
                 if isinstance(symbol.node, Decorator) and _is_analysis(symbol.node):
                     self._methods.setdefault(name, []).append(symbol.node)
+        self._own_trees = {module.tree for module in code.modules}
         self._held: dict[SymbolNode, set[SymbolNode]] = {}
         """What each variable may hold."""
         self._stored = {
@@ -80,6 +81,8 @@ class _Finder:
             settled = _targets(part.statements)
             for node in part.expressions:  # an expression comes before its parts
                 if node in inside:
+                    if _is_module(node) and names.in_library(f"{getattr(node, 'fullname', '')}."):
+                        continue  # a call of a ready-made analysis tells the policy nothing
                     found = self._analyses(node) if isinstance(node, RefExpr | nodes.SuperExpr) else set()
                     yield from (Use(item.fullname, "call", path, node.line) for item in found - {inside[node]})
                     continue
@@ -181,10 +184,6 @@ class _Finder:
             item for item in inner if not isinstance(item, MypyFile) or item.fullname.startswith(f"{node.fullname}.")
         )
         return {analysis for item in own for analysis in self._within(item, seen)}
-
-    @property
-    def _own_trees(self) -> Iterator[MypyFile]:
-        return (module.tree for module in self._code.modules)
 
     def _units(self, arguments: Sequence[Expression]) -> tuple[str, ...]:
         """As for the parameters of an analysis. Where the types do not say, it may be any."""

@@ -21,11 +21,11 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-import typedp.algebra
+import typedp
 
 from .. import names
 from ..mypy_api.checker import Checker, Session, analyze_instance, applied_expression
-from ..mypy_api.edits import code_digest, mark_fresh_trees
+from ..mypy_api.edits import code_digest, mark_fresh_trees, sources_in
 from ..mypy_api.plugins import confine_others
 from ..signatures.helpers import takes_private
 from ..signatures.targets import Target, method, primitive
@@ -56,8 +56,9 @@ def _on_finish(checker: Checker) -> None:
 @cache
 def _source_digest() -> str:
     """mypy's cache fingerprints only a plugin's entry module."""
-    folders = (Path(__file__).parents[1], Path(typedp.algebra.__file__).parent)
-    sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
+    library = Path(typedp.__file__).parent
+    files = sources_in(Path(__file__).parents[1], library / "algebra", library / "contracts")
+    sources = (Path(file).read_bytes() for file in files)
     return hashlib.sha256(b"\0".join(sources)).hexdigest()
 
 

@@ -22,12 +22,14 @@ from mypy.plugin import ReportConfigContext
 from typedp.verdicts import Diagnostic, Note, Outcome, Span
 
 from .. import names
+from ..constants.modules import is_installed
 from ..constants.reading import Tables
 from ..flows.reporting import add_flows
 from ..hooks.dispatch import TypedpPlugin
 from .checked_code import CheckedCode, CheckedModule
 from .checker import Runs, Session
-from .plugins import Confined, installed_plugins, is_installed
+from .edits import library_version
+from .plugins import Confined, installed_plugins
 
 # numpy's stubs import these, and through them much of the standard library. Unread, their names are Any, which
 # nothing private can be passed to.
@@ -67,7 +69,7 @@ class _GatePlugin(TypedpPlugin):
     def report_config_data(self, ctx: ReportConfigContext) -> object:
         """Only installed libraries come from the cache. Everything else is verified anew each time."""
         installed = names.in_library(f"{ctx.id}.") or is_installed(ctx.path)
-        return super().report_config_data(ctx) if installed and ctx.id not in self._sources else self._nonce
+        return library_version() if installed and ctx.id not in self._sources else self._nonce
 
 
 def _settings(cache_folder: str) -> Options:

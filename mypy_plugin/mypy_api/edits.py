@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from mypy.nodes import GDEF, MypyFile, SymbolTableNode, Var
 from mypy.types import UnboundType
 
-from ..constants.modules import Module
+import typedp
+
+from ..constants.modules import Module, is_installed
 
 _MARKER = "typedp-source"
 _parses = itertools.count()
@@ -18,10 +22,27 @@ _parses = itertools.count()
 
 def code_digest(path: str) -> str:
     """For the cache. It becomes part of the module's interface, so whatever depends on that is checked again."""
+    if path.endswith(".pyi") and is_installed(path):  # no constant is read from behind it
+        return ""
     try:
         return hashlib.sha256(Path(path.removesuffix("i")).read_bytes()).hexdigest()
     except OSError:
         return ""
+
+
+@cache
+def library_version() -> str:
+    """It changes with any edit to the library or to the plugin, and with each installation."""
+    files = sources_in(Path(typedp.__file__).parent, Path(__file__).parents[1])
+    return hashlib.sha256(str([os.stat(file).st_mtime_ns for file in files]).encode()).hexdigest()[:32]
+
+
+def sources_in(*folders: str | Path) -> list[str]:
+    found = []
+    for home, inner, files in itertools.chain(*map(os.walk, folders)):
+        inner[:] = [name for name in inner if name != "__pycache__"]
+        found += [f"{home}{os.sep}{name}" for name in files if name.endswith(".py")]
+    return sorted(found)
 
 
 def mark_fresh_trees(trees: Mapping[str, MypyFile]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import io
-import os
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from typing import Any
@@ -18,6 +17,7 @@ from mypy.plugin import Plugin, ReportConfigContext
 from mypy.plugins.default import DefaultPlugin
 
 from .. import names
+from ..constants.modules import is_installed
 
 _HOOKS = [name for name in vars(Plugin) if name.startswith("get_") and "_hook" in name]
 _Hook = Callable[[Any], Any] | None
@@ -66,10 +66,6 @@ def confine_others(ours: Plugin) -> list[Plugin] | None:
             ]
             return [plugin.other for plugin in chain if isinstance(plugin, Confined)]
     return None
-
-
-def is_installed(path: str) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
 
 
 def installed_plugins() -> tuple[list[Plugin], dict[str, str]]:

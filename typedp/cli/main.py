@@ -25,10 +25,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding must not lose a result that is paid for
     try:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
+        is_whole_check = arguments is None and options.command == "check"
+        if is_whole_check:
+            gc.set_threshold(200_000, 30, 30)  # as mypy will, but before the imports
         status: int = import_module(f"typedp.cli.{options.command}").command(options)
         sys.stdout.flush()
+        if is_whole_check:  # as mypy does: taking its objects apart would add a third to a check
+            sys.stderr.flush()
+            os._exit(status)
         if arguments is None:
-            gc.freeze()  # the process ends here, and taking mypy's objects apart would add a third to a check
+            gc.freeze()  # a run has checked its file too, and the process ends here
         return status
     except Misuse as error:
         print(printable(f"typedp: error: {error}"), file=sys.stderr)
