@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from .modules import Binding, Function, Module
 from .table import Table
@@ -48,6 +49,8 @@ class Effects:
                 return True
             case ast.Delete() | ast.AugAssign() | ast.With() | ast.Attribute(ctx=ast.Store()):
                 return False
+            case ast.Attribute():  # it may be a property, or a method that is named like a lookup
+                return all(self.changes_nothing(module, method) for method in _methods(module.tree).get(part.attr, ()))
             case ast.Subscript(ctx=ast.Store()):
                 return isinstance(part.value, ast.Name) and part.value.id in own
             case ast.keyword(arg="key", value=ast.Name() | ast.Attribute() as given):  # max and sorted call it
@@ -72,6 +75,17 @@ class Effects:
         found = self.table.definition_at(module, node)
         name = found.name if isinstance(found, Module) else "" if found is None else found.fullname
         return name.partition(".")[0] in _PURE_PACKAGES
+
+
+@lru_cache(maxsize=16)
+def _methods(tree: ast.AST) -> dict[str, list[Function]]:
+    """Those of the module's classes, by name."""
+    found: dict[str, list[Function]] = {}
+    for owner in ast.walk(tree):
+        for member in owner.body if isinstance(owner, ast.ClassDef) else ():
+            if isinstance(member, ast.FunctionDef):
+                found.setdefault(member.name, []).append(member)
+    return found
 
 
 def _made_here(function: Function | ast.Lambda, parts: list[ast.AST]) -> set[str]:

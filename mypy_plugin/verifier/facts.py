@@ -97,11 +97,18 @@ class Symbols:
         self.non_negative.update([symbol] * signed)
         return symbol
 
-    def shown_unsigned(self, facts: Facts, role: Literal["item_of", "least_of"]) -> Iterator[Unsigned]:
-        """The sequences of which these facts show one item, or the least, not to be negative."""
+    def derived_from(self, index: str, name: str, unknown: Unknown) -> str:
+        """A symbol for a function of a loop's index, which is not negative. It is as old as the index."""
+        self.made.setdefault(symbol := f"{name} of {index}", unknown)
+        self.non_negative.add(symbol)
+        return symbol
+
+    def shown_unsigned(self, facts: Facts, role: Literal["item_of", "least_of"], mark: int = 0) -> Iterator[Unsigned]:
+        """The sequences of which these facts show one item, or the least, made since `mark`, not to be negative."""
         for fact in facts:
             if type(fact) is Compare and fact.relation in (">", ">=") and (floor := fact.right.constant) is not None:
-                if floor >= 0 and (total := getattr(self.made.get(fact.left.symbol or ""), role, None)):
+                symbol = fact.left.symbol or ""
+                if floor >= 0 and made_since(symbol, mark) and (total := getattr(self.made.get(symbol), role, None)):
                     yield Unsigned(total)
 
 

@@ -26,7 +26,7 @@ from .facts import Symbols
 from .judging import Goal, Proof, cost_text, how_to_declare, judge
 from .namespaces import TypeOf
 from .rules import handlers, statements  # noqa: F401
-from .rules.assignment import set_variable
+from .rules.assignment import define
 from .rules.closures import check_captures
 from .rules.handlers import CERTAIN_TO_FAIL
 from .solving import SolvingWalk
@@ -210,7 +210,7 @@ def _enter(walk: Walk, declared: Declared, goal: Goal) -> None:
         own = declared.parameters[name := argument.variable.name]
         if type(value := values[name]) is Collection and own.can_shrink:
             values[name] = replace(allocate(walk, argument, value), foreign=True)
-        set_variable(walk, name, values[name], argument.variable)
+        define(walk, name, values[name], argument, argument.variable)
     if walk.symbols is not None:
         numbers = (part for value in values.values() for part in parts_of(value) if type(part) is Number)
         walk.symbols.integers.update(part.formula.symbol or "" for part in numbers if part.integer)

@@ -96,6 +96,7 @@ class SolvingWalk(Walk):
         if fullname in _IMMUTABLE:
             return Collection(_IMMUTABLE[fullname], Public(), named_length(self, None, _name(node)))
         if fullname in _MUTABLE and not self.repeats and type(node) is not NameExpr:
+            self.sites.handed_back |= self.sites.shared
             return counted(
                 self, node, Collection(_MUTABLE[fullname], Public(), foreign=True), _name(node), outside=True
             )

@@ -52,6 +52,8 @@ class Signs:
     def __init__(self, checked: Iterable[str] = (), bounded: Iterable[str] = (), fresh: Container[str] = ()) -> None:
         """`bounded` are the parameters and fields that have bounds. `fresh` are among the symbols that a walk makes."""
         self.checked, self.bounded, self.fresh = frozenset(checked), frozenset(bounded), fresh
+        self.outermost = self
+        """Without what a loop assumes because its body runs. What outlasts the loop is joined under these."""
 
     def __contains__(self, symbol: object) -> bool:
         if symbol in self.checked:
@@ -63,7 +65,9 @@ class Signs:
         return text.partition("(")[0].rpartition(".")[0] in self.bounded  # a fact of one
 
     def including(self, symbols: Iterable[str]) -> Signs:
-        return Signs(self.checked.union(symbols), self.bounded, self.fresh)
+        more = Signs(self.checked.union(symbols), self.bounded, self.fresh)
+        more.outermost = self.outermost
+        return more
 
 
 class State(NamedTuple):
@@ -88,7 +92,7 @@ class Heap:
     added: dict[Context, Value] = field(default_factory=dict)
     resized: set[Context] = field(default_factory=set)
     shared_in_loop: set[Context] = field(default_factory=set)
-    """What loops iterate over, where their own bodies hand it to other code."""
+    """What loops iterate over, where their own bodies hand it to other code, or their own results go into it."""
     volatile: set[str] = field(default_factory=set)
     """Variables that a nested function or a generator can rebind."""
     places: dict[str, Context] = field(default_factory=dict)
@@ -107,6 +111,8 @@ class Sites:
 
     shared: set[Context] = field(default_factory=set)
     """Other code has been given them so far."""
+    handed_back: set[Context] = field(default_factory=set)
+    """Those of the shared that may be the very container which other code has since returned."""
     relied_on: set[Context] = field(default_factory=set)
     changed: set[Context] = field(default_factory=set)
     counted: set[Context] = field(default_factory=set)
@@ -211,6 +217,8 @@ class Walk:
     """The measure of the innermost `at_most` block."""
     used_up: Expression | None = None
     """The expression that is being evaluated only to be iterated over at once."""
+    evaluated: dict[Expression, Value] = field(default_factory=dict)
+    """The parts of the target of `+=`, which run once although the target is both read and set."""
     symbols: Symbols | None = None
     """Only a walk that keeps facts has them."""
     repeats: int = 0
@@ -236,6 +244,8 @@ class Walk:
         return None
 
     def evaluate(self, node: Expression) -> Value:
+        if self.evaluated and node in self.evaluated:
+            return self.evaluated[node]
         value: Value = self._visit(node)
         if self.heap.withdrawn and not self.findings and any(part is REPORTED for part in parts_of(value)):
             self.findings += self.heap.withdrawn
@@ -278,7 +288,7 @@ class Walk:
         if type(value) is Number:
             self.names.numbers.add(key)
         for trace in self.names.traces:
-            trace[key] = join(trace.get(key, NOTHING), value, self.known)
+            trace[key] = join(trace.get(key, NOTHING), value, self.known.outermost)
 
     def learn(self, *facts: Fact) -> None:
         self.facts += facts

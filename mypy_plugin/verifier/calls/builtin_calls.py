@@ -19,6 +19,7 @@ from ..values.arithmetic import constant, count
 from ..values.arrays import made_by_numpy
 from ..values.containers import allocate, at_most_as_long, frozen, length_of, mapping_values, view
 from ..values.kinds import (
+    CALLABLE,
     NONE,
     NOTHING,
     PUBLIC,
@@ -35,6 +36,7 @@ from ..values.kinds import (
 from ..values.lattice import join
 from ..values.measuring import sum_of
 from ..values.series import least_weight
+from ..values.sharing import run_unknown_code
 from ..values.symbols import named
 from ..walk import Walk
 from .binding import Argument
@@ -69,6 +71,8 @@ def only_reads(fullname: str, arguments: Sequence[Argument]) -> bool:
     """Whether the function neither changes a container that it is given nor hands it back."""
     if fullname in _RETURN_AN_ARGUMENT:
         return sum(argument.name != "key" for argument in arguments) == 1
+    if fullname == "builtins.dict":  # it holds what it is given by keyword
+        return all(argument.name is None for argument in arguments)
     if fullname.startswith("numpy."):  # of an array, these may give the array itself
         kinds = (argument.value.kind for argument in arguments if type(argument.value) is Collection)
         return fullname in _READ_ONLY and {"array", "iterator"}.isdisjoint(kinds)
@@ -105,12 +109,14 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
         case "isinstance", 2 if type(first) is Bounded and not is_guarded(values[1]):
             return PUBLIC  # a value's class is public
         case "tuple", 1:
-            return replace(_drained(next(views)), sites=frozenset(), foreign=False)
+            return _drained(next(views))
         case "list", 0 | 1:
             return allocate(walk, node, _drained(next(views, frozen(walk, []))))
         case "sorted" | "set" | "frozenset" as name, 1 if not is_guarded((source := next(views)).item):
-            if options.get("key") is not None:
+            if (key := options.get("key")) is not None:
                 escape(walk, source.item, node, "is passed on")
+                if type(escape(walk, key.value, node, "is passed on")) in CALLABLE and not is_inert_function(walk, key):
+                    run_unknown_code(walk)
             length = source.length if name == "sorted" else at_most_as_long(walk, source.length)
             series = _drained(source).series if name == "sorted" and source.series and source.series.total else None
             return allocate(walk, node, Collection("sequence", source.item, length, why=source.why, series=series))
@@ -162,9 +168,7 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
 
 def _drained(source: Collection) -> Collection:
     series = source.series and source.series._replace(complete=source.series.complete and source.kind != "iterator")
-    return replace(
-        source, kind="sequence", items=source.placed, text=None, path=None, series=series, counted=False, seen=None
-    )
+    return Collection("sequence", source.item, source.length, source.placed, why=source.why, series=series)
 
 
 def _arithmetic(walk: Walk, fullname: str, values: Sequence[Value]) -> Value:

@@ -29,12 +29,12 @@ from ...signatures.types import ANY
 from ..advice import how_to_mark
 from ..rules.comprehensions import search
 from ..rules.expressions import attribute_of
-from ..rules.leaks import escape, inspect
+from ..rules.leaks import escape
 from ..values.containers import call_method, from_keys, view
 from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Record, Test, Value, is_guarded, is_unknown
 from ..values.records import made_record
 from ..values.references import from_type
-from ..values.sharing import current, run_unknown_code
+from ..values.sharing import current, filling, run_unknown_code
 from ..walk import Walk, rule
 from .binding import Argument
 from .builtin_calls import EAGER, call_builtin, only_reads
@@ -121,7 +121,8 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
     on_text = isinstance(source.expr, StrExpr)
     local = type(receiver) is Collection and bool(receiver.sites) and not receiver.foreign
     eager = (on_text and source.name == "join") or (local and source.name in ("extend", "update"))
-    arguments = _arguments(walk, node, eager=eager)
+    with filling(walk, receiver, node.args[0] if eager and node.args else None):
+        arguments = _arguments(walk, node, eager=eager)
     if on_text and eager and arguments and type(joined := arguments[0].value) is Collection:
         arguments[0].value = view(walk, joined, node)  # of a dict, only the keys
     if receiver is REPORTED:
@@ -160,14 +161,14 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
 
 def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallExpr, *, read_only: bool) -> Value:
     """A function that the verifier knows nothing about can take and give public values only."""
-    if callee is REPORTED or inspect(walk, callee, node.callee, "is called") is REPORTED:
+    if callee is REPORTED or escape(walk, callee, node.callee, "is called") is REPORTED:
         return REPORTED
     for argument in arguments:
         value = argument.value
         if not read_only and is_unknown(value) and (refused := check_holder(walk, argument, node)):
             return refused
         if read_only and type(value) is Collection and not is_guarded(value):
-            value = value.item  # the container stays as it is, but its items may be handed on
+            value = current(walk, value).item  # the container stays as it is, but its items may be handed on
         fate, advice = _fate(walk, node.callee) if is_guarded(value) else ("", None)
         if escape(walk, value, argument.where, fate, advice if _is_data(value) else None) is REPORTED:
             if value is not REPORTED and _is_misspelt(walk, node.callee):

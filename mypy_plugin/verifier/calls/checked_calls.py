@@ -41,7 +41,7 @@ from ..values.kinds import (
     parts_of,
 )
 from ..values.lattice import join_all
-from ..values.records import class_in
+from ..values.records import as_receiver, class_in
 from ..values.references import described
 from ..values.sharing import refreshed, run_unknown_code, share
 from ..walk import Sites, Walk
@@ -70,7 +70,7 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
     if walk.proves and is_unseen(walk, where) and (callee.spends or any(a.value.private for a in arguments)):
         return walk.report(where, "dp-unchecked", UNSEEN, UNSEEN_ADVICE)
     for binding in bindings:
-        binding.receiver = callee.receiver
+        binding.receiver = as_receiver(walk, callee.receiver)
     if len(bindings) == 1:
         return _call_one(walk, bindings[0], where)
     before, results, after, certain = walk.spent, [], walk.spent, walk.certain
@@ -325,7 +325,7 @@ def checked_steps(
     if (binding := bind(target, arguments)) is None:
         walk.findings.append(_wrong_arguments(target, where))
         raise AlreadyReported
-    binding.receiver = receiver
+    binding.receiver = as_receiver(walk, receiver)
     if target.unverified:
         _call_one(walk, binding, where)
     substitution = Substitution(binding, walk.known)

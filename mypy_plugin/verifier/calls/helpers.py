@@ -19,7 +19,7 @@ from ...mypy_api.syntax import locals_of
 from ...signatures.targets import Parameter, Target
 from ...signatures.types import is_vague, mentions_private, opened, takes_anything
 from ..namespaces import TypeOf
-from ..rules.assignment import set_variable
+from ..rules.assignment import define
 from ..values.containers import allocate, frozen, with_entries
 from ..values.kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Function, Partial, Value, is_guarded, made_vague
 from ..values.references import text
@@ -52,9 +52,9 @@ def follow(walk: Walk, function: Function, arguments: Sequence[Argument], where:
     values = [_checked(walk, function, given, typ) for given, typ in zip(binding.given, declared, strict=True)]
     walk.call_site = outer_site or where
     with walk.inside(locals_of(definition), function.home, function=definition, type_of=type_of) as space:
-        for own, given, passed in zip(definition.arguments, binding.given, values, strict=True):
-            set_variable(walk, own.variable.name, _parameter(walk, function, own, given, passed), own.variable)
         with walk.own_exits() as exits, walk.repeating():
+            for own, given, passed in zip(definition.arguments, binding.given, values, strict=True):
+                define(walk, own.variable.name, _parameter(walk, function, own, given, passed), own, own.variable)
             walk.execute(definition.body.body)
         if walk.reachable:
             walk.bind(f"return{space.suffix}", NONE)

@@ -12,6 +12,7 @@ from ...constants.effects import LOOKUPS, PURE_BUILTINS
 from ...signatures.types import is_immutable
 from ..values.kinds import NONE, NOTHING, Bounded, Collection, Column, Function, Number, Test, Value
 from ..values.records import class_in, only_stores
+from ..values.sharing import may_be_outside
 from ..walk import Walk
 from .binding import Argument, type_of_argument
 
@@ -45,7 +46,7 @@ def _is_harmless(walk: Walk, value: Value) -> bool:
         return changes_nothing(walk, value.definition)
     if type(value) is Collection:
         holds_lists = type(value.item) is Collection and not _is_harmless(walk, value.item)
-        return value.kind != "iterator" and not value.foreign and not holds_lists
+        return value.kind != "iterator" and not may_be_outside(walk, value) and not holds_lists
     return value is NONE or type(value) in (Number, Test, Column, Bounded)
 
 

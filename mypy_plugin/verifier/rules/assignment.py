@@ -54,9 +54,7 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
 
 def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) -> None:
     name, space = target.name.rstrip("'"), walk.names.owner(target.name)
-    if name in space.globals or walk.names.key(name) in walk.heap.volatile:
-        where = "the global" if name in space.globals else "the shared variable"
-        escape(walk, value, source, f'is stored in {where} "{name}"')
+    if _is_shared_variable(walk, name, value, source):
         return
     variable = target.node
     if type(value) in (Function, Partial):
@@ -73,6 +71,20 @@ def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) ->
         check_fit(walk, space.annotated[name], value, source, f'"{name}"', lambda slot: declared_limit(walk, slot))
         value = REPORTED if len(walk.findings) > found else value
     set_variable(walk, name, value, target.node)
+
+
+def _is_shared_variable(walk: Walk, name: str, value: Value, source: Context) -> bool:
+    """Whether other code can rebind it. The walk does not follow what such a variable holds, so the value escapes."""
+    is_global = name in walk.names.owner(name).globals
+    if is_shared := is_global or walk.names.key(name) in walk.heap.volatile:
+        escape(walk, value, source, f'is stored in {"the global" if is_global else "the shared variable"} "{name}"')
+    return is_shared
+
+
+def define(walk: Walk, name: str, value: Value, source: Context, symbol: object = None) -> None:
+    """Bind a parameter, or the name of a nested definition."""
+    if not _is_shared_variable(walk, name, value, source):
+        set_variable(walk, name, value, symbol)
 
 
 def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> None:

@@ -19,7 +19,7 @@ from ..values.kinds import CALLABLE, PUBLIC, REPORTED, Function, Value, is_guard
 from ..values.references import module_function
 from ..values.sharing import share
 from ..walk import Walk, rule
-from .assignment import set_variable
+from .assignment import define
 from .comprehensions import consume
 from .leaks import escape
 
@@ -43,7 +43,7 @@ def _lambda(walk: Walk, node: nodes.LambdaExpr) -> Value:
 @rule(FuncDef, Decorator, nodes.OverloadedFuncDef, nodes.ClassDef)
 def _definition(walk: Walk, node: FuncDef | Decorator | nodes.OverloadedFuncDef | nodes.ClassDef) -> None:
     value = (_function if type(node) is FuncDef else _defer)(walk, node, "nested definition")
-    set_variable(walk, node.name, value)
+    define(walk, node.name, value, node)
 
 
 def _function(walk: Walk, node: Expression | Statement, what: str) -> Value:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mypy.nodes import AssignmentExpr, DictionaryComprehension, GeneratorExpr, ListComprehension, SetComprehension
+from mypy.nodes import DictionaryComprehension, GeneratorExpr, ListComprehension, SetComprehension
 
-from ...mypy_api.checker import subexpressions
 from ...mypy_api.syntax import target_names
 from ..facts import Facts
 from ..values.arithmetic import binary, count
 from ..values.containers import allocate, at_most_as_long, frozen, keeping_type, length_of, view, with_entries
-from ..values.kinds import NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Test, Value
+from ..values.kinds import PUBLIC, REPORTED, Collection, Number, Public, Test, Value
 from ..values.lattice import join_all
 from ..values.series import derived
 from ..values.symbols import outliving
@@ -54,11 +53,15 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
         in_order = in_order and type(value) is Collection and view(walk, value, source).placed is not None
         in_order = in_order and walk.sites.counted.isdisjoint(getattr(value, "sites", ()))
         length = length_of(walk, value) if type(value) is Collection else PUBLIC
-        iterate(walk, node.indices[place], source, value, body)
+        stops = iterate(walk, node.indices[place], source, value, body)
         is_steady = type(value) is not Collection or length == length_of(walk, value)
         lengths.setdefault(place, []).append(
             outliving(walk, length, mark) if place else length if is_steady else PUBLIC
         )
+        if place:  # a search that stops leaves every loop
+            walk.exits += [Exit("break", state) for state in stops]
+        elif stops:
+            walk.resume(walk.snapshot(), *stops)
 
     with walk.inside({name for index in node.indices for name in target_names(index)}, walk.names.stack[-1]):
         clause(0)
@@ -75,7 +78,8 @@ def _comprehend(walk: Walk, node: GeneratorExpr | DictionaryComprehension, produ
     if len(node.indices) == 1 and produced and type(first) is Collection and walk.symbols is not None:
         source = view(walk, first, node.sequences[0])
         is_complete = not any(node.condlists) and source.kind != "iterator"
-        made.series = derived(walk, source.series, produced[-1], mark, complete=is_complete)
+        if source.items is None or not walk.tactic.unroll:  # else the last pass was for one item, and not for any
+            made.series = derived(walk, source.series, produced[-1], mark, complete=is_complete)
     return made
 
 
@@ -86,24 +90,18 @@ def consume(walk: Walk, node: GeneratorExpr) -> Collection:
 
 def search(walk: Walk, node: GeneratorExpr, *, goes_on_if: bool) -> tuple[Collection, Test]:
     """The generator in `all(...)` or `any(...)`, which stops at a witness, and what follows from the outcome."""
-    stops: list[dict[str, Value]] = []
     shown: list[Facts] = []
-    mark, certain = len(walk.symbols.made) if walk.symbols else 0, walk.certain
+    mark = len(walk.symbols.made) if walk.symbols else 0
 
     def produce() -> Value:
         value = walk.evaluate(node.left_expr)
-        stops.append(dict(walk.variables))
         test = as_test(walk, value)
-        shown.append(of_all(walk, test.if_true if goes_on_if else test.if_false))
+        shown.append(of_all(walk, test.if_true if goes_on_if else test.if_false, mark))
+        if (stop := walk.snapshot()) is not None:
+            walk.exits.append(Exit("break", stop))
         return value
 
     made = _comprehend(walk, node, produce)
-    walk.certain = certain
-    for part in subexpressions(node):
-        if type(part) is AssignmentExpr:  # it may have kept the witness
-            key = walk.names.key(part.target.name)
-            seen = [outliving(walk, variables.get(key, NOTHING), mark) for variables in stops]
-            walk.variables[key] = join_all([walk.variables.get(key, NOTHING), *seen], walk.known)
     facts = shown[-1] if shown and _sees_every_weight(walk, node) else ()
     return made, Test(None, facts, ()) if goes_on_if else Test(None, (), facts)
 

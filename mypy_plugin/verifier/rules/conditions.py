@@ -30,7 +30,8 @@ from ..values.kinds import (
     is_guarded,
 )
 from ..values.lattice import join
-from ..values.sharing import current
+from ..values.records import has_own_code
+from ..values.sharing import current, run_unknown_code
 from ..walk import Walk, rule
 from .leaks import escape, steer
 
@@ -136,6 +137,8 @@ def _comparison(walk: Walk, node: ComparisonExpr) -> Value:
         test = _both(test, _compared(walk, left, op, right))
         if op in ("is", "is not") and (left is NONE or right is NONE):
             continue
+        if op in ("in", "not in") and walk.sites.outside and has_own_code(walk.type_of(node.operands[place + 1])):
+            run_unknown_code(walk)
         if op in ("in", "not in") and type(right) is Collection and right.kind == "mapping":
             right = PUBLIC
         for side, value in enumerate((left, right)):
@@ -191,6 +194,6 @@ def _constant(value: Value) -> str | None:
     return "None" if value is NONE else None
 
 
-def of_all(walk: Walk, facts: Facts) -> tuple[Unsigned, ...]:
-    """What follows if these facts hold in the pass for every item of a sequence."""
-    return () if walk.symbols is None else tuple(walk.symbols.shown_unsigned(facts, "item_of"))
+def of_all(walk: Walk, facts: Facts, mark: int) -> tuple[Unsigned, ...]:
+    """What follows if these facts hold in the pass for every item of a sequence, which made the symbols from `mark`."""
+    return () if walk.symbols is None else tuple(walk.symbols.shown_unsigned(facts, "item_of", mark))

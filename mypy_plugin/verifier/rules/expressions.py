@@ -13,7 +13,7 @@ from ...findings import quote
 from ...mypy_api import op_methods, reverse_op_methods
 from ...signatures.targets import method
 from ...signatures.types import is_integer
-from ..calls.binding import Argument
+from ..calls.binding import Argument, type_of_argument
 from ..calls.builtin_calls import REFLECTION
 from ..calls.checked_calls import call
 from ..values import arithmetic
@@ -38,9 +38,10 @@ from ..values.kinds import (
     is_whole,
     made_vague,
 )
-from ..values.records import as_receiver, attribute_from_outside
+from ..values.records import attribute_from_outside, has_own_code
 from ..values.references import from_reference, from_type, text
 from ..values.series import power_of_index
+from ..values.sharing import current, run_unknown_code
 from ..walk import Walk, rule
 from .assignment import assign
 from .conditions import as_test, negated, short_circuit
@@ -119,7 +120,7 @@ def attribute_of(walk: Walk, owner: Value, node: nodes.MemberExpr) -> Value:
     if escape(walk, owner, node.expr, f'is opened by reading its attribute "{node.name}"') is REPORTED:
         return REPORTED
     value = from_reference(walk, node)
-    return replace(value, receiver=as_receiver(walk, owner)) if type(value) is Callee else value
+    return replace(value, receiver=owner) if type(value) is Callee else value
 
 
 @rule(nodes.SuperExpr)
@@ -157,7 +158,7 @@ def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if inspect(walk, base, node.base, "is indexed") is REPORTED:
         return REPORTED
     escape(walk, index, node.index, "is used as an index")
-    return _result(walk, node, [base])
+    return _result(walk, node, Argument(base, node.base))
 
 
 def _is_builtin_sequence(typ: Type | None) -> bool:
@@ -166,7 +167,7 @@ def _is_builtin_sequence(typ: Type | None) -> bool:
 
 
 def _lost(walk: Walk, container: Collection, node: Expression) -> Value:
-    escape(walk, container if container.kind == "array" else container.item, node, "is passed on")
+    escape(walk, container if container.kind == "array" else current(walk, container).item, node, "is passed on")
     return PUBLIC
 
 
@@ -202,7 +203,7 @@ def _unary(walk: Walk, node: nodes.UnaryExpr) -> Value:
         return arithmetic.negate(operand) if node.op == "-" else operand
     if inspect(walk, operand, node.expr, f'is an operand of "{node.op}"') is REPORTED:
         return REPORTED
-    return _result(walk, node, [operand])
+    return _result(walk, node, Argument(operand, node.expr))
 
 
 @rule(nodes.OpExpr)
@@ -257,7 +258,7 @@ def operate(walk: Walk, op: str, left: Argument, right: Argument, node: Context)
     fate = "is formatted as text" if op == "%" and type(a) is Collection else f'is an operand of "{op}"'
     if any(escape(walk, side.value, side.where, fate) is REPORTED for side in (left, right)):
         return REPORTED
-    return _result(walk, node, [a, b])
+    return _result(walk, node, left, right)
 
 
 def _defers(walk: Walk, left: Argument) -> bool:
@@ -276,9 +277,11 @@ def _defers(walk: Walk, left: Argument) -> bool:
 _NUMBER_MODULES = ("builtins", "fractions", "numpy", "typedp")
 
 
-def _result(walk: Walk, node: Context, operands: list[Value]) -> Value:
+def _result(walk: Walk, node: Context, *operands: Argument) -> Value:
+    if walk.sites.outside and any(has_own_code(type_of_argument(walk.type_of, operand)) for operand in operands):
+        run_unknown_code(walk)
     result = from_type(walk, node, walk.type_of(node)) if isinstance(node, Expression) else PUBLIC
-    return arithmetic.unknown(operands) if result is PUBLIC else result
+    return arithmetic.unknown([operand.value for operand in operands]) if result is PUBLIC else result
 
 
 @rule(nodes.AssignmentExpr)

@@ -18,7 +18,7 @@ from ...findings import quote
 from ..calls.charges import charge
 from ..calls.substitution import AlreadyReported, NotKnown
 from ..values.kinds import NONE, PUBLIC, REPORTED, Number, Value, why_unknown
-from ..values.sharing import run_unknown_code
+from ..values.sharing import after_unknown_code, run_unknown_code
 from ..walk import Exit, State, Walk, rule
 from .assignment import assign
 from .leaks import evaluate_public
@@ -65,9 +65,12 @@ def _try(walk: Walk, node: TryStmt) -> None:
     walk.resume(normal)
     walk.execute(node.finally_body.body)
     normal = walk.snapshot()
-    walk.withdraw(found)  # the last run covers the others
+    earlier = walk.findings[found:]
+    walk.withdraw(found)
     walk.resume(anywhere)
     walk.execute(node.finally_body.body)
+    if len(walk.findings) == found:  # a step with a fault was not charged on its own way out
+        walk.findings += earlier
     if walk.reachable:
         walk.leave("raise")
     walk.resume(normal)
@@ -122,6 +125,11 @@ def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
         certain, walk.certain = walk.certain, Fraction(0)
     else:
         evaluate_public(walk, manager, "is used as a context manager")
+        if not names.is_known_library(getattr(getattr(manager, "callee", None), "fullname", "")):
+            run_unknown_code(walk)
+    if not walk.reachable:  # a helper in the head raises
+        walk.cap = outer_cap
+        return
     if target is not None:
         assign(walk, target, PUBLIC, manager)
     swallows = not capped and _may_swallow(walk.type_of(manager))
@@ -136,7 +144,7 @@ def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
             message = f"{CERTAIN_TO_FAIL} {show(min(ends))} or more, so it fails at its cap of {show(limit)}"
             walk.report(manager, "dp-budget", message, "Spend less, or catch dp.BudgetExceeded")
         walk.certain, exits = certain, [Exit(kind, state._replace(certain=certain)) for kind, state in exits]
-    walk.exits += exits
+    walk.exits += exits if capped else [Exit(kind, after_unknown_code(walk, state)) for kind, state in exits]
     if swallows:
         walk.resume(walk.snapshot(), anywhere)
     if not capped:

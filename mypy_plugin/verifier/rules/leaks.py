@@ -58,8 +58,8 @@ def escape(walk: Walk, value: Value, where: Context, fate: str, advice: str | No
 
 
 def inspect(walk: Walk, value: Value, where: Context, fate: str) -> Value:
-    """The value is read by code that keeps no reference to it and changes nothing."""
-    return escape(walk, value, where, fate) if is_guarded(value) else value
+    """An operator reads the value. That of a container keeps no reference to it and changes nothing."""
+    return value if type(value) is Collection and not is_guarded(value) else escape(walk, value, where, fate)
 
 
 def steer(walk: Walk, value: Value, where: Context) -> Value:

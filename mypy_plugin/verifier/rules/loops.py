@@ -17,7 +17,6 @@ from ...mypy_api.syntax import target_names
 from ..calls.substitution import why_no_length
 from ..facts import Compare, Facts
 from ..spent import FREE, Spent, costlier
-from ..values.arithmetic import as_length
 from ..values.containers import view
 from ..values.kinds import NOTHING, REPORTED, Collection, Number, Public, Value, parts_of
 from ..values.lattice import join, widen
@@ -51,8 +50,6 @@ def _name_numbers(walk: Walk) -> dict[str, str]:
     starts = {}
     for key in sorted(walk.names.numbers & walk.variables.keys() - walk.heap.volatile):
         if type(value := walk.variables[key]) is Public or (type(value) is Number and not value.exact):
-            if type(value) is Number and value.non_negative:  # it may be unbound, and then says nothing of its ceiling
-                value = as_length(value, walk.known)
             number = named_length(walk, value, "...") if key.startswith(LENGTH_KEY) else named(walk, value, key)
             walk.variables[key] = number
             starts[key] = number.formula.symbol or ""
@@ -79,7 +76,7 @@ def _any_pass(walk: Walk, body: Callable[[], None], targets: Sequence[str], mark
                 wider = widen(old, value, walk.known, f'"{name}" changes from one pass of a loop to the next')
                 if wider is not old:  # a tighter walk first tries whether it changes only once
                     once = walk.tactic.unroll and not attempt and walk.symbols is None
-                    changed[name] = join(old, value, walk.known) if once else wider
+                    changed[name] = join(old, value, walk.known.outermost) if once else wider
                     walk.tactic.could_unroll = walk.tactic.could_unroll or old is not NOTHING
         head = {**head, **changed}
         if any(part is REPORTED for value in changed.values() for part in parts_of(value)):
@@ -124,6 +121,8 @@ def repeat(
     if items is not None and items.series is not None and is_unsigned(walk, items.series):
         walk.known = walk.known.including([items.series.total or ""])
     each = _any_pass(walk, body, targets, mark)
+    for trace in walk.names.traces:  # a handler may see the values of different passes together
+        trace.update({key: outliving(walk, value, mark) for key, value in trace.items()})
     walk.resume(State(each.head, before, walk.facts, certain))
     if items is not None and lengths != lengths_now(walk, items.sites):  # its own passes can change it
         if (each.cost.spends or any(state.spent.spends for _, state in each.exits)) and walk.proves:
@@ -153,7 +152,7 @@ def repeat(
         breaks.append(leaving) if kind == "break" else walk.exits.append(Exit(kind, leaving))
     walk.spent = before.then(_times(each.cost, times, signs))
     if length is not None:
-        _after_all_passes(walk, each, length, items)
+        _after_all_passes(walk, each, length, items, mark)
     return breaks
 
 
@@ -181,11 +180,11 @@ def _counted(walk: Walk, each: _Pass, mark: int) -> tuple[Number | None, Compare
     return None, None
 
 
-def _after_all_passes(walk: Walk, each: _Pass, length: Number, items: Collection | None) -> None:
+def _after_all_passes(walk: Walk, each: _Pass, length: Number, items: Collection | None, mark: int) -> None:
     if isinstance(length.actual, int) and length.exact:
         walk.certain += each.certain * length.actual
     if items is not None and items.series is not None and items.series.complete and items.kind != "iterator":
-        walk.facts += of_all(walk, each.facts)
+        walk.facts += of_all(walk, each.facts, mark)
     for key, change in each.changes.items():
         if change.step is not None and change.step > 0:
             top = change.first.formula + maximum([length.formula, ZERO], walk.known) * change.step
@@ -217,7 +216,7 @@ def iterate(
         walk.sites.shared |= view(walk, value, source).sites
     items = view(walk, value, source)
     unshared = items.sites - walk.sites.shared
-    is_foreign = type(value) is not Collection
+    is_foreign = type(value) is not Collection or items.runs_code
 
     def one_pass(item: Value) -> None:
         if is_foreign:  # it may be a generator

@@ -20,7 +20,7 @@ from ..values.containers import at_most_as_long, change, view
 from ..values.kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Value, is_unknown
 from ..values.lattice import join
 from ..values.references import declared_limit
-from ..values.sharing import run_unknown_code
+from ..values.sharing import filling, resized, run_unknown_code
 from ..walk import Walk, rule
 from .assignment import assign, set_variable
 from .conditions import condition
@@ -92,10 +92,26 @@ def _assignment(walk: Walk, node: nodes.AssignmentStmt) -> None:
 
 @rule(nodes.OperatorAssignmentStmt)
 def _augmented(walk: Walk, node: nodes.OperatorAssignmentStmt) -> None:
+    parts = {part: walk.evaluate(part) for part in _operands_of(node.lvalue)}
+    outer, walk.evaluated = walk.evaluated, parts
+    _update(walk, node)
+    walk.evaluated = outer
+
+
+def _operands_of(target: Expression) -> list[Expression]:
+    if isinstance(target, nodes.IndexExpr) and isinstance(span := target.index, nodes.SliceExpr):
+        return [target.base, *filter(None, (span.begin_index, span.end_index, span.stride))]
+    if isinstance(target, nodes.IndexExpr):
+        return [target.base, target.index]
+    return [target.expr] if isinstance(target, nodes.MemberExpr) else []
+
+
+def _update(walk: Walk, node: nodes.OperatorAssignmentStmt) -> None:
     target = node.lvalue
     old = walk.evaluate(target)
     own_list = type(old) is Collection and bool(old.sites) and not old.foreign
-    more = walk.use_up(node.rvalue) if own_list and node.op == "+" else walk.evaluate(node.rvalue)
+    with filling(walk, old, node.rvalue):
+        more = walk.use_up(node.rvalue) if own_list and node.op == "+" else walk.evaluate(node.rvalue)
     if type(old) is Collection and (old.sites or old.foreign):  # a list grows in place
         if node.op == "+" and old.kind != "array":
             extra = view(walk, more, node.rvalue)
@@ -103,14 +119,13 @@ def _augmented(walk: Walk, node: nodes.OperatorAssignmentStmt) -> None:
             change(walk, old, added := extra.item, node.rvalue, "resize", growth)
         elif (added := escape(walk, more, node.rvalue, fate := f'is an operand of "{node.op}="')) is not REPORTED:
             added = REPORTED if escape(walk, old, target, fate) is REPORTED else PUBLIC
+            resized(walk, old, None)
         new: Value = replace(old, item=join(old.item, added, walk.known), length=None, items=None, series=None)
     else:
         if is_unknown(old) and not is_immutable(walk.type_of(target)):
             run_unknown_code(walk)
         new = operate(walk, node.op, Argument(old, target), Argument(more, node.rvalue), node)
-    spent = walk.spent, walk.certain
     assign(walk, target, new, node.rvalue)
-    walk.spent, walk.certain = spent  # the target's parts run once, and were counted above
 
 
 @rule(nodes.DelStmt)

@@ -231,6 +231,8 @@ def _minimum(arguments: Sequence[Value], known: Known) -> Value:
     if not numbers:
         return unknown(arguments)
     complete = len(numbers) == len(arguments)
+    if complete and all(number.actual is not None for number in numbers):
+        return min(numbers, key=lambda number: number.actual or 0)
     for number in numbers:
         if complete and all(other.exact and at_most(number.formula, other.formula, known) for other in numbers):
             return number
@@ -262,4 +264,5 @@ def range_length(arguments: Sequence[Value], known: Known) -> Value:
 
 def as_length(length: Number, known: Known) -> Number:
     """A range's length as a value, which is never negative."""
-    return replace(length, formula=maximum([length.formula, ZERO], known), non_negative=not length.exact)
+    actual = 0 if length.actual is not None and length.actual < 0 else length.actual
+    return replace(length, formula=maximum([length.formula, ZERO], known), non_negative=not length.exact, actual=actual)

@@ -15,10 +15,24 @@ from ..calls.binding import Argument
 from ..rules.leaks import escape, evaluate_public, inspect
 from ..walk import Walk, rule
 from .arithmetic import as_length, binary, count, is_non_negative
-from .kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Number, Public, Record, Value, is_guarded, why_unknown
+from .kinds import (
+    NONE,
+    NOTHING,
+    PUBLIC,
+    REPORTED,
+    Collection,
+    Number,
+    Public,
+    Record,
+    Value,
+    is_guarded,
+    sites_in,
+    why_unknown,
+)
 from .lattice import join, join_all, widen
 from .measuring import sum_of
-from .sharing import AT_MOST_ONE_MORE, ONE_MORE, counted, current, lengths_now, resized
+from .records import class_in, has_own_code
+from .sharing import AT_MOST_ONE_MORE, ONE_MORE, counted, current, lengths_now, resized, run_unknown_code
 from .symbols import outliving
 
 MAX_ITEMS = 64
@@ -35,6 +49,7 @@ def frozen(walk: Walk, items: Sequence[Value]) -> Collection:
 def allocate(walk: Walk, site: Context, made: Collection) -> Collection:
     """A new list or dict. What may later happen to it holds from the start."""
     made = replace(made, sites=frozenset([site]), foreign=False, is_view=False, counted=False, seen=None)
+    made.opaque = made.runs_code = False
     if site in walk.heap.added:
         made = replace(made, item=join(made.item, walk.heap.added[site], walk.known), items=None, series=None)
     if site in walk.heap.resized:
@@ -59,11 +74,19 @@ def view(walk: Walk, value: Value, where: Context) -> Collection:
     if type(value) is not Collection:
         value = inspect(walk, value, where, "is iterated over")
         item = value if value is REPORTED else PUBLIC
-        return Collection("iterator", item, why=why_unknown(value))
+        value = Collection("iterator", item, why=why_unknown(value), runs_code=not _is_stored(walk, where))
+    if value.runs_code:
+        run_unknown_code(walk)
     value = current(walk, value)
     if value.kind == "mapping":
         return _entries(walk, value, "keys")
     return value
+
+
+def _is_stored(walk: Walk, where: Context) -> bool:
+    """Whether its type is that of a library's container, whose items are there already."""
+    typ = walk.type_of(where) if isinstance(where, Expression) and walk.symbols is not None else None
+    return (info := class_in(typ)) is not None and info.has_base("typing.Collection") and not has_own_code(typ)
 
 
 def length_of(walk: Walk, value: Collection) -> Value:
@@ -215,13 +238,13 @@ def change(
         old = heap.added.get(site)
         # A second change to what a container gains may be one of endlessly many.
         why = "It is kept in a container that gains other values"
-        new = added if old is None else join(old, added, walk.known)
+        new = added if old is None else join(old, added, walk.known.outermost)
         if old is not None and walk.heap.repeated and new != old:
-            new = widen(old, added, walk.known, why)
+            new = widen(old, added, walk.known.outermost, why)
         if old is None or new != old:
             heap.added[site] = new
             walk.sites.changed.add(site)
-            walk.sites.stale = walk.sites.stale or is_guarded(new) or type(new) is Collection
+            walk.sites.stale = walk.sites.stale or is_guarded(new) or type(new) is Collection or bool(sites_in(new))
 
 
 def call_method(

@@ -52,7 +52,7 @@ def lazy(
     most = at_most_as_long(walk, length) if type(length) is Number else None
     why = next((source.why for source in sources if source.why), None)
     made = Collection("iterator", item, most, None if items is None else tuple(items), sites, True, why, is_view=True)
-    made.seen = lengths_now(walk, sites)
+    made.seen, made.runs_code = lengths_now(walk, sites), any(source.runs_code for source in sources)
     made.series = series if series is not None and series.total is not None else None
     return made
 

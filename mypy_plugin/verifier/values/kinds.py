@@ -176,6 +176,10 @@ class Collection(Value):
     """Whether it is the one container of its site, whose changing length the walk follows."""
     seen: tuple[Number, ...] | None = None
     """For a view of such containers: their lengths when it was made. It holds only while they are the same."""
+    opaque: bool = False
+    """Whether it may be an object that holds the containers of `sites`, so that reading it gives them away."""
+    runs_code: bool = False
+    """Whether it may draw on a generator, whose code runs as the items are taken."""
 
     @property
     def private(self) -> bool:
@@ -206,7 +210,7 @@ class Callee(Value):
 
     choices: tuple[tuple[Target, ...], ...]
     receiver: Value | None = None
-    """For a bound method: its `self`, which its formulas may name."""
+    """For a bound method: its `self`, whose attributes at the time of a call its formulas may name."""
 
     @property
     def spends(self) -> bool:

@@ -68,12 +68,14 @@ def join(a: Value, b: Value, known: Known) -> Value:
             return one
         if type(one) is Collection and not is_guarded(other):
             # Its sites stay, since a change through this value may change a container that is relied on.
-            return Collection(one.kind, join(one.item, PUBLIC, known), sites=one.sites, foreign=True)
+            item, held = join(one.item, PUBLIC, known), sites_in(other)
+            opaque = one.opaque or bool(held)
+            return Collection(one.kind, item, sites=one.sites | held, foreign=True, opaque=opaque, runs_code=True)
     for one, other in ((a, b), (b, a)):
         # What it holds may be changed through the joined value, so that must keep their sites.
         if type(one) in (Record, Partial, Either) and not is_guarded(a) and not is_guarded(b):
             if sites := frozenset().union(*map(sites_in, (a, b))):
-                return Collection("iterator", PUBLIC, sites=sites, foreign=True)
+                return Collection("iterator", PUBLIC, sites=sites, foreign=True, opaque=True, runs_code=True)
         if type(one) is Bounded and one.private and (type(other) is Number or is_unknown(other)):
             return replace(one, maybe_public=True)
     if is_guarded(a) or is_guarded(b):
@@ -136,6 +138,7 @@ def _join_collections(a: Collection, b: Collection, known: Known) -> Value:
         kind, length, items = "iterator", None, None
     made = Collection(kind, item, length, items, a.sites | b.sites, a.foreign or b.foreign, a.why or b.why, a.keys)
     made.maybe_none = a.maybe_none or b.maybe_none
+    made.opaque, made.runs_code = a.opaque or b.opaque, a.runs_code or b.runs_code
     if a.sites == b.sites and a.length == b.length:
         made.counted, made.seen = a.counted and b.counted, a.seen if a.seen == b.seen else None
         made.series = a.series if a.series == b.series else None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from typedp.algebra.order import Known
 from typedp.algebra.parsing import Symbol
@@ -10,6 +12,9 @@ from typedp.algebra.parsing import Symbol
 from .arithmetic import as_length, binary, count, unknown
 from .kinds import PUBLIC, Bounded, Collection, Number, Record, Value
 from .series import total_of
+
+_PAIRWISE = 8
+"""NumPy adds fewer items than this one after the other."""
 
 
 def field_of(value: Value, path: Sequence[str]) -> Value:
@@ -31,13 +36,31 @@ def measured(value: Value, symbol: Symbol, known: Known) -> Number | None:
 
 def sum_of(source: Collection, start: Value, known: Known) -> Number | None:
     """Of its items; for a mapping, of its values."""
-    if source.kind != "iterator" and (total := total_of(source.series)) is not None:
-        start = binary("+", start, total, known)
+    total = start
+    if source.kind != "iterator" and (weights := total_of(source.series)) is not None:
+        total = binary("+", start, weights, known)
     elif source.placed is not None:
         for item in source.placed:
-            start = binary("+", start, item, known)
-    elif source.length is not None and type(source.item) is Number:
-        start = binary("+", start, binary("*", as_length(source.length, known), source.item, known), known)
+            total = binary("+", total, item, known)
+    elif source.length is not None and type(each := source.item) is Number:
+        each = as_length(each, known) if each.non_negative else each  # there may be none, whatever its ceiling
+        total = binary("+", start, binary("*", as_length(source.length, known), each, known), known)
     else:
         return None
-    return start if type(start) is Number else None
+    if type(total) is not Number:
+        return None
+    return _in_any_order(total, source, start) if isinstance(total.actual, float) else total
+
+
+def _in_any_order(total: Number, source: Collection, start: Value) -> Number | None:
+    """`sum`, `math.fsum` and NumPy each round in their own way, and `sum` differs between versions of Python."""
+    if source.placed is None:
+        return replace(total, actual=None)
+    terms = [term.actual or 0 for term in (start, *source.placed) if type(term) is Number]
+    try:
+        best, size = math.fsum(terms), math.fsum(map(abs, terms))
+    except OverflowError:
+        return None
+    if best == total.actual and (source.kind != "array" or len(source.placed) < _PAIRWISE):
+        return total
+    return replace(total, actual=None) if size <= 2 * abs(best) else None

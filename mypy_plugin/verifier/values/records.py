@@ -68,7 +68,7 @@ def attribute_from_outside(walk: Walk, owner: Value, node: MemberExpr) -> Value 
         return None
     if type(owner) is Given and (key := attribute_key(f"{owner.path}.{node.name}")) in walk.sites.outside:
         walk.names.read.add(key)
-        value, typ = walk.variables[key], walk.type_of(node)
+        value, typ = walk.variables.get(key, PUBLIC), walk.type_of(node)
         if type(value) is Public and typ is not None and is_number(typ):
             walk.bind(key, value := named(walk, value, node.name))
         return value
@@ -80,13 +80,18 @@ def attribute_from_outside(walk: Walk, owner: Value, node: MemberExpr) -> Value 
     return None
 
 
-def as_receiver(walk: Walk, owner: Value) -> Value:
+def has_own_code(typ: Type | None) -> bool:
+    """Whether its class is one whose operators and iteration may do anything."""
+    return (info := class_in(typ)) is not None and not names.is_known_library(info.fullname)
+
+
+def as_receiver(walk: Walk, owner: Value | None) -> Value | None:
     """An object with the values that its attributes have now, for the formulas of a method that is called on it."""
     if type(owner) is not Given:
-        return refreshed(walk, owner)
+        return owner and refreshed(walk, owner)
     start = attribute_key(f"{owner.path}.")
     walk.names.read.update(keys := [key for key in walk.sites.outside if key.startswith(start)])
-    return Record({key.removeprefix(start): refreshed(walk, walk.variables[key]) for key in keys})
+    return Record({key.removeprefix(start): refreshed(walk, walk.variables.get(key, PUBLIC)) for key in keys})
 
 
 def is_stored_attribute(walk: Walk, target: MemberExpr) -> bool:

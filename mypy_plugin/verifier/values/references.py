@@ -216,9 +216,7 @@ def _with_type(walk: Walk, node: RefExpr, found: object, claimed: Value, typ: Ty
         if len(proper.items) == len(found) and not any(isinstance(item, UnpackType) for item in proper.items):
             parts = zip(found, proper.items, value.items, strict=True)
             items = tuple(
-                _with_type(walk, node, part, _lengthless(described(own, walk)), own)
-                if isinstance(part, Unknown)
-                else item
+                _with_type(walk, node, part, _doubted(described(own, walk)), own) if isinstance(part, Unknown) else item
                 for part, own, item in parts
             )
             return replace(value, item=join_all(items, ()), items=items)
@@ -236,11 +234,13 @@ def _function(walk: Walk, found: object) -> Value:
     return PUBLIC if targets is None else Callee((targets,))
 
 
-def _lengthless(value: Value) -> Value:
-    """Nothing checks that a tuple is as long as its type says."""
+def _doubted(value: Value) -> Value:
+    """Nothing checks that a tuple is as long as its type says. Nor that None is: mypy narrows to it across calls."""
+    if value is NONE:
+        return PUBLIC
     if type(value) is not Collection or value.items is None:
         return value
-    item = join_all(map(_lengthless, value.items), ())
+    item = join_all(map(_doubted, value.items), ())
     return Collection("sequence", item, foreign=True, why=_LENGTH_FROM_TYPE)
 
 
@@ -273,7 +273,7 @@ def from_type(walk: Walk, node: Expression, typ: Type | None) -> Value:
             f'The private data in {quote(node)} is no parameter of "{walk.name}"',
             "Load it outside, and pass it as an argument of Budget.run",
         )
-    return _lengthless(described(proper, walk, getattr(node, "name", "")))
+    return _doubted(described(proper, walk, getattr(node, "name", "")))
 
 
 def described(typ: Type | None, walk: Walk, name: str = "") -> Value:

@@ -93,6 +93,6 @@ def power_of_index(walk: Walk, base: Value, exponent: Value) -> Number | None:
     if offset.denominator != 1 or abs(start := int(slope * first + offset)) > 64:
         return None
     ratio = factor ** int(slope)
-    total = Formula.of(1 / (1 - min(ratio, 1 / ratio)))
-    shrinking = named(walk, PUBLIC, "power", Unknown(ONE, total)).formula
+    unknown = Unknown(ONE, Formula.of(1 / (1 - (rate := min(ratio, 1 / ratio)))))
+    shrinking = Formula.atom(walk.symbols.derived_from(index, f"{rate} to the power", unknown))
     return Number(shrinking ** (1 if ratio < 1 else -1) * factor**start, False, error=2.0)

@@ -7,13 +7,14 @@ key that no name can have, so that branches and loops treat it as they treat a v
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from mypy.nodes import Context
+from mypy.nodes import CallExpr, Context, Expression, GeneratorExpr
 
-from ..walk import Walk
-from .arithmetic import binary, count
+from ..walk import State, Walk
+from .arithmetic import as_length, binary, count
 from .kinds import PUBLIC, Collection, Either, Number, Partial, Public, Record, Value, is_guarded, sites_in
 from .lattice import join
 from .symbols import named_length
@@ -31,6 +32,8 @@ def share(walk: Walk, value: Value) -> None:
 def current(walk: Walk, value: Collection) -> Collection:
     """What still holds of a container. Whatever reads a length or an item goes through here."""
     walk.sites.relied_on |= value.sites
+    if value.opaque:
+        walk.sites.shared |= value.sites
     if not walk.sites.shared.isdisjoint(value.sites):
         item = join(value.item, PUBLIC, walk.known)
         return replace(value, item=item, length=None, items=None, series=None, why=_WHY)
@@ -78,13 +81,37 @@ def counted(walk: Walk, site: Context, made: Collection, name: str, *, outside: 
         return made
     walk.sites.counted.add(site)
     walk.sites.outside.update([_key(site)] * outside)
-    length = named_length(walk, made.length, name)
+    length = as_length(named_length(walk, made.length, name), walk.known)
     walk.bind(_key(site), length)
     return replace(made, sites=frozenset([site]), counted=True, length=length, why=None)
 
 
+def may_be_outside(walk: Walk, container: Collection) -> bool:
+    """Whether it may be any of the lists that came from outside."""
+    return container.foreign or not walk.sites.handed_back.isdisjoint(container.sites)
+
+
+@contextmanager
+def filling(walk: Walk, container: Value, source: Expression | None) -> Iterator[None]:
+    """`extend` adds each item as it is made. If making them reads the container, its length is not followed."""
+    is_lazy = isinstance(source, GeneratorExpr) or (
+        isinstance(source, CallExpr) and getattr(source.callee, "fullname", "") == "builtins.map"
+    )
+    if type(container) is not Collection or source is None or not is_lazy:
+        yield
+        return
+    if source in walk.heap.shared_in_loop:
+        walk.sites.shared |= container.sites
+    earlier, walk.sites.relied_on = walk.sites.relied_on, set()
+    yield
+    if not walk.sites.relied_on.isdisjoint(container.sites) and source not in walk.heap.shared_in_loop:
+        walk.heap.shared_in_loop.add(source)
+        walk.sites.stale = True
+    walk.sites.relied_on |= earlier
+
+
 def resized(walk: Walk, container: Collection, growth: Number | None) -> None:
-    if container.foreign or not container.sites:  # it may be any list from outside
+    if may_be_outside(walk, container) or not container.sites:
         run_unknown_code(walk)
     for site in container.sites & walk.sites.counted:
         length: Value = Public(integer=True)
@@ -98,6 +125,10 @@ def run_unknown_code(walk: Walk, attribute: str | None = None) -> None:
     for key in walk.sites.outside:
         if attribute is None or key.endswith(f".{attribute}"):
             walk.bind(key, _CHANGED)
+
+
+def after_unknown_code(walk: Walk, state: State) -> State:
+    return state._replace(variables=state.variables | dict.fromkeys(walk.sites.outside, _CHANGED))
 
 
 ONE_MORE = count(1)

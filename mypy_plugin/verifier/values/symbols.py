@@ -34,6 +34,9 @@ def named(walk: Walk, value: Value, name: str, unknown: Unknown | None = None) -
     if type(value) is Number and value.exact:
         return value
     assert walk.symbols is not None
+    if unknown is None and type(value) is Number and value.non_negative:
+        # It may be an unbound variable, or an item of an empty list, and then says nothing of its ceiling's sign.
+        value = as_length(value, walk.known)
     unknown = unknown or Unknown()
     integer = isinstance(value, Number | Public) and value.integer
     signed = unknown.total is not None or (type(value) is Number and integer and is_non_negative(value, walk.known))
