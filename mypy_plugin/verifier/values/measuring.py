@@ -58,7 +58,7 @@ def _in_any_order(total: Number, source: Collection, start: Value) -> Number | N
         return replace(total, actual=None)
     terms = [term.actual or 0 for term in (start, *source.placed) if type(term) is Number]
     try:
-        best, size = math.fsum(terms), math.fsum(map(abs, terms))
+        best, size = math.fsum(terms), math.fsum(map(math.fabs, terms))
     except OverflowError:
         return None
     if best == total.actual and (source.kind != "array" or len(source.placed) < _PAIRWISE):
