@@ -66,7 +66,7 @@ if TYPE_CHECKING:
     from typedp.primitives.streams.online import RunningCounter as RunningCounter, running_counter as running_counter
     from typedp.primitives.tables.columns import Clipped as Clipped, Col as Col, constant as constant
     from typedp.primitives.tables.groups import Groups as Groups
-    from typedp.primitives.tables.keys import check_columns as check_columns
+    from typedp.primitives.tables.public_keys import Keys as Keys, check_columns as check_columns, product as product
     from typedp.primitives.tables.joins import PublicTable as PublicTable
     from typedp.primitives.tables.schema import Schema as Schema, column as column
     from typedp.primitives.tables.table import Partition as Partition, Sample as Sample, Table as Table

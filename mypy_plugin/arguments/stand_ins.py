@@ -8,6 +8,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
+
 from typedp.accuracy.estimate import Estimate
 from typedp.contracts.bounds import Bound
 from typedp.contracts.units import UNIT_OF_MARKER, Unit
@@ -78,6 +80,9 @@ class _NoRows:
 
     def totals(self, keys: Sequence[object], values: Sequence[object], wanted: object) -> list[tuple[int, ...]]:
         return [] if keys else [(0,) * (1 + len(values))]
+
+    def totals_at(self, listing: object, keys: object, values: Sequence[object]) -> list[Any]:
+        return [np.zeros(0, np.int64)] * (2 + len(values))
 
 
 class _OfKind(NotKnown):

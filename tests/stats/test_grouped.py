@@ -24,8 +24,8 @@ def test_each_measure_for_each_public_key_in_their_order(data):
 
 
 def test_it_takes_one_pass(data, monkeypatch):
-    passes, totals = [], PolarsFrame.totals
-    monkeypatch.setattr(PolarsFrame, "totals", lambda *arguments: passes.append(1) or totals(*arguments))
+    passes, totals = [], PolarsFrame.totals_at
+    monkeypatch.setattr(PolarsFrame, "totals_at", lambda *arguments: passes.append(1) or totals(*arguments))
     far = Row.x.clip(2**50, 2**50 + 1)
     exactly(stats.aggregate, data, Row.group, ["a"], MEASURES | {"far": stats.Mean(far)})
     assert len(passes) == 1

@@ -21,6 +21,10 @@ class Pair(Visit, Other):
     pass
 
 
+class Page(dp.Schema):
+    page: dp.Col[str]
+
+
 class Label(dp.Schema):
     page: dp.Col[str]
     label: dp.Col[str]
@@ -115,6 +119,10 @@ def by_page(table):
     return table.limit_by(Visit.page, keys_per_user=2, rows_per_key=2)
 
 
+def grouped(table):
+    return by_page(table).group_by(Visit.page, PAGES)
+
+
 VALUES = {
     "count": lambda a, b: a.limit_rows(2).count(),
     "count_distinct": lambda a, b: a.limit_rows(2).count_distinct((Visit.page, Visit.seconds)),
@@ -132,6 +140,17 @@ VALUES = {
     "weigh_ends of ints": lambda a, b: a.limit_rows(1).weigh_ends(Visit.seconds.floor().clip(-2, 1)),
     "weigh_ends of one point": lambda a, b: a.limit_rows(1).weigh_ends(Visit.seconds.clip(0.1, 0.1)),
     "grouped weigh_ends": lambda a, b: by_page(a).group_by(Visit.page, PAGES, [SECONDS]).weigh_ends(SECONDS),
+    "grouped weigh_ends with nulls": lambda a, b: grouped(a).weigh_ends(SECONDS, nulls=True),
+    "grouped weigh_ends with a middle": lambda a, b: grouped(a).weigh_ends(Visit.seconds.clip(-1, 3), middle=True),
+    "grouped weigh_ends of every int": lambda a, b: grouped(a).weigh_ends(
+        Visit.seconds.to_int().clip(-(2**63), 2**63 - 1), middle=True, nulls=True
+    ),
+    "count_vector": lambda a, b: grouped(a).count_vector(),
+    "sum_vector": lambda a, b: grouped(a).sum_vector(Visit.user.clip(-1, 2) - 3),
+    "distinct_vector": lambda a, b: grouped(a).distinct_vector(Visit.seconds),
+    "distinct_vector of users": lambda a, b: grouped(a).distinct_vector((Visit.user, Visit.page)),
+    "count_by a public table": lambda a, b: by_page(a).count_by(Visit.page, dp.PublicTable({"page": PAGES}, Page)),
+    "sum_by a product": lambda a, b: by_page(a).sum_by((Visit.page, Visit.user), dp.product(PAGES, range(3)), SECONDS),
     "histogram": lambda a, b: a.limit_rows(2).histogram(SECONDS, 5),
     "sum_vectors": lambda a, b: a.limit_rows(2).sum_vectors(VECTOR, max_norm=1.1),
     "sum_vectors in L1": lambda a, b: a.limit_rows(2).sum_vectors(VECTOR, max_norm=1.1, norm=dp.L1),

@@ -16,6 +16,9 @@ import typedp as dp
 from tests.tables.expressions import COLUMNS, mismatches
 from tests.tables.pipelines import PAGES, TABLES, VALUES
 from tests.tables.samples import (
+    DATES,
+    FLOATS,
+    TEXTS,
     Mixed,
     Visit,
     evaluate,
@@ -27,6 +30,8 @@ from tests.tables.samples import (
     seeded,
     value_of,
 )
+from tests.tables.test_keys import FORMS, ROWS, expected_counts
+from typedp.primitives.tables.engines import spark_frame
 from typedp.primitives.tables.schema import fields
 from typedp.testing.running import drawing_from
 from typedp.testing.running import seeded as seeded_source
@@ -126,25 +131,38 @@ def both(spark):
     ]
 
 
-# Operators share their logic across engines. With the tests above, these reach every method of the Spark engine.
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("limit_by", "distinct", "concat", "flat_map", "flat_map of columns", "per_user", "join_public", "join"),
-        *("left join for users", "with_per_user", "per_user_and_key", "first_rows", "last_rows"),
-    ],
-)
+@pytest.mark.parametrize("name", TABLES)
 def test_both_engines_give_the_same_rows(both, name):
     in_cluster, local = (rows_of(TABLES[name](*tables)) for tables in both)
     assert in_cluster == local
 
 
-@pytest.mark.parametrize(
-    "name", ["count_distinct", "sum", "weigh_ends", "histogram", "sum_vectors in L1", "count_users_by"]
-)
+@pytest.mark.parametrize("name", VALUES)
 def test_both_engines_give_the_same_values(both, name):
     in_cluster, local = (value_of(VALUES[name](*tables)) for tables in both)
     assert in_cluster == local
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_each_form_of_keys(keyed_rows, name):
+    key, keys, listed = FORMS[name]
+    assert list(value_of(keyed_rows.count_by(key, keys)).items()) == expected_counts(key, listed)
+
+
+@pytest.fixture(scope="module")
+def keyed_rows(spark):
+    return on_spark(spark, ROWS)
+
+
+@pytest.mark.parametrize("most_sent", [10**6, 2], ids=["by a join", "by their ends"])
+def test_many_keys_come_as_columns(spark, monkeypatch, most_sent):
+    monkeypatch.setattr(spark_frame, "_MOST_AS_ROWS", 1)
+    monkeypatch.setattr(spark_frame, "_MOST_SENT", most_sent)
+    rows = every_pair()
+    tables = on_spark(spark, rows, Mixed), make(rows, Mixed)
+    for key, keys in [((Mixed.s, Mixed.b), dp.product(TEXTS, [None, True])), (Mixed.d, DATES), (Mixed.x, FLOATS[2:-1])]:
+        in_cluster, local = (value_of(table.sum_by(key, keys, Mixed.i.clip(-(2**63), 2**63))) for table in tables)
+        assert in_cluster == local and any(local.values())
 
 
 @dp.analysis(epsilon=1e6)

@@ -67,9 +67,12 @@ padded: ContextVar[bool] = ContextVar("typedp.padded", default=False)
 """Whether the run must hide how long its steps take."""
 
 
-def announced(step: str) -> AbstractContextManager[None]:
-    """Around a long step, so that a terminal can show its name. A padded run announces nothing."""
-    return nullcontext() if padded.get() else import_module("typedp.report.progress").spinner(step)
+def announced(step: str, *, patient: bool = False) -> AbstractContextManager[None]:
+    """Around a long step, so that a terminal can show its name. A padded run announces nothing.
+
+    A `patient` step is often short, and shows only once the work has gone on for a while.
+    """
+    return nullcontext() if padded.get() else import_module("typedp.report.progress").spinner(step, patient)
 
 
 def spending_stretch(name: str) -> Stretch:

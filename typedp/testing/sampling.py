@@ -70,7 +70,7 @@ def _lifted(call: Call, body: Callable[..., Any]) -> Callable[..., Any]:
         elif call.is_primitive:
             given.arguments.update({key: MAX_LIMIT for key in _ROW_LIMITS if type(given.arguments.get(key)) is int})
         if isinstance(data, Table | Groups) and (call.name in _SUMS or not call.is_primitive):
-            _lift_clips(data._rows if isinstance(data, Table) else data._totals._rows, given.arguments)
+            _lift_clips(data._rows if isinstance(data, Table) else data._totals.rows, given.arguments)
         return body(*given.args, **given.kwargs)
 
     return lifted

@@ -91,6 +91,10 @@ class Col(Generic[T, Of]):
     def _identity(self) -> str:
         return self._node.digest
 
+    def same_as(self, other: Col[object, Any]) -> bool:
+        """Whether the two were built in the same way. `==` compares rows, and gives a column."""
+        return self._node == other._node
+
     def __repr__(self) -> str:
         if self._node.op == "column":
             return f"{self._schema.__name__}.{self._node.settings[0]}"

@@ -37,10 +37,15 @@ class PublicTable(Generic[R]):
     def __repr__(self) -> str:
         return f"<PublicTable[{self._schema.__name__}]>"
 
+    def __len__(self) -> int:
+        ((size,),) = self._frame.totals([], [], None)
+        return int(size)
+
     @property
     def _identity(self) -> object:
         """For the digest of a run's arguments."""
-        return self._schema, self._frame.rows([field.name for field in self._fields])
+        listings = import_module("typedp.primitives.tables.engines.listings")
+        return self._schema, listings.digest(listings.columns_of(self._frame))
 
     def _beside(self, other: Frame) -> Frame:
         """The rows on the engine of `other`."""

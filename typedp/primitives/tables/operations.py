@@ -210,6 +210,10 @@ def presence(node: Expression) -> Expression:
     return choose(is_null(node), constant(0, "int"), constant(1, "int"))
 
 
+def is_presence(node: Expression) -> bool:
+    return node.op == "if" and node.operands[1:] == (constant(0, "int"), constant(1, "int"))
+
+
 def fold(combine: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
     """Combine neighbours pairwise, which keeps the tree shallow."""
     if len(items) == 1:

@@ -7,7 +7,7 @@ different keys, and at most `linf` of them share one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeAlias, final, overload
@@ -27,7 +27,8 @@ from typedp.primitives.tables import joins, operations, reshaping, totals
 from typedp.primitives.tables.columns import Clipped, Col
 from typedp.primitives.tables.groups import Groups, Unclipped
 from typedp.primitives.tables.joins import PublicTable
-from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
+from typedp.primitives.tables.keys import Key, KeyColumns
+from typedp.primitives.tables.public_keys import KeyValues, PublicKeys
 from typedp.primitives.tables.recipes import Assignment, Expansion, Summary
 from typedp.primitives.tables.rows import RawRows, whole_limit
 from typedp.primitives.tables.schema import Schema
@@ -209,28 +210,27 @@ class Table(Private, Generic[R, Rows]):
         return totals.weigh_ends(self._rows, values)
 
     @primitive
-    def count_by(self, key: Key[K, R], keys: Iterable[K]) -> Sensitive[dict[K, int], Bounded[_CountsBy]]:
+    def count_by(self, key: Key[Found, R], keys: KeyValues[Found]) -> Sensitive[dict[Found, int], Bounded[_CountsBy]]:
         """The count for each public key. Why: the keys are distinct, so a row is in at most one cell."""
         return totals.KeyedTotals(self._rows, PublicKeys(key, keys, self._rows.schema), []).count()
 
     @overload
     def sum_by(
-        self, key: Key[K, R], keys: Iterable[K], values: Clipped[Num, str, R]
-    ) -> Sensitive[dict[K, Num], Bounded[_SumsBy]]: ...
+        self, key: Key[Found, R], keys: KeyValues[Found], values: Clipped[Num, str, R]
+    ) -> Sensitive[dict[Found, Num], Bounded[_SumsBy]]: ...
     @overload
     def sum_by(
-        self, key: Key[K, R], keys: Iterable[K], values: Col[Num, R]
-    ) -> Unbounded[Sensitive[dict[K, Num], Any], Unclipped]: ...
+        self, key: Key[Found, R], keys: KeyValues[Found], values: Col[Num, R]
+    ) -> Unbounded[Sensitive[dict[Found, Num], Any], Unclipped]: ...
     @primitive
-    def sum_by(self, key: Key[K, R], keys: Iterable[K], values: Col[float, R]) -> Any:
+    def sum_by(self, key: Key[Found, R], keys: KeyValues[Found], values: Col[float, R]) -> Any:
         """The sum for each public key. Why: a row moves one cell, by at most the bound of `values`."""
-        cells, _ = self._rows.clipped(values)._cells()
-        return totals.KeyedTotals(self._rows, PublicKeys(key, keys, self._rows.schema), [cells]).add_up(values)
+        return totals.KeyedTotals(self._rows, PublicKeys(key, keys, self._rows.schema), []).add_up(values)
 
     @primitive
     def group_by(
-        self, key: Key[K, R], keys: Iterable[K], values: Sequence[Clipped[float, str, R]] = ()
-    ) -> Groups[K, R, Bounded[_CountsBy]]:
+        self, key: Key[Found, R], keys: KeyValues[Found], values: Sequence[Clipped[float, str, R]] = ()
+    ) -> Groups[Found, R, Bounded[_CountsBy]]:
         """In one pass: each key's count, and the sum and non-null count of each of `values`. Why: see `Groups`."""
         clipped = [self._rows.clipped(column) for column in values]
         planned = [node for column in clipped for node in (column._cells()[0], operations.presence(column._node))]
@@ -271,8 +271,8 @@ class Table(Private, Generic[R, Rows]):
 
     @primitive
     def partition(
-        self, key: Key[K, R], keys: Iterable[K]
-    ) -> Partition[K, R, Bounded[Literal["self.linf(key); parts = self.parts(key)"]]]:
+        self, key: Key[Found, R], keys: KeyValues[Found]
+    ) -> Partition[Found, R, Bounded[Literal["self.linf(key); parts = self.parts(key)"]]]:
         """One table for each public key. Why: the keys are distinct, so a row is in at most one part."""
         return Partition(self._rows, PublicKeys(key, keys, self._rows.schema))
 

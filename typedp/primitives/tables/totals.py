@@ -2,23 +2,30 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typedp.algebra.amounts import whole
+from typedp.core.cells import as_array
 from typedp.core.sensitive import Sensitive, mapping, scalar, vector
 from typedp.primitives.tables import grids, operations
 from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.columns import Clipped
-from typedp.primitives.tables.expressions import Expression
-from typedp.primitives.tables.keys import KeyColumns, PublicKeys
+from typedp.primitives.tables.engines.frame import Frame
+from typedp.primitives.tables.expressions import Expression, constant
+from typedp.primitives.tables.keys import KeyColumns
+from typedp.primitives.tables.public_keys import PublicKeys
 from typedp.primitives.tables.rows import USER, RawRows, all_present
 
 Total = Sensitive[Any, Any, Any]
+Cells = NDArray[Any]
 
 MAX_BINS: Final = 2**24
 _WEIGHT_STEPS: Final = 2**20
+_POSITIONS: Final = 2**30
 
 
 def count(rows: RawRows) -> Total:
@@ -40,7 +47,7 @@ def add_up(rows: RawRows, values: object) -> Total:
 def weigh_ends(rows: RawRows, values: object) -> Total:
     cells, _ = rows.clipped(values)._cells()
     size, total = rows.frame.count_and_sum(cells)
-    return _end_weights(cells, [size], [total], rows.monotone)
+    return _weights(cells, as_array([size]), [as_array([total])], None, rows.monotone)
 
 
 def add_vectors(rows: RawRows, values: Sequence[object], max_norm: Fraction, norm: int) -> Total:
@@ -64,71 +71,117 @@ def count_users(rows: RawRows) -> Total:
 
 def count_users_by(rows: RawRows, keys: PublicKeys) -> Total:
     pairs = rows.frame.project(keys.key.columns | rows.hidden).group([*keys.key.columns, USER], {})
-    (counts,) = _align(keys, pairs.totals([*keys.key.references.values()], [], keys.wanted()), 1)
+    (counts,) = _aligned(pairs, keys, [*keys.key.references.values()], [])
     return mapping(keys.values, counts, monotone=True)
 
 
 class KeyedTotals:
-    """Totals for each public key. The count and the sums of `planned` take one pass together."""
+    """Totals for each public key. The count and the sums of `planned` take one pass together, when first needed."""
 
     def __init__(self, rows: RawRows, keys: PublicKeys, planned: Sequence[Expression]) -> None:
-        self._rows = rows
-        self._keys = keys
-        self._sums: dict[Expression, list[int]] = {}
-        self._counts = self._scan(list(dict.fromkeys(planned)))
+        self.rows = rows
+        self.keys = keys
+        self._planned = planned
+        self._found: dict[Expression | None, Cells] = {}
+        self._occupied: dict[Expression, list[Cells]] = {}
 
-    def count(self) -> Total:
-        return mapping(self._keys.values, self._counts, monotone=self._rows.monotone)
+    def _cells(self, node: Expression | None, grid: Fraction | None, monotone: bool, keyed: bool) -> Total:
+        """A vector in the order of the keys, or a mapping if `keyed`."""
+        (cells,) = self._sums(node)
+        if keyed:
+            return mapping(self._key_tuple, cells, grid, monotone=monotone)
+        return vector(cells, grid, monotone=monotone)
+
+    @cached_property
+    def _key_tuple(self) -> tuple[Any, ...]:
+        return tuple(self.keys.values)
+
+    def count(self, *, keyed: bool = True) -> Total:
+        return self._cells(None, None, self.rows.monotone, keyed)
 
     def count_present(self, values: object) -> Total:
-        return mapping(self._keys.values, self._present(self._rows.expression(values)), monotone=self._rows.monotone)
+        return self._cells(operations.presence(self.rows.expression(values)), None, self.rows.monotone, True)
 
-    def add_up(self, values: object) -> Total:
-        clipped: Clipped[Any, str, Any] = self._rows.clipped(values)
+    def count_distinct(self, values: KeyColumns) -> Total:
+        key = self.keys.key
+        present = self.rows.frame.project(key.columns | values.columns).filter(all_present(values.references))
+        (counts,) = _aligned(
+            present.group([*key.columns, *values.columns], {}), self.keys, [*key.references.values()], []
+        )
+        return vector(counts, monotone=self.rows.monotone)
+
+    def add_up(self, values: object, *, keyed: bool = True) -> Total:
+        clipped: Clipped[Any, str, Any] = self.rows.clipped(values)
         cells, grid = clipped._cells()
-        return mapping(self._keys.values, self._sum(cells), grid, monotone=self._rows.monotone and clipped.low >= 0)
+        grid = grid if keyed else grid or Fraction(1)
+        return self._cells(cells, grid, self.rows.monotone and clipped.low >= 0, keyed)
 
-    def weigh_ends(self, values: object) -> Total:
-        clipped = self._rows.clipped(values)
+    def weigh_ends(self, values: object, *, middle: bool, nulls: bool) -> Total:
+        clipped = self.rows.clipped(values)
         cells, _ = clipped._cells()
-        return _end_weights(cells, self._present(clipped._node), self._sum(cells), self._rows.monotone)
+        summed = _position_and_square(cells) if middle else [cells]
+        sizes, present, *sums = self._sums(None, operations.presence(clipped._node), *summed)
+        return _weights(summed[0], present, sums, sizes - present if nulls else None, self.rows.monotone)
 
-    def _present(self, node: Expression) -> list[int]:
-        return self._sum(operations.presence(node))
+    def occupied_bins(self, values: object, bins: int) -> list[Cells]:
+        """The key's position, the bin and the count, for each bin of `histogram` that holds rows of a key."""
+        node = grids.bin_of(self.rows.clipped(values)._limited, bins)
+        if node not in self._occupied:
+            present = self.rows.frame.filter(operations.is_present(node))
+            self._occupied[node] = present.totals_at(self.keys.values._listing, [*self.keys.key.nodes, node], [])
+        return self._occupied[node]
 
-    def _sum(self, cells: Expression) -> list[int]:
-        if cells not in self._sums:
-            self._scan([cells])
-        return self._sums[cells]
-
-    def _scan(self, values: Sequence[Expression]) -> list[int]:
-        groups = self._rows.frame.totals(self._keys.key.nodes, values, self._keys.wanted())
-        counts, *sums = _align(self._keys, groups, 1 + len(values))
-        self._sums.update(zip(values, sums, strict=True))
-        return counts
+    def _sums(self, *wanted: Expression | None) -> list[Cells]:
+        """None stands for the count."""
+        if any(node not in self._found for node in wanted):
+            nodes = [node for node in dict.fromkeys([*self._planned, *wanted]) if node and node not in self._found]
+            found = _aligned(self.rows.frame, self.keys, self.keys.key.nodes, nodes)
+            self._found |= zip([None, *nodes], found, strict=True)
+        return [self._found[node] for node in wanted]
 
 
-def _end_weights(cells: Expression, counts: Sequence[int], sums: Sequence[int], monotone: bool) -> Total:
-    """For each count and sum of `cells`: the weight at the low end, then the weight at the high end.
+def _position_and_square(cells: Expression) -> list[Expression]:
+    """An int a from 0 to w = 2**30 that rises with `cells`, and a**2 / w rounded up."""
+    low, high = grids.ends_of(cells)
+    offset = operations.arithmetic("subtract", cells, constant(low, "int")) if high - low < 2**63 else cells
+    share = operations.real("divide", offset, constant(float(max(high - low, 1)), "float"))
+    start = 0.0 if high - low < 2**63 else low / (high - low)
+    share = operations.real("subtract", share, constant(start, "float"))
+    position = Expression("steps", "int", share, settings=(0.0, 1.0, float(_POSITIONS)))
+    square = Expression("small_multiply", "int", position, position)
+    raised = Expression("small_add", "int", square, constant(_POSITIONS - 1, "int"))
+    return [position, operations.floor_divide(raised, constant(_POSITIONS, "int"))]
 
-    Why: a row's cell c lies between the ends' cells l and h, so it adds h - c >= 0 and c - l >= 0, which make up
-    h - l, and the grid makes that 1. Where l = h, it adds 1 at the low end.
+
+def _weights(cells: Expression, counts: Cells, sums: Sequence[Cells], nulls: Cells | None, monotone: bool) -> Total:
+    """For each count, with its sum of `cells` and perhaps of their squares: weights at the ends and in the middle.
+
+    Why a row adds at least 0 to each and 1 in all: its cell is a above the low end's, with 0 <= a <= w, and the grid
+    makes w into 1. It adds (w - a, a), or with its square s, (w - 2a + s, 2a - 2s, s). There s is a**2 / w rounded up,
+    so s <= a, and s >= 2a - w since (w - a)**2 >= 0. A null adds w to a cell of its own, or nothing.
     """
     low, high = grids.ends_of(cells)
     width = max(high - low, 1)
     # On a coarse grid, the noise would be coarse too.
     finer = max(_WEIGHT_STEPS // width, 1)
-    at_high = [total - count * low for count, total in zip(counts, sums, strict=True)]
-    pairs = [(count * width - upper, upper) for count, upper in zip(counts, at_high, strict=True)]
-    return vector([cell * finer for pair in pairs for cell in pair], Fraction(1, width * finer), monotone=monotone)
+    most = max(int(part.max(initial=1)) for part in (counts, nulls) if part is not None)
+    exact = np.int64 if most * max(abs(low), abs(high), width) * finer < 2**60 else object
+    counts, first, *square = (part.astype(exact, copy=False) for part in (counts, *sums))
+    above = first - counts * low
+    parts = [counts * width - above, above]
+    if square:
+        parts = [parts[0] - above + square[0], 2 * (above - square[0]), square[0]]
+    if nulls is not None:
+        parts.append(nulls.astype(exact, copy=False) * width)
+    return vector(np.stack(parts, axis=1).ravel() * finer, Fraction(1, width * finer), monotone=monotone)
 
 
-def _align(keys: PublicKeys, groups: Sequence[tuple[Any, ...]], totals: int) -> list[list[int]]:
-    """Each kind of total in the order of the public keys, with 0 for an absent key."""
-    width = len(keys.key.nodes)
-    aligned = [[0] * len(keys.values) for _ in range(totals)]
-    for group in groups:
-        if (position := keys.positions.get(group[:width])) is not None:
-            for cells, total in zip(aligned, group[width:], strict=True):
-                cells[position] = total
+def _aligned(frame: Frame, keys: PublicKeys, nodes: Sequence[Expression], values: Sequence[Expression]) -> list[Cells]:
+    """The count and each sum in the order of the public keys, with 0 for an absent key."""
+    if not (size := len(keys.values)):
+        return [np.zeros(0, np.int64)] * (1 + len(values))
+    places, *found = frame.totals_at(keys.values._listing, nodes, values)
+    aligned = [np.zeros(size, column.dtype) for column in found]
+    for cells, column in zip(aligned, found, strict=True):
+        cells[places] = column
     return aligned

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, final
+from collections.abc import Sequence
+from typing import Any, Generic, Literal, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypeVar
 
 from typedp.algebra.amounts import Amount
 from typedp.contracts.norms import L2, LInf
@@ -19,17 +20,18 @@ from typedp.primitives.tables import joins, limits, reshaping, totals
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.groups import Groups
 from typedp.primitives.tables.joins import PublicTable
-from typedp.primitives.tables.keys import Key, KeyColumns, PublicKeys
+from typedp.primitives.tables.keys import Key, KeyColumns
+from typedp.primitives.tables.public_keys import KeyValues, PublicKeys
 from typedp.primitives.tables.recipes import Assignment, Expansion, Summary
 from typedp.primitives.tables.rows import MAX_LIMIT, USER, RawRows, whole_limit
 from typedp.primitives.tables.schema import Schema
 from typedp.primitives.tables.table import Partition, Sample, Table
 
-K = TypeVar("K")
 Num = TypeVar("Num", int, float)
 R = TypeVar("R", bound=Schema)
 S = TypeVar("S", bound=Schema)
 Into = TypeVar("Into", bound=Schema)
+Found = TypeVar("Found", default=tuple[Any, ...])
 
 _LimitedBy: TypeAlias = Literal[
     "keys_per_user * rows_per_key; by = key; parts = keys_per_user; linf = rows_per_key; "
@@ -180,7 +182,9 @@ class UserTable(Private, Generic[R]):
         return totals.count_users(self._rows)
 
     @primitive
-    def count_users_by(self, key: Key[K, R], keys: Iterable[K]) -> Sensitive[dict[K, int], Bounded[Literal["1"]], LInf]:
+    def count_users_by(
+        self, key: Key[Found, R], keys: KeyValues[Found]
+    ) -> Sensitive[dict[Found, int], Bounded[Literal["1"]], LInf]:
         """How many users have each key. Why L∞ only: a user may be in every cell, but only once in each."""
         return totals.count_users_by(self._rows, PublicKeys(key, keys, self._rows.schema))
 
@@ -203,19 +207,21 @@ class UserTable(Private, Generic[R]):
         raise NotImplementedError
 
     @primitive
-    def count_by(self, key: Key[K, R], keys: Iterable[K]) -> Unbounded[Sensitive[dict[K, int], Any], _Unlimited]:
+    def count_by(
+        self, key: Key[Found, R], keys: KeyValues[Found]
+    ) -> Unbounded[Sensitive[dict[Found, int], Any], _Unlimited]:
         raise NotImplementedError
 
     @primitive
     def sum_by(
-        self, key: Key[K, R], keys: Iterable[K], values: Col[Num, R]
-    ) -> Unbounded[Sensitive[dict[K, Num], Any], _Unlimited]:
+        self, key: Key[Found, R], keys: KeyValues[Found], values: Col[Num, R]
+    ) -> Unbounded[Sensitive[dict[Found, Num], Any], _Unlimited]:
         raise NotImplementedError
 
     @primitive
     def group_by(
-        self, key: Key[K, R], keys: Iterable[K], values: Sequence[Col[float, R]] = ()
-    ) -> Unbounded[Groups[K, R, Any], _Unlimited]:
+        self, key: Key[Found, R], keys: KeyValues[Found], values: Sequence[Col[float, R]] = ()
+    ) -> Unbounded[Groups[Found, R, Any], _Unlimited]:
         raise NotImplementedError
 
     @primitive
@@ -229,7 +235,7 @@ class UserTable(Private, Generic[R]):
         raise NotImplementedError
 
     @primitive
-    def partition(self, key: Key[K, R], keys: Iterable[K]) -> Unbounded[Partition[K, R, Any], _Unlimited]:
+    def partition(self, key: Key[Found, R], keys: KeyValues[Found]) -> Unbounded[Partition[Found, R, Any], _Unlimited]:
         raise NotImplementedError
 
     @primitive

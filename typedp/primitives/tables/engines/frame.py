@@ -4,15 +4,22 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Final, NamedTuple, Protocol, TypeAlias
 
+from numpy.typing import NDArray
+
 from typedp.primitives.tables.ball import Ball
 from typedp.primitives.tables.expressions import Expression
 from typedp.primitives.tables.kinds import Kind
 
 Row: TypeAlias = tuple[Any, ...]
+Listing: TypeAlias = Sequence[Sequence[Any]]
+"""Public keys as a product. A factor is one or more columns of stored values: ranges, sequences or polars series."""
 
 # A schema's columns never start with an underscore.
 POSITION: Final = "_position"
 SIZE: Final = "_size"
+
+READING: Final = "Going through the rows"
+"""What a terminal shows meanwhile."""
 
 
 class Filters(NamedTuple):
@@ -90,7 +97,15 @@ class Frame(Protocol):
         """For each group: its keys, its number of rows, and the exact sum of each int value. One pass.
 
         Without keys there is exactly one group. `wanted` lists the values that matter for each key, and
-        groups with other values may be left out. With `wanted`, a group may also be empty.
+        groups with other values may be left out.
+        """
+
+    def totals_at(
+        self, listing: Listing, keys: Sequence[Expression], values: Sequence[Expression]
+    ) -> list[NDArray[Any]]:
+        """`totals` as columns of integers, for the groups that are listed, with their positions in place of their keys.
+
+        Keys beyond the listing's columns are ints without nulls, and stay. A group may be empty. No factor is.
         """
 
     def rows(self, names: Sequence[str]) -> list[Row]:

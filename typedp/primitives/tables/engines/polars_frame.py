@@ -9,17 +9,20 @@ from typing import Any, Final
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from typedp.core.scope import announced
 from typedp.noise import bernoulli
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.ball import Ball
-from typedp.primitives.tables.engines import kernels
-from typedp.primitives.tables.engines.frame import POSITION, SIZE, Filters, Frame, Row
+from typedp.primitives.tables.engines import kernels, listings
+from typedp.primitives.tables.engines.frame import POSITION, READING, SIZE, Filters, Frame, Listing, Row
 from typedp.primitives.tables.engines.polars_expressions import REPEATING, STORAGE, translate
 from typedp.primitives.tables.expressions import Expression, compile_in_stages
 from typedp.primitives.tables.kinds import CALENDAR_RANGE, Kind
 from typedp.primitives.tables.schema import Field
 
+_MOST_LOOKED_UP: Final = 10_000_000
 _AGGREGATES: Final[dict[str, Callable[[pl.Expr], pl.Expr]]] = {
     "count": lambda column: column.is_not_null().cast(pl.Int64).sum(),
     "count_distinct": lambda column: column.drop_nulls().n_unique().cast(pl.Int64),
@@ -53,13 +56,32 @@ def _held(rows: pl.DataFrame) -> PolarsFrame:
 
 
 def _collect(plan: pl.LazyFrame) -> pl.DataFrame:
-    return plan.collect(engine="streaming")
+    with announced(READING, patient=True):
+        return plan.collect(engine="streaming")
 
 
-def _is_narrow(key: Expression, wanted: Sequence[Any]) -> bool:
-    """Whether the wanted keys are ints that lie close together."""
-    is_int = STORAGE[key.kind] is pl.Int64 and bool(wanted) and None not in wanted
-    return is_int and max(wanted) - min(wanted) < kernels.WIDEST_RANGE
+def _narrow_range(key: Expression, wanted: Any) -> range | None:
+    """A short range that holds the wanted keys, if they are ints that lie close together."""
+    if STORAGE[key.kind] is not pl.Int64 or len(wanted) > kernels.WIDEST_RANGE:
+        return None
+    known = list(wanted)
+    return (
+        None if None in known or max(known) - min(known) >= kernels.WIDEST_RANGE else range(min(known), max(known) + 1)
+    )
+
+
+def _among(column: pl.Expr, kind: Kind, wanted: Any) -> pl.Expr:
+    """True for each wanted value, and perhaps for others."""
+    known = listings.distinct(wanted, kind, _MOST_LOOKED_UP)
+    if isinstance(known, tuple):
+        low, high = (pl.lit(end, STORAGE[kind]) for end in known)
+        return column.is_between(low, high) | column.is_null()
+    return column.is_in(known.implode()) | column.is_null()
+
+
+def _exact_sum(name: str, values: Expression) -> pl.Expr:
+    """128 bits take much longer than 64, which are enough for a sum of zeros and ones."""
+    return (pl.col(name) if operations.is_presence(values) else pl.col(name).cast(pl.Int128)).sum()
 
 
 class PolarsFrame:
@@ -123,7 +145,9 @@ class PolarsFrame:
         self, within: Sequence[str], order: Sequence[str], *, dense: bool, descending: Container[str] = ()
     ) -> Frame:
         names = list(dict.fromkeys([*within, *order]))
-        rows = _collect(self._plan).sort(names, descending=[name in descending for name in names])
+        rows = _collect(self._plan)
+        with announced("Sorting rows", patient=True):
+            rows = rows.sort(names, descending=[name in descending for name in names])
         step = pl.struct(names).rle_id() if dense else pl.int_range(pl.len())
         rows = rows.with_columns(step.cast(pl.Int64).alias(POSITION), _group=pl.struct(within).rle_id())
         first, last = pl.col(POSITION).first().over("_group"), pl.col(POSITION).last().over("_group")
@@ -141,7 +165,8 @@ class PolarsFrame:
 
     def sample(self, rate: Fraction) -> Frame:
         batches = [_collect(self._plan)] if self._in_memory else self._plan.collect_batches(engine="streaming")
-        kept = [batch.filter(pl.Series(bernoulli(rate, batch.height), dtype=pl.Boolean)) for batch in batches]
+        with announced(READING, patient=True):
+            kept = [batch.filter(pl.Series(bernoulli(rate, batch.height), dtype=pl.Boolean)) for batch in batches]
         return _held(pl.concat([self._plan.clear().collect(), *kept]))
 
     def keep(self) -> Frame:
@@ -171,34 +196,40 @@ class PolarsFrame:
         plan = self._select({f"_value{i}": operations.unguarded(value) for i, value in enumerate(values)})
         total = np.zeros(len(values), dtype=object)
         rows = max(kernels.BLOCK // len(values), 2048)
-        for batch in plan.collect_batches(maintain_order=False, engine="streaming"):
-            columns = [column.to_numpy() for column in batch]
-            for start in range(0, batch.height, rows):
-                block = np.array([column[start : start + rows] for column in columns])
-                total += ball.cells_of_array(block).sum(axis=1).astype(object)
+        with announced(READING, patient=True):
+            for batch in plan.collect_batches(maintain_order=False, engine="streaming"):
+                columns = [column.to_numpy() for column in batch]
+                for start in range(0, batch.height, rows):
+                    block = np.array([column[start : start + rows] for column in columns])
+                    total += ball.cells_of_array(block).sum(axis=1).astype(object)
         return list(total)
 
     def totals(
         self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Sequence[Any]] | None
     ) -> list[Row]:
-        if self._in_memory and len(keys) == 1 and not values and wanted and _is_narrow(keys[0], wanted[0]):
-            low, high = min(wanted[0]), max(wanted[0])
-            counts = kernels.count_range(self._present_values(keys[0]), low, high, pl.thread_pool_size())
-            return list(enumerate(counts, start=low))
+        return self._groups(keys, values, wanted or ()).rows()
+
+    def totals_at(
+        self, listing: Listing, keys: Sequence[Expression], values: Sequence[Expression]
+    ) -> list[NDArray[Any]]:
+        wanted = [column for factor in listing for column in factor]
+        if self._in_memory and len(keys) == 1 and not values and (span := _narrow_range(keys[0], wanted[0])):
+            counts = kernels.count_range(self._present_values(keys[0]), span[0], span[-1], pl.thread_pool_size())
+            groups = pl.DataFrame({"_key": listings.series_of(span, "int"), "_size": counts})
+        else:
+            groups = self._groups(keys, values, wanted)
+        return listings.placed(groups, listing, [key.kind for key in keys])
+
+    def _groups(self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Any]) -> pl.DataFrame:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
         value_columns = {f"_value{i}": value for i, value in enumerate(values)}
         plan = self._select(key_columns | value_columns) if keys or values else self._plan
         plan = plan.with_columns(_one=pl.lit(1, pl.Int64))  # pl.len() has 32 bits
-        sums = [pl.col("_one").sum(), *(pl.col(name).cast(pl.Int128).sum() for name in value_columns)]
-        if not keys:
-            return _collect(plan.select(sums)).rows()
-        tests = [
-            pl.col(name).is_in(pl.Series(known, dtype=STORAGE[key.kind]).implode(), nulls_equal=True)
-            for (name, key), known in zip(key_columns.items(), wanted or (), strict=False)
-        ]
-        # Filtering first bounds the memory for a file. Filtering last is faster.
-        groups = _collect((plan if self._in_memory else plan.filter(True, *tests)).group_by(*key_columns).agg(sums))
-        return groups.filter(True, *tests).rows()
+        sums = [pl.col("_one").sum(), *(_exact_sum(name, node) for name, node in value_columns.items())]
+        if not self._in_memory:  # filtering first is slower, but bounds the memory for a file
+            for (name, key), listed in zip(key_columns.items(), wanted, strict=False):
+                plan = plan.filter(_among(pl.col(name), key.kind, listed))
+        return _collect(plan.group_by(*key_columns).agg(sums) if keys else plan.select(sums))
 
     def rows(self, names: Sequence[str]) -> list[Row]:
         return _collect(self._plan.select(names)).rows()

@@ -11,17 +11,24 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Final
 
+import polars as pl
+from numpy.typing import NDArray
 from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, functions, is_remote
 
+from typedp.core.scope import announced
 from typedp.noise import source
 from typedp.primitives.tables import operations
 from typedp.primitives.tables.ball import Ball
-from typedp.primitives.tables.engines.frame import POSITION, SIZE, Filters, Frame, Row
-from typedp.primitives.tables.engines.spark_expressions import REPEATING, STORAGE, identifier, is_in, translate
+from typedp.primitives.tables.engines import listings
+from typedp.primitives.tables.engines.frame import POSITION, READING, SIZE, Filters, Frame, Listing, Row
+from typedp.primitives.tables.engines.polars_expressions import STORAGE as LOCAL_STORAGE
+from typedp.primitives.tables.engines.spark_expressions import REPEATING, STORAGE, identifier, is_in, literal, translate
 from typedp.primitives.tables.expressions import Expression, compile_in_stages
 from typedp.primitives.tables.kinds import Kind
 
+_MOST_AS_ROWS: Final = 10_000  # more keys are too many to write in SQL, or to collect one by one
+_MOST_SENT: Final = 1_000_000
 # 38 digits hold the sum of 10**19 ints.
 _EXACT_SUM: Final = "coalesce(sum(CAST({0} AS DECIMAL(28, 0))), 0)"
 _AGGREGATES: Final = {
@@ -86,7 +93,7 @@ _SILENCE: Final = _Silence()
 
 
 def _collect(plan: DataFrame) -> list[Any]:
-    with _SILENCE.around(plan):
+    with _SILENCE.around(plan), announced(READING, patient=True):
         return plan.collect()
 
 
@@ -197,14 +204,41 @@ class SparkFrame:
     def totals(
         self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Sequence[Any]] | None
     ) -> list[Row]:
+        groups = _collect(self._groups(keys, values, wanted or ()))
+        return [(*row[: len(keys)], *map(int, row[len(keys) :])) for row in groups]
+
+    def totals_at(
+        self, listing: Listing, keys: Sequence[Expression], values: Sequence[Expression]
+    ) -> list[NDArray[Any]]:
+        wanted, kinds = [column for factor in listing for column in factor], [key.kind for key in keys]
+        types: list[Any] = [*(LOCAL_STORAGE[kind] for kind in kinds), *[pl.Int128] * (1 + len(values))]
+        layout = {f"_column{place}": dtype for place, dtype in enumerate(types)}
+        if math.prod(len(factor[0]) for factor in listing) <= _MOST_AS_ROWS:
+            groups = pl.DataFrame(self.totals(keys, values, wanted), layout, orient="row")
+        else:
+            plan = self._groups(keys, values, wanted).toDF(*layout)
+            with _SILENCE.around(plan), announced(READING, patient=True):
+                groups = pl.DataFrame(plan.toArrow()).cast(pl.Schema(layout))
+        return listings.placed(groups, listing, kinds)
+
+    def _groups(self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Any]) -> DataFrame:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
         value_columns = {f"_value{i}": value for i, value in enumerate(values)}
         plan = self._select(key_columns | value_columns) if keys or values else self._plan
-        for (name, key), known in zip(key_columns.items(), wanted or (), strict=False):
-            plan = plan.where(f"{is_in(identifier(name), key.kind, known)} OR {identifier(name)} IS NULL")
+        for (name, key), known in zip(key_columns.items(), wanted, strict=False):
+            plan = self._among(plan, name, key.kind, known)
         sums = ["count(1)", *(_EXACT_SUM.format(identifier(name)) for name in value_columns)]
-        groups = plan.groupBy(*map(identifier, key_columns)).agg(*map(functions.expr, sums))
-        return [(*row[: len(keys)], *map(int, row[len(keys) :])) for row in _collect(groups)]
+        return plan.groupBy(*map(identifier, key_columns)).agg(*map(functions.expr, sums))
+
+    def _among(self, plan: DataFrame, name: str, kind: Kind, wanted: Any) -> DataFrame:
+        """Drops rows whose key is not wanted, so that their groups do not come to the driver. Some may stay."""
+        column, known = identifier(name), listings.distinct(wanted, kind, _MOST_SENT)
+        if isinstance(known, tuple):
+            return plan.where(f"{column} BETWEEN {literal(known[0])} AND {literal(known[1])} OR {column} IS NULL")
+        if len(known) <= _MOST_AS_ROWS:
+            return plan.where(f"{is_in(column, kind, known.to_list())} OR {column} IS NULL")
+        listed: Any = self.beside([(value,) for value in (None, *known)], {"_wanted": kind})
+        return plan.join(listed._plan, functions.expr(f"{column} <=> {identifier('_wanted')}"), "left_semi")
 
     def rows(self, names: Sequence[str]) -> list[Row]:
         return [tuple(row) for row in _collect(self._plan.selectExpr(*map(identifier, names)))]
