@@ -24,6 +24,9 @@ EXCEPTIONS = {
     # It shows the exact results of the files that --sample declares public.
     *(("typedp.cli.plan", f"typedp.testing.{name}") for name in ("planning.plan", "planning.prepared_plan")),
     ("typedp.cli.plan", "typedp.testing.sampling.Sampled"),
+    # They read syntax trees, and compare the project's functions and constants with a lock.
+    *((f"typedp.locks.{module}", "getattr") for module in ("definitions", "running")),
+    *(("typedp.locks.running", name) for name in ("vars", "__dict__")),
     # It takes only the classes, for their aliases.
     ("typedp.erased", "typedp.core.sensitive"),
     ("typedp.erased", "typedp.primitives.tables.table"),

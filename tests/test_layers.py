@@ -9,13 +9,14 @@ from tests.boundary import LIBRARY, ROOT, imports
 
 LAYERS = [
     *("former_names", "verdicts", "algebra", "accuracy", "contracts", "noise", "core", "primitives", "loading"),
-    *("stats", "learn", "graphs", "untrusted", "testing", "report", "erased", "cli"),
+    *("stats", "learn", "graphs", "untrusted", "testing", "locks", "report", "erased", "cli"),
 ]
 UPWARD = {
     # Each is imported by name at the moment of use, and gets no private value.
     ("scope.py", "typedp.report.progress"),
     ("ledger_file.py", "typedp.report.progress"),
     *(("ledger.py", f"typedp.report.{name}") for name in ("kept", "outputs")),
+    ("budget.py", "typedp.locks.running"),
     ("receipt.py", "typedp.report.receipts"),
     ("joins.py", "typedp.loading.tables.frames"),  # reads a PublicTable
     # The text of released tables.

@@ -15,7 +15,7 @@ MEANINGS: dict[Code, str] = {
     "dp-sensitivity": "The bound is infinite, too large, or in the wrong norm",
     "dp-scope": "Spending, private data or a budget in the wrong place",
     "dp-unchecked": "Code that the checker cannot see, or was told to ignore",
-    "dp-policy": "An analysis or mechanism that the project's policy does not allow",
+    "dp-policy": "Something that the project's policy or lock does not allow",
     "dp-argument": "A call that is certain to fail, after the run has been charged",
 }
 
@@ -44,6 +44,16 @@ class Diagnostic:
     severity: Literal["error", "note"] = "error"
 
 
+class ProvedRelease(NamedTuple):
+    """A call that spends, as the proof saw it. The amounts are text, and may be formulas."""
+
+    span: Span
+    mechanism: str
+    bound: str
+    cost: str
+    times: str
+
+
 @dataclass(frozen=True)
 class Verdict:
     """One function whose body was verified, or one user-written mechanism, which is trusted."""
@@ -63,6 +73,7 @@ class Verdict:
     """Each constant that the proof read, by the dotted name that the function uses, with its value as text."""
     users: tuple[str, ...] = ()
     """The user columns that the schemas of its UserTable parameters declare, as in "Visit.patient"."""
+    releases: tuple[ProvedRelease, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,22 @@ class PublicUse:
     """The text, or the expression if the source does not spell the text out."""
 
 
+class MadeBudget(NamedTuple):
+    file: str
+    span: Span
+    limit: str | None
+    """None if it is no constant."""
+    has_ledger: bool
+
+
+class StartedRun(NamedTuple):
+    """A call of `Budget.run`, with the places of its public arguments."""
+
+    file: str
+    span: Span
+    public: tuple[Span, ...]
+
+
 @dataclass
 class Outcome:
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -100,6 +127,8 @@ class Outcome:
     files: int = 0
     uses: list[Use] = field(default_factory=list)
     declarations: list[PublicUse] = field(default_factory=list)
+    budgets: list[MadeBudget] = field(default_factory=list)
+    runs: list[StartedRun] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Diagnostic]:

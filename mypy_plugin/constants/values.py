@@ -176,11 +176,14 @@ def is_plain(value: object) -> bool:
 
 
 def shown(value: object) -> str:
-    """Text that is the same in each run, and differs where the known parts of two values differ."""
+    """Python text that is the same in each run, and differs where the known parts of two values differ.
+
+    A budget with a lock compares it with the value at run time.
+    """
     if isinstance(value, Frozen | Row):
         return f"{value.cls.name}({', '.join(f'{name}={shown(part)}' for name, part in value.fields.items())})"
     if isinstance(value, Member):
-        return f"<{value.fields['name']}: {shown(value.fields['value'])}>"
+        return f"member(name={value.fields['name']!r}, value={shown(value.fields['value'])})"
     if isinstance(value, Enumeration):
         return shown(value.members or list(value.by_name.values()))
     if isinstance(value, dict):

@@ -19,6 +19,7 @@ from .. import names
 from ..constants.modules import is_installed
 from ..mypy_api.building import Build, BuildSource, run_mypy
 from ..mypy_api.checker import diagnostic_of
+from .budgets import find_budgets, find_runs
 from .inventory import Definition, Inventory, take_inventory
 from .layout import InventoryOf, Program, Roots, locate, programs
 from .replacements import replacements
@@ -45,6 +46,7 @@ def check(files: Sequence[str], *, cache: bool = True) -> Outcome:
     distinct = {(found.file, found.span, found.code, found.message): found for found in outcome.diagnostics}
     outcome.diagnostics = sorted(distinct.values(), key=lambda found: (found.file, found.span[:2]))
     outcome.verdicts = _merged(outcome.verdicts)
+    outcome.budgets, outcome.runs = list(dict.fromkeys(outcome.budgets)), list(dict.fromkeys(outcome.runs))
     return outcome
 
 
@@ -123,6 +125,8 @@ def _judge(built: Build, program: Program, given: set[str], inventory_of: Invent
     outcome.diagnostics += [item for item in found if item.file not in listed]
     declared = (replace(item, file=shown(item.file)) for item in built.found.declarations)
     outcome.declarations += [item for item in declared if item not in outcome.declarations]
+    outcome.budgets += [item._replace(file=shown(item.file)) for item in find_budgets(built.code)]
+    outcome.runs += [item._replace(file=shown(item.file)) for item in find_runs(built.code)]
     places: dict[str, list[tuple[str, int] | None]] = {}
     for verdict in verdicts:  # a name can be defined twice
         places.setdefault(verdict.fullname, []).append((verdict.file, verdict.line))

@@ -24,6 +24,7 @@ from ..signatures.parameters import Own
 from ..signatures.types import ANY, class_of, opened, shape_of
 from ..verifier.judging import Proof
 from ..verifier.proof import verify
+from ..verifier.releases import listed
 from .user_columns import declared_users
 
 
@@ -110,7 +111,7 @@ def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Typ
         proof = Proof([Finding(own.definition.func, "dp-unchecked", message, "Report it, with --show-traceback")])
     check_body(checker, own.definition.func, type_of)
     checker.report(proof.findings)
-    _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost))
+    _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost, walks=proof.walks))
 
 
 def _record(checker: Checker, own: Declared, proof: Proof) -> None:
@@ -131,7 +132,8 @@ def _record(checker: Checker, own: Declared, proof: Proof) -> None:
     proved = None if proof.findings else proof.cost
     users = declared_users(slot for parameter in own.parameters.values() for slot in slots_of(parameter.shape))
     place = checker.path, function.line, function.fullname
-    outcome.verdicts.append(Verdict(*place, own.kind, tuple(units), text, proved, amounts, used, users))
+    releases = listed(proof.walks)
+    outcome.verdicts.append(Verdict(*place, own.kind, tuple(units), text, proved, amounts, used, users, releases))
 
 
 def _units(parameter: Own) -> list[Unit]:

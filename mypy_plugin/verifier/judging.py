@@ -44,6 +44,8 @@ class Proof:
     is_refuted: bool = False
     """Whether its one fault is an overspend that values of the declared parameters show."""
     example: str | None = None
+    walks: tuple[Walk, ...] = ()
+    """Those that make up a proof without findings."""
 
 
 def judge(walk: Walk, goal: Goal) -> Proof:
@@ -65,7 +67,9 @@ def judge(walk: Walk, goal: Goal) -> Proof:
                 over = replace(over, notes=(*over.notes, *([(over.where, example)] if example else [])))
                 return Proof([*findings, over], "", total, is_plain and not findings, example)
         shown[part] = limit
-    return Proof(findings, cost_text(walk, goal, shown[0], shown[1]), Spent(shown[0], shown[1], total.spends))
+    return Proof(
+        findings, cost_text(walk, goal, shown[0], shown[1]), Spent(shown[0], shown[1], total.spends), walks=(walk,)
+    )
 
 
 def cost_text(walk: Walk, goal: Goal, spent: Formula, delta: Formula) -> str:

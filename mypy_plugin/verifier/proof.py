@@ -48,7 +48,7 @@ def verify(declared: Declared, type_of: TypeOf) -> Proof:
         proofs.append(_Prover(declared, goal, type_of).best())
         if proofs[-1].findings:
             return proofs[-1]
-    return Proof([], " or ".join(proof.cost for proof in proofs))
+    return Proof([], " or ".join(proof.cost for proof in proofs), walks=tuple(w for p in proofs for w in p.walks))
 
 
 def _goals(declared: Declared) -> Iterator[Goal]:
@@ -128,7 +128,7 @@ class _Prover:
         is_open = proof.findings and all(finding.code in _ABOUT_AMOUNTS for finding in proof.findings)
         if fork is None or not is_open or self.cases >= _MAX_CASES:
             return walk, proof
-        spent = []
+        spent, walks = [], list[Walk]()
         for outcome in (True, False):
             _, case = self._by_cases(tactic, solving=solving, outcomes={**(outcomes or {}), fork: outcome})
             if case.is_refuted:  # a formula to declare must cover the other cases too
@@ -137,10 +137,10 @@ class _Prover:
             if case.findings:
                 return walk, proof
             spent.append(case.spent)
+            walks += case.walks
         most = costlier(spent[0], spent[1], walk.known)
-        return walk, Proof(
-            [], cost_text(walk, self.goal, most.amount, most.delta) if self.goal.limit is not None else "", most
-        )
+        cost = cost_text(walk, self.goal, most.amount, most.delta) if self.goal.limit is not None else ""
+        return walk, Proof([], cost, most, walks=tuple(walks))
 
     def _walk(self, tactic: Tactic, *, solving: bool = False) -> Walk:
         declared, heap, terms = self.declared, Heap(), _terms(self.declared, self.goal)

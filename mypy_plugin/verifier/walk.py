@@ -213,6 +213,8 @@ class Walk:
     reachable: bool = True
     exits: list[Exit] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    releases: list[tuple[Context, Any, Any]] = field(default_factory=list)
+    """See `releases.noted`."""
     cap: Measure | None = None
     """The measure of the innermost `at_most` block."""
     used_up: Expression | None = None

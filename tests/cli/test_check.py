@@ -129,5 +129,5 @@ for sys.argv[1:] in (["--help"], ["run", "--help"], ["--version"], ["ledger", "o
 assert "mypy" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, "typedp: made a new ledger own, with the limit epsilon 1\n")
     assert "Nothing has been charged" in done.stdout

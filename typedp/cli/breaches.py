@@ -25,6 +25,10 @@ def breaches(policy: Policy, files: Sequence[str], outcome: Outcome, *, for_run:
         if not _is_allowed(declared.fullname, policy):
             advice = f'Its reason is taken on trust. After a review, add "{declared.fullname}" to allowed_mechanisms'
             yield breach(Place(declared.file, declared.line), "The policy does not allow this dp.public", advice)
+    for budget in outcome.budgets if policy.require_ledger else ():
+        if not budget.has_ledger:
+            advice = "Give it ledger=, with a path that cannot be None"
+            yield breach(Place(budget.file, budget.span.line), "The policy requires a ledger for each budget", advice)
     uses: dict[tuple[str, int] | None, list[Use]] = {}
     for use in outcome.uses:
         uses.setdefault(use.defined_at, []).append(use)

@@ -50,13 +50,14 @@ class BudgetFlags:
             raise Misuse(f"There is no ledger at {options.ledger}. To start one, give its limit: --epsilon or --rho")
         return BudgetFlags(limit, options.ledger, is_new, options.key, None if pad_to is None else float(pad_to))
 
-    def budget(self, prepared: Prepared) -> Budget[Any]:
+    def budget(self, prepared: Prepared, lock: str | None) -> Budget[Any]:
         """Raises BudgetExceeded, and makes no ledger, where even the whole limit is too small."""
         measure, limit = self.limit or (prepared.measure, prepared.cost)
         if self.is_new:
             Account(measure, limit, " in the new ledger").charge(prepared.call.name, prepared.step)
         amounts: dict[str, Any] = {measure.name: limit.amount, **({"delta": limit.delta} if limit.delta else {})}
-        budget = Budget(**amounts, ledger=self.ledger, create=self.is_new or self.ledger is None, pad_to=self.pad_to)
+        create = self.is_new or self.ledger is None
+        budget = Budget(**amounts, ledger=self.ledger, create=create, lock=lock, pad_to=self.pad_to)
         return budget if self.key is None else budget.once(self.key)
 
 

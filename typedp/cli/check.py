@@ -1,8 +1,8 @@
-"""`typedp check`: the gate and the policy, over files and folders."""
+"""`typedp check`: the gate, the policy and the lock, over files and folders."""
 
 import argparse
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from typedp.cli import PASSED, REFUSED, Misuse
 from typedp.cli.breaches import breaches
 from typedp.cli.check_output import FORMATS
 from typedp.cli.policy import Policy, policy_for
+from typedp.locks.file import find_lock
 from typedp.verdicts import Outcome
 
 _FOREIGN_FOLDERS = {"__pycache__", "__pypackages__", "dist-packages", "node_modules", "site-packages", "venv"}
@@ -17,19 +18,36 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 def command(options: argparse.Namespace) -> int:
-    groups: dict[Policy, list[str]] = {}
+    groups: dict[Path | None, dict[Policy, list[str]]] = {}
     for file in find_sources(options.paths):
-        groups.setdefault(policy_for(file, options), []).append(file)
-    outcomes = [check_files(files, policy, cache=options.cache) for policy, files in groups.items()]
-    outcome = Outcome(
+        groups.setdefault(find_lock(file), {}).setdefault(policy_for(file, options), []).append(file)
+    outcomes = []
+    for lock, by_policy in groups.items():
+        outcomes.append(checked := check_groups(by_policy, cache=options.cache))
+        if lock is not None:
+            files = [file for files in by_policy.values() for file in files]
+            checked.diagnostics += list(import_module("typedp.cli.lock").staleness(lock, files, checked))
+    outcome = joined(outcomes)
+    policies = dict.fromkeys(policy for by_policy in groups.values() for policy in by_policy if policy)
+    for line in FORMATS[options.output](outcome, list(policies)):
+        print(line)
+    return REFUSED if outcome.errors else PASSED
+
+
+def check_groups(groups: Mapping[Policy, Sequence[str]], *, cache: bool) -> Outcome:
+    return joined([check_files(files, policy, cache=cache) for policy, files in groups.items()])
+
+
+def joined(outcomes: Sequence[Outcome]) -> Outcome:
+    """A module that several groups import is in each outcome."""
+    return Outcome(
         list(dict.fromkeys(found for outcome in outcomes for found in outcome.diagnostics)),
         list({(item.file, item.line): item for outcome in outcomes for item in outcome.verdicts}.values()),
         sum(outcome.files for outcome in outcomes),
         declarations=sorted({item for outcome in outcomes for item in outcome.declarations}),
+        budgets=list(dict.fromkeys(item for outcome in outcomes for item in outcome.budgets)),
+        runs=list(dict.fromkeys(item for outcome in outcomes for item in outcome.runs)),
     )
-    for line in FORMATS[options.output](outcome, [policy for policy in groups if policy]):
-        print(line)
-    return REFUSED if outcome.errors else PASSED
 
 
 def check_files(files: Sequence[str], policy: Policy, *, cache: bool, for_run: bool = False) -> Outcome:

@@ -1,12 +1,15 @@
 """The outcome of a check as text, as mypy's JSON lines, as GitHub annotations and as SARIF."""
 
 import json
+import linecache
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from typedp.cli.explain import as_plain_text, section_of
 from typedp.cli.policy import Policy
-from typedp.report.formatting import counted, printable, text_table
+from typedp.report.formatting import counted, printable, shortened, text_table
 from typedp.verdicts import MEANINGS, Diagnostic, Outcome, Span, Verdict
 
 
@@ -70,7 +73,11 @@ def as_json(outcome: Outcome, policies: Sequence[Policy] = ()) -> Iterator[str]:
 
 def as_github(outcome: Outcome, policies: Sequence[Policy] = ()) -> Iterator[str]:
     for found in outcome.diagnostics:
-        fields = {"file": Path(found.file).as_posix(), "line": found.span.line, "col": found.span.column + 1}
+        fields = {
+            "file": Path(found.file).as_posix(),
+            "line": found.span.line,
+            "col": _column(found.file, *found.span[:2]),
+        }
         fields["title"] = f"typedp {found.code or found.severity}"
         place = ",".join(f"{name}={_escaped(str(value), '%:,')}" for name, value in fields.items())
         level = "error" if found.severity == "error" else "notice"
@@ -93,7 +100,7 @@ def as_sarif(outcome: Outcome, policies: Sequence[Policy] = ()) -> Iterator[str]
     meanings: dict[str, str] = {code: meaning for code, meaning in MEANINGS.items()}  # noqa: C416 - widens the keys
     for found in outcome.diagnostics:
         meanings.setdefault(found.code or "misc", f"mypy's error {found.code or 'misc'}")
-    rules = [{"id": code, "shortDescription": {"text": meaning}} for code, meaning in meanings.items()]
+    rules = [_rule(code, meaning) for code, meaning in meanings.items()]
     results = [
         {
             "ruleId": found.code or "misc",
@@ -108,17 +115,41 @@ def as_sarif(outcome: Outcome, policies: Sequence[Policy] = ()) -> Iterator[str]
         }
         for found in outcome.diagnostics
     ]
-    run = {"tool": {"driver": {"name": "typedp", "version": version("typedp"), "rules": rules}}, "results": results}
+    driver = {"name": "typedp", "version": version("typedp"), "rules": rules}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(code: str, meaning: str) -> dict[str, object]:
+    """With the fields that GitHub requires. It allows a full description 1,024 characters."""
+    if code in MEANINGS:
+        page = section_of(code).partition("\n")[2].strip()
+        full = " ".join(page.partition("\n\n")[0].split())
+    else:
+        page = full = f"{meaning}. It fails the check because a proof could rest on the code that it is about."
+    markdown = re.sub(r"^```python.*$", "```python", page, flags=re.MULTILINE)
+    return {
+        "id": code,
+        "shortDescription": {"text": meaning},
+        "fullDescription": {"text": shortened(full, 1000)},
+        "help": {"text": as_plain_text(page), "markdown": markdown},
+    }
+
+
+def _column(file: str, line: int, offset: int) -> int:
+    """mypy counts the bytes of UTF-8 from 0. SARIF and GitHub count characters from 1."""
+    linecache.checkcache(file)
+    text = linecache.getline(file, line).encode("utf-8", "replace")
+    return len(text[: max(offset, 0)].decode(errors="ignore")) + max(offset - len(text), 0) + 1
 
 
 def _location(file: str, span: Span) -> dict[str, object]:
     path = Path(file)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
-    region = {"startLine": max(span.line, 1), "startColumn": max(span.column, 0) + 1}
+    region = {"startLine": max(span.line, 1), "startColumn": _column(file, span.line, span.column)}
     if span.end_line is not None and span.end_column is not None and span[2:] > span[:2]:
-        region |= {"endLine": span.end_line, "endColumn": span.end_column + 1}
+        region |= {"endLine": span.end_line, "endColumn": _column(file, span.end_line, span.end_column)}
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 

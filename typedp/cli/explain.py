@@ -19,10 +19,20 @@ def command(options: argparse.Namespace) -> int:
     code = "dp-" + options.code.strip("[]").lower().removeprefix("dp-")
     if code not in MEANINGS:
         raise Misuse(f"{options.code!r} is no code of typedp, though it may be mypy's. Ours: {', '.join(MEANINGS)}")
+    opening = _page().partition("\n## ")[0]
+    print(as_plain_text(f"{section_of(code)}\nBoth programs start with:\n\n{opening[opening.index('```') :]}"), end="")
+    return PASSED
+
+
+def section_of(code: str) -> str:
+    return next(section for section in _page().split("\n## ") if section.startswith(f"{code}\n"))
+
+
+def as_plain_text(markdown: str) -> str:
+    return _BLOCK.sub(lambda block: textwrap.indent(block[1], "    "), markdown + "\n" * markdown.endswith("```"))
+
+
+def _page() -> str:
     shipped = Path(__file__).with_name("errors.md")
     page = shipped if shipped.exists() else Path(__file__).parents[2] / "docs" / "errors.md"
-    opening, *sections = page.read_text(encoding="utf-8").split("\n## ")
-    section = next(section for section in sections if section.startswith(f"{code}\n"))
-    text = f"{section}\nBoth programs start with:\n\n{opening[opening.index('```') :]}"
-    print(_BLOCK.sub(lambda block: textwrap.indent(block[1], "    "), text), end="")
-    return PASSED
+    return page.read_text(encoding="utf-8")

@@ -71,6 +71,11 @@ def _check_flags(parser: argparse.ArgumentParser) -> None:
     _gate_flags(parser)
 
 
+def _lock_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a Python file, or a folder to search")
+    _gate_flags(parser)
+
+
 def _call_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="FILE.py:NAME", help="the analysis")
     parser.add_argument("--arg", action="append", default=[], metavar="NAME=VALUE", help="a public argument")
@@ -130,6 +135,7 @@ def _gate_flags(parser: argparse.ArgumentParser) -> None:
         policy.add_argument(f"--max-{name}", metavar="AMOUNT", help=f"the most {name} for one analysis")
     for name, summary in (("units", "from row, user, edge and node"), ("mechanisms", 'user-written; "" for none')):
         policy.add_argument(f"--allowed-{name}", action="extend", type=_names, metavar="A,B", help=summary)
+    policy.add_argument("--require-ledger", action="store_const", const=True, help="refuse a budget without a ledger")
 
 
 def _names(text: str) -> list[str]:
@@ -138,6 +144,7 @@ def _names(text: str) -> list[str]:
 
 _COMMANDS = (
     ("check", "prove that each analysis keeps to its declared cost and leaks nothing", _check_flags),
+    ("lock", "write what was proved to typedp.lock, which checks and runs are then held to", _lock_flags),
     ("plan", "rehearse an analysis without private data, and list its releases and errors", _plan_flags),
     ("run", "check an analysis, then run it on data files", _run_flags),
     ("ledger", "verify a ledger, and show what it has spent and has left", _ledger_flags),

@@ -26,6 +26,7 @@ class Policy:
     max_rho: Fraction | None = None
     allowed_units: tuple[str, ...] | None = None
     allowed_mechanisms: tuple[str, ...] | None = None
+    require_ledger: bool | None = None
 
     @property
     def limits_cost(self) -> bool:
@@ -35,11 +36,13 @@ class Policy:
         return self != Policy()
 
     def __str__(self) -> str:
-        return "; ".join(
-            f"{key} = {show(value) if isinstance(value, Fraction) else ', '.join(value) or 'none'}"
-            for key in KEYS
-            if (value := getattr(self, key)) is not None
-        )
+        return "; ".join(f"{key} = {_shown(value)}" for key in KEYS if (value := getattr(self, key)) is not None)
+
+
+def _shown(value: Fraction | bool | tuple[str, ...]) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value) or "none"
+    return show(value) if isinstance(value, Fraction) else str(value).lower()
 
 
 KEYS = tuple(field.name for field in fields(Policy))
@@ -78,6 +81,10 @@ def _read(path: Path) -> Policy | None:
 def _value(key: str, value: object, name: str) -> Any:
     if key.startswith("max_"):
         return _limit(key, value, name)
+    if key == "require_ledger":
+        if not isinstance(value, bool):
+            raise Misuse(f"{name} must be true or false, not {value!r}")
+        return value
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
         raise Misuse(f"{name} must be a list of strings, not {value!r}")
     for item in value:

@@ -8,10 +8,12 @@ from typedp.cli import Misuse
 from typedp.cli.analysis_file import failure_line
 from typedp.cli.binding import bind_arguments
 from typedp.cli.budget_flags import BudgetFlags
+from typedp.cli.check import gate_path
 from typedp.cli.delivery import Delivery, output_to_stderr, stopped_like_ctrl_c
 from typedp.cli.destinations import spare
 from typedp.cli.starting import Failed, as_misuse, checked_target, named_target, refusing, with_labels_flag
 from typedp.core.errors import AlreadyReleased, BudgetExceeded, InputError, PrivacyError
+from typedp.locks.file import find_lock
 from typedp.report.kept import unpacked
 from typedp.report.progress import tell
 
@@ -29,6 +31,9 @@ def _run(options: argparse.Namespace, until_delivered: ExitStack) -> Delivery:
     with as_misuse():
         budget_flags = BudgetFlags.of(options)
     target = checked_target(options, file, name)
+    target.hold_to_ledger_rule(options.ledger)
+    if (lock := find_lock(file)) is not None:
+        target.hold_to_lock(lock)
     analysis, verdicts = target.analysis, target.outcome.verdicts
     with as_misuse():
         bound = bind_arguments(analysis, options)
@@ -37,7 +42,7 @@ def _run(options: argparse.Namespace, until_delivered: ExitStack) -> Delivery:
     target.hold_to_policy(prepared)
     budget = None
     try:
-        budget = budget_flags.budget(prepared)
+        budget = budget_flags.budget(prepared, None if lock is None else gate_path(str(lock)))
         until_delivered.enter_context(stopped_like_ctrl_c())
         result = budget.run(analysis, *bound.args, **bound.kwargs)
         return Delivery(options, result, budget._runs[0], budget, verdicts)

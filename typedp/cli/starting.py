@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from glob import glob
+from pathlib import Path
 from typing import Any
 
 from typedp.cli import REFUSED, Misuse
@@ -16,10 +17,13 @@ from typedp.cli.breaches import Place, breach, cost_breaches, unit_breaches
 from typedp.cli.check import check_files, gate_path
 from typedp.cli.check_output import as_json, diagnostic_lines
 from typedp.cli.destinations import check_destinations, files_read, spare
+from typedp.cli.lock import staleness
 from typedp.cli.policy import Policy, policy_for
 from typedp.core.analysis import Analysis, Prepared
 from typedp.core.errors import PrivacyError
 from typedp.loading.files.source import located
+from typedp.locks.file import find_lock
+from typedp.locks.running import Lock
 from typedp.report.formatting import counted, printable
 from typedp.verdicts import Diagnostic, Outcome, Span
 
@@ -70,6 +74,19 @@ class Target:
         if found := [*cost_breaches(self.policy, name, cost), *unit_breaches(self.policy, name, units)]:
             raise Findings([breach(self.place, *words) for words in found])
 
+    def hold_to_ledger_rule(self, ledger: str | None) -> None:
+        if self.policy.require_ledger and ledger is None:
+            raise Findings([breach(self.place, "The policy requires a ledger for each run", "Give --ledger PATH")])
+
+    def hold_to_lock(self, path: Path) -> None:
+        """As a budget would, but before any data is read, and with the bounds that the check found."""
+        with as_misuse():
+            lock = Lock.open(gate_path(str(path)))
+        if differences := lock.differences(self.analysis):
+            stale = list(staleness(path, [], self.outcome, lock.key_of(self.analysis)))
+            found = [breach(self.place, f'"{self.name}" differs from {lock.name}: {text}') for text in differences]
+            raise Findings(stale or found)
+
 
 def named_target(options: argparse.Namespace) -> tuple[str, str]:
     """The file and the name, once everything that the command line names has been found."""
@@ -90,7 +107,7 @@ def checked_target(options: argparse.Namespace, file: str, name: str) -> Target:
         raise Findings(outcome.diagnostics)
     with files_read() as imported:
         analysis = find_analysis(file, name)
-    spare(options, [*settings, *imported])
+    spare(options, [*settings, *imported, *map(str, filter(None, [find_lock(file)]))])
     verdict = verdict_of(analysis, outcome.verdicts)
     if verdict is None and not is_ready_made(analysis):
         message = f'"{name}" is bound to an analysis that the check did not see'

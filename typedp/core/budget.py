@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
+from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeAlias, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, Self, TypeAlias, TypeVar, cast, overload
 
 from typedp.algebra.amounts import Amount, exact
 from typedp.algebra.measures import MEASURES
@@ -38,15 +39,22 @@ LONGEST_PADDING = 7 * 24 * 3600
 _LONGEST_KEY = 200
 
 
+class _Lock(Protocol):
+    def hold(self, analyses: Sequence[Analysis[..., Any, Any]], units: Set[str], users: Set[tuple[str, str]]) -> None:
+        """Raises PrivacyError if the run differs from what was proved. The analysis that it starts comes first."""
+
+
 class Budget(Generic[C]):
     """A limit on the total cost of all runs.
 
     With `ledger`, the total lives in that SQLite file and is shared by every thread and process that
-    opens it. A missing file is made, unless `create` is False. With `pad_to`, each run takes that
-    many seconds, or on an overrun the next multiple.
+    opens it. A missing file is made, unless `create` is False. With `lock`, the path of a `typedp.lock`,
+    a run that differs from it is refused. With `pad_to`, each run takes that many seconds, or on an
+    overrun the next multiple.
     """
 
     _key: str | None = None
+    _lock: _Lock | None = None
 
     @overload
     def __init__(
@@ -55,6 +63,7 @@ class Budget(Generic[C]):
         epsilon: Amount,
         ledger: Path | None = None,
         create: bool = True,
+        lock: Path | None = None,
         pad_to: float | None = None,
     ) -> None: ...
     @overload
@@ -65,6 +74,7 @@ class Budget(Generic[C]):
         delta: Amount,
         ledger: Path | None = None,
         create: bool = True,
+        lock: Path | None = None,
         pad_to: float | None = None,
     ) -> None: ...
     @overload
@@ -75,6 +85,7 @@ class Budget(Generic[C]):
         delta: Amount = 0,
         ledger: Path | None = None,
         create: bool = True,
+        lock: Path | None = None,
         pad_to: float | None = None,
     ) -> None: ...
     def __init__(
@@ -85,6 +96,7 @@ class Budget(Generic[C]):
         rho: Amount | None = None,
         ledger: Path | None = None,
         create: bool = True,
+        lock: Path | None = None,
         pad_to: float | None = None,
     ) -> None:
         refuse_inside_analysis("Making a budget")
@@ -94,6 +106,8 @@ class Budget(Generic[C]):
             raise ValueError(f"pad_to must be above 0 and at most {LONGEST_PADDING} seconds, not {pad_to}")
         self._with_delta = delta is not None
         self._runs: list[Run] = []
+        if lock is not None:
+            self._lock = import_module("typedp.locks.running").Lock.open(lock)
         self._store: Store
         if ledger is None:
             if not create:
@@ -133,6 +147,9 @@ class Budget(Generic[C]):
         if any(value._schema is not None for value in call.private):
             refuse_stalled_engine(f'"{call.name}"')
         request = Request(analysis, prepared, self._key)
+        if self._lock is not None:
+            given = [value for value in request.arguments.values() if isinstance(value, Analysis)]
+            self._lock.hold([analysis, *given], request.units, request.users)
         arguments = request.scalar_texts()
         trim = self._store.charge(request)
         price = prepared.step.price(self._measure)

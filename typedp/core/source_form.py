@@ -35,13 +35,13 @@ def source_form(function: FunctionType) -> SourceForm:
 def _form(code: CodeType, source: str) -> SourceForm:
     definitions, compiled = _parsed(source)
     if code not in compiled or not (nodes := definitions.get((code.co_name, code.co_firstlineno))):
-        names = dict.fromkeys(name for inner in _nested(code) for name in (*inner.co_names, *inner.co_freevars))
+        names = dict.fromkeys(name for inner in nested_code(code) for name in (*inner.co_names, *inner.co_freevars))
         return SourceForm(_bytecode(code), (*names, *(f"{owner}.{name}" for owner in names for name in names)))
     # Lambdas that share a line stand for one another.
     inside = [part for node in nodes for part in ast.walk(node)]
     names = dict.fromkeys(name for node in nodes for name in (*_free_names(node, frozenset()), *_quoted_names(node)))
     imports = [module for part in inside for module in _imported(part)]
-    return SourceForm(_text(nodes), tuple(names), tuple(imports))
+    return SourceForm(canonical_text(nodes), tuple(names), tuple(imports))
 
 
 @lru_cache(maxsize=64)
@@ -59,39 +59,39 @@ def _parsed(source: str) -> tuple[dict[tuple[str, int], list[_Function]], set[Co
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
             definitions[node.name, first] = [node]
-    return definitions, set(_nested(module))
+    return definitions, set(nested_code(module))
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested_code(constant)
 
 
 def _bytecode(value: object) -> str:
     if isinstance(value, CodeType):
         return repr((value.co_code, value.co_names, value.co_varnames, [*map(_bytecode, value.co_consts)]))
-    return repr(sorted(map(repr, value))) if isinstance(value, frozenset) else _text(value)
+    return repr(sorted(map(repr, value))) if isinstance(value, frozenset) else canonical_text(value)
 
 
-def _text(node: object) -> str:
+def canonical_text(node: object) -> str:
     """Unlike `ast.dump`, it leaves out empty fields, which is how new versions of Python add theirs."""
     if isinstance(node, list):
-        return f"[{','.join(_text(item) for item in node if not _is_docstring(item))}]"
+        return f"[{','.join(canonical_text(item) for item in node if not _is_docstring(item))}]"
     if isinstance(node, ast.Constant):
-        return _text(node.value)
+        return canonical_text(node.value)
     if isinstance(node, ast.JoinedStr):  # versions split the plain text of an f-string differently
         parts = (
             str(part.value).encode("utf-8", "surrogatepass").hex()
             if isinstance(part, ast.Constant)
-            else f"{{{_text(part)}}}"
+            else f"{{{canonical_text(part)}}}"
             for part in node.values
         )
         return f"f({''.join(parts)})"
     if isinstance(node, ast.AST):
         fields = [(name, value) for name, value in ast.iter_fields(node) if name != "ctx" and value not in (None, [])]
-        return f"{type(node).__name__}({','.join(f'{name}={_text(value)}' for name, value in sorted(fields))})"
+        return f"{type(node).__name__}({','.join(f'{name}={canonical_text(value)}' for name, value in sorted(fields))})"
     return hex(node) if type(node) is int else ascii(node)
 
 
@@ -99,7 +99,15 @@ def _is_docstring(node: object) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
 
 
+def names_read(node: ast.AST) -> Iterator[str]:
+    """What any code reads from outside, also in the quoted annotations and formulas of its functions."""
+    yield from _free_names(node, frozenset())
+    yield from (name for part in ast.walk(node) if isinstance(part, _Function) for name in _quoted_names(part))
+
+
 def _free_names(node: ast.AST, local: frozenset[str]) -> Iterator[str]:
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return
     if (dotted := _dotted(node)) is not None:
         yield from [dotted] * (dotted.partition(".")[0] not in local)
     elif isinstance(node, _Function):

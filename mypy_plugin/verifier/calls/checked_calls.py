@@ -18,6 +18,7 @@ from typedp.contracts.shapes import PLAIN, Plain, Shape, Slot, slots_of
 from ...findings import Finding, quote
 from ...signatures.targets import Parameter, Target
 from ...signatures.types import ANY, checked_in, mentions_private, opened, shape_of, unit_of
+from ..releases import noted
 from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from ..spent import costlier
 from ..values.containers import allocate
@@ -125,7 +126,8 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
         return REPORTED
     try:
         if target.spends:
-            charge(walk, target.name, where, lambda: steps_of(walk, substitution, where), substitution.is_exact)
+            steps = partial(noted, walk, binding, where, partial(steps_of, walk, substitution, where))
+            charge(walk, target.name, where, steps, substitution.is_exact)
         result = kept_argument(walk, binding, where) or substitution.result(target.result)
         if target.length is not None and walk.proves:
             result = _with_length(walk, result, substitution.length(), where)
