@@ -140,7 +140,13 @@ def test_each_file_is_loaded_as_its_annotation_says(run):
     found = answer(run("mixing friends.txt --unit edge --arg groups=a,b --read labels=groups.csv --output json"))
     assert found["result"] == {'["a", "a"]': 1, '["a", "b"]': 2, '["b", "b"]': 1}
     assert found["receipt"]["units"] == ["edge"]
-    assert found["receipt"]["intervals"][1] == {"path": ['["a", "b"]'], "low": 2, "high": 2, "bound": None}
+    assert found["receipt"]["intervals"][1] == {
+        "path": ['["a", "b"]'],
+        "low": 2,
+        "high": 2,
+        "bound": None,
+        "covers": "noise",
+    }
     assert run("triangles friends.txt --unit node --arg epsilon=1").status == 0
 
 

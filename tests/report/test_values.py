@@ -103,5 +103,11 @@ def test_no_result_fails_after_the_charge(value):
 def test_the_terminal_gets_every_value_with_its_interval():
     result = {"mean": estimate(2.5), "ages": {n: {"people": estimate(n)} for n in (3, 4)}, "all": list(range(5000))}
     lines = [" ".join(line.split()) for line in result_lines(simplified(result))]
-    assert lines[:5] == ["Result", "mean 2.5 (95%: 1.5 to 3.5)", "ages", "people", "3 3 (95%: 2 to 4)"]
+    assert lines[:5] == [
+        "Result",
+        "mean 2.5 (95% for noise: 1.5 to 3.5)",
+        "ages",
+        "people",
+        "3 3 (95% for noise: 2 to 4)",
+    ]
     assert " ".join(lines[7:]) == ", ".join(map(str, range(5000)))

@@ -1,12 +1,15 @@
 """A released number that carries its error bar."""
 
+import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 Interval = Callable[[float], tuple[float, float] | None]
+Covers = Literal["noise", "noise and sampling"]
 
 # A pickle cannot carry a closure, so it carries the intervals at these levels.
 _PICKLED_CONFIDENCES = (*(percent / 100 for percent in range(1, 100)), 0.995, 0.999, 0.9999, 0.999999)
+_LEAST_RISK = 1e-9
 
 
 def check_confidence(confidence: float) -> None:
@@ -15,14 +18,22 @@ def check_confidence(confidence: float) -> None:
 
 
 class Estimate(float):
-    """A float, with an `interval` for its noise and the `bound` that was chosen privately, if any."""
+    """A float, with an `interval`, what that `covers`, and the `bound` that was chosen privately, if any.
+
+    An interval for the noise says how far this is from the same statistic of the same rows. Only one that covers
+    sampling too speaks of the population that the rows came from.
+    """
 
     bound: float | None
+    covers: Covers = "noise"
     _interval: Interval | None
 
-    def __new__(cls, value: float, *, bound: float | None = None, interval: Interval | None = None) -> Self:
+    def __new__(
+        cls, value: float, *, bound: float | None = None, interval: Interval | None = None, covers: Covers = "noise"
+    ) -> Self:
         self = super().__new__(cls, value)
         self.bound = bound
+        self.covers = covers
         self._interval = interval
         return self
 
@@ -35,6 +46,20 @@ class Estimate(float):
         ends = self._interval(confidence) if self._interval else None
         return None if ends is None else (float(ends[0]), float(ends[1]))
 
+    def p_value(self, null: float = 0.0) -> float:
+        """For the two-sided test that the population's value is `null`: the least risk whose interval leaves it out."""
+        if self.covers == "noise":
+            raise ValueError(
+                "This interval covers only the noise, so it cannot test a claim about a population. "
+                "Use dp.stats.population_mean, difference_of_means or linear_regression"
+            )
+        low, high = math.log(_LEAST_RISK), 0.0
+        for _ in range(40):
+            middle = (low + high) / 2
+            ends = self.interval(-math.expm1(middle))
+            low, high = (middle, high) if ends is None or ends[0] <= null <= ends[1] else (low, middle)
+        return math.exp(high)
+
     def __str__(self) -> str:
         return float.__repr__(self)
 
@@ -43,6 +68,7 @@ class Estimate(float):
         if ends := self.interval():
             digits = 6 if abs(self) < 1e5 else 10
             parts.append(f"95% interval {ends[0]:.{digits}g} to {ends[1]:.{digits}g}")
+            parts += [] if self.covers == "noise" else [f"covering {self.covers}"]
         if self.bound is not None:
             parts.append(f"bound {self.bound:g}")
         return f"Estimate({', '.join(parts)})"
@@ -57,7 +83,7 @@ class Estimate(float):
         kept = self._interval
         if kept is not None and not isinstance(kept, _KeptIntervals):
             kept = _KeptIntervals({level: self.interval(level) for level in _PICKLED_CONFIDENCES})
-        return type(self), (float(self),), {"bound": self.bound, "_interval": kept}
+        return type(self), (float(self),), {**vars(self), "_interval": kept}
 
 
 class _KeptIntervals:

@@ -32,7 +32,7 @@ def unpacked(details: str) -> tuple[Simple, Run]:
 
 def _tagged(value: Simple) -> Any:
     if isinstance(value, Uncertain):
-        return {"value": value.value, "interval": value.interval, "bound": value.bound}
+        return vars(value)
     if isinstance(value, Entries):
         return {"kind": value.kind, "items": [[_tagged(key), _tagged(item)] for key, item in value.items]}
     return list(map(_tagged, value)) if isinstance(value, list) else value
@@ -43,7 +43,7 @@ def _untagged(data: Any) -> Simple:
         return list(map(_untagged, data)) if isinstance(data, list) else data
     if "items" in data:
         return Entries([(_untagged(key), _untagged(item)) for key, item in data["items"]], data["kind"])
-    return Uncertain(data["value"], data["interval"] and tuple(data["interval"]), data["bound"])
+    return Uncertain(**{**data, "interval": data["interval"] and tuple(data["interval"])})
 
 
 def _number_data(number: Fraction | float | None) -> Any:

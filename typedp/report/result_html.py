@@ -109,6 +109,7 @@ def _table(sheet: Sheet, most_rows: int) -> Html:
 def _cell(cell: Scalar) -> Html:
     if isinstance(cell, Uncertain):
         notes = [" to ".join(map(page_number, cell.interval))] if cell.interval else ["no public interval"]
+        notes += [] if cell.covers == "noise" else [f"covers {cell.covers}"]
         notes += [] if cell.bound is None else [f"bound {page_number(cell.bound)}"]
         return tag("td.number", tag("b", page_number(cell.value)), " ", tag("small", f"({'; '.join(notes)})"))
     if isinstance(cell, int | float) and not isinstance(cell, bool):

@@ -40,7 +40,7 @@ def _sheet_lines(sheet: Sheet) -> Iterator[str]:
 def _cell(value: Scalar) -> str:
     if not isinstance(value, Uncertain):
         return _number(value) if isinstance(value, float) else str(value)
-    notes = [f"95%: {_number(value.interval[0])} to {_number(value.interval[1])}"] if value.interval else []
+    notes = [f"95% for {value.covers}: {' to '.join(map(_number, value.interval))}"] if value.interval else []
     notes += [] if value.bound is None else [f"bound {_number(value.bound)}"]
     return _number(value.value) + (f" ({'; '.join(notes)})" if notes else "")
 

@@ -37,6 +37,7 @@ class Uncertain:
     value: float
     interval: tuple[float, float] | None
     bound: float | None = None
+    covers: str = "noise"
 
 
 Scalar: TypeAlias = bool | int | float | str | Uncertain | None
@@ -59,7 +60,8 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
     if isinstance(value, Private):
         return repr(value)
     if isinstance(value, Estimate):
-        return Uncertain(float(value), value.interval(), None if value.bound is None else float(value.bound))
+        bound = None if value.bound is None else float(value.bound)
+        return Uncertain(float(value), value.interval(), bound, value.covers)
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, np.ndarray | np.generic):
@@ -120,7 +122,7 @@ def intervals_of(value: Simple, path: tuple[str | int, ...] = ()) -> list[dict[s
     """The interval of each estimate, with the path to it in `json_data(value)`."""
     if isinstance(value, Uncertain):
         low, high = map(json_data, value.interval or (None, None))
-        return [{"path": list(path), "low": low, "high": high, "bound": json_data(value.bound)}]
+        return [{"path": list(path), "low": low, "high": high, "bound": json_data(value.bound), "covers": value.covers}]
     parts = _keyed(value) if isinstance(value, Entries) else enumerate(value) if isinstance(value, list) else ()
     return [found for key, item in parts for found in intervals_of(item, (*path, key))]
 
