@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from typedp.primitives.mechanisms.additive import error_bar as error_bar, margin as margin
     from typedp.primitives.mechanisms.median import ptr_median as ptr_median, smooth_median as smooth_median
     from typedp.primitives.mechanisms.exponential import quantile_scores as quantile_scores
+    from typedp.primitives.mechanisms.quantile_cuts import quantile_cuts as quantile_cuts
     from typedp.primitives.mechanisms.randomized_response import (
         estimate_shares as estimate_shares,
         randomized_response as randomized_response,
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from typedp.primitives.tables.columns import Clipped as Clipped, Col as Col, constant as constant
     from typedp.primitives.tables.groups import Groups as Groups
     from typedp.primitives.tables.public_keys import Keys as Keys, check_columns as check_columns, product as product
+    from typedp.primitives.tables.key_selection import release_keys as release_keys
     from typedp.primitives.tables.joins import PublicTable as PublicTable
     from typedp.primitives.tables.schema import Schema as Schema, column as column
     from typedp.primitives.tables.table import Partition as Partition, Sample as Sample, Table as Table

@@ -22,7 +22,7 @@ SCORES = np.array([12] + [0] * 19)
 
 def scores(values, *, bound=1, monotone=False):
     made = sensitive(values, bound=bound, norm=dp.LInf)
-    made._monotone = monotone
+    made._direction = int(monotone)
     return made
 
 
@@ -124,17 +124,63 @@ def test_a_huge_bound_elsewhere_does_not_blur_the_choice():
     assert chosen.count("good") > 80 and set(chosen) <= {"good", "wild"}
 
 
+def moving(value, direction, bound=1):
+    made = sensitive(value, bound=bound)
+    made._direction = direction
+    return made
+
+
 @pytest.mark.parametrize("most", [1, 3])
-def test_sparse_vector_scales(monkeypatch, most):
+@pytest.mark.parametrize(
+    ("directions", "shifts"), [((0, 0, 0), 2), ((1, 1, 0), 2), ((1, -1, 1), 2), ((1, 1, 1), 1), ((-1, -1, -1), 1)]
+)
+def test_sparse_vector_scales(monkeypatch, most, directions, shifts):
     scales = []
     monkeypatch.setattr(
         "typedp.primitives.mechanisms.above_threshold.discrete_laplace",
         lambda scale, size=None: scales.append(scale) or 0,
     )
-    queries = [sensitive(0, bound=bound) for bound in (1, 5, 2, 1)]
+    queries = [moving(0, direction, bound) for direction, bound in zip(directions, (1, 5, 2), strict=True)]
     once(dp.sparse_vector, queries, 0, max_answers=most, epsilon=0.5)
     on_threshold, on_queries = scales
-    assert 5 / on_threshold + 2 * most * 5 / on_queries == Fraction(1, 2)
+    assert 5 / on_threshold + shifts * most * 5 / on_queries == Fraction(1, 2)
+
+
+def test_the_scales_for_counts_are_private_only_for_queries_that_move_together():
+    bars = np.arange(-200, 200)
+    cdf = laplace_cdf(2)  # of both noises, at epsilon 1
+
+    def chance_that_the_last_passes(values):
+        failing = np.prod([cdf(bars - 1 - value) for value in values[:-1]], axis=0)
+        return ((cdf(bars) - cdf(bars - 1)) * failing * (1 - cdf(bars - 1 - values[-1]))).sum()
+
+    def loss(moves):
+        values = np.array([5] * 6 + [-5])
+        return abs(math.log(chance_that_the_last_passes(values + moves) / chance_that_the_last_passes(values)))
+
+    assert 0.9 < max(map(loss, itertools.product([0, 1], repeat=7))) <= 1
+    assert loss([1] * 6 + [-1]) > 1.3
+
+
+@pytest.mark.parametrize(
+    ("compute", "direction"),
+    [
+        (lambda up, other: 3 + 2 * up / 5, 1),
+        (lambda up, other: up + up, 1),
+        (lambda up, other: 3 - up, -1),
+        (lambda up, other: up * -2.5, -1),
+        (lambda up, other: -up / -2, 1),
+        (lambda up, other: dp.stack([up, up], norm=dp.L1).total(), 1),
+        (lambda up, other: dp.stack({"a": -up, "b": -up})["a"], -1),
+        (lambda up, other: up - up, 0),
+        (lambda up, other: up + other, 0),
+        (lambda up, other: abs(up - 5), 0),
+        (lambda up, other: dp.stack([up, -up]), 0),
+        (lambda up, other: dp.stack([up, up]) * np.array([1, -1]), 0),
+    ],
+)
+def test_which_way_a_value_moves(compute, direction):
+    assert run(lambda up, other: compute(up, other)._direction, moving(1, 1), moving(1, 0))[0] == direction
 
 
 def test_above_threshold_passes_as_often_as_its_two_noises_say():

@@ -44,6 +44,21 @@ def test_quantiles_are_off_by_few_ranks(data, amount):
     assert [np.mean(value >= VALUES) for value in found] == pytest.approx(qs, abs=0.005)
 
 
+@AMOUNTS
+def test_many_quantiles_share_the_budget_by_rounds(data, amount):
+    qs = np.arange(99, 0, -1) / 100
+    found = testing.run_seeded(0, stats.quantiles, data, Row.x.clip(0, 100), qs.tolist(), **amount)
+    ranks = np.searchsorted(np.sort(VALUES), found)
+    assert np.mean(abs(ranks - qs * len(VALUES))) < 25  # one share for each would give about 90
+
+
+def test_many_quantiles_part_equal_values_and_may_repeat():
+    values = [1] * 150 + [2] * 700 + [9] * 150
+    qs = [0.1, 0.2, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+    assert exactly(stats.quantiles, table(n=values), Row.n.clip(0, 20), qs) == [1, *[2] * 8, 9, 9]
+    assert exactly(stats.quantiles, table(n=[]), Row.n.clip(7, 7), qs) == [7] * 11
+
+
 def test_quantiles_never_cross(data):
     found = testing.run_seeded(0, stats.quantiles, data, Row.x.clip(0, 100), np.linspace(0, 1, 9), epsilon=1e-4)
     assert found == sorted(found)

@@ -133,19 +133,24 @@ def test_a_users_own_keys_show_with_probability_at_most_delta(cost):
     assert 0.5 * delta < len(shown) / people < delta + 3 * math.sqrt(delta / people)
 
 
-@pytest.mark.parametrize(("cost", "variance"), [({"epsilon": 1}, 2 * 8**2), ({"rho": 0.125}, 4**2 / 0.25)])
+@pytest.mark.parametrize(
+    ("cost", "variance"),
+    [
+        ({"epsilon": 4, "delta": 1e-9}, 7.84),  # Laplace: a threshold of 44 for 46 is not worth five times the variance
+        ({"epsilon": 1, "delta": 0.5}, 4**2 / (2 * dp.to_rho(1, 0.25))),  # Gaussian
+        ({"rho": 0.125, "delta": 0.5}, 4**2 / 0.25),
+    ],
+)
 def test_the_noise_on_unknown_keys_follows_the_bounds(cost, variance):
     class Pairs(dp.Schema):
         user: dp.Col[int]
         key: dp.Col[int]
 
     def body(users):
-        return users.limit_by(Pairs.key, keys_per_user=4, rows_per_key=2).release_counts_by(
-            Pairs.key, **cost, delta=0.5
-        )
+        return users.limit_by(Pairs.key, keys_per_user=4, rows_per_key=2).release_counts_by(Pairs.key, **cost)
 
     ids = np.arange(300_000)
-    shown = run(body, dp.table({"user": ids, "key": ids % 3000}, Pairs, user=Pairs.user), **cost, delta=0.5)
+    shown = run(body, dp.table({"user": ids, "key": ids % 3000}, Pairs, user=Pairs.user), **cost)
     # A scale that is 20% off moves the variance by at least 36%.
     assert np.var(list(shown.values())) == pytest.approx(variance, rel=0.25)
 

@@ -52,13 +52,18 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     its argument moved. A cell moves no further than the whole. Nothing is rounded.
     """
 
-    def __init__(self, value: Gridded, monotone: bool = False) -> None:
+    def __init__(self, value: Gridded, *, direction: int = 0) -> None:
         self._gridded = value
         self._cells: Cells = value.cells
         self._grid = value.grid
         self._keys = value.keys
-        self._monotone = monotone
+        self._direction = direction
+        """1 if adding an individual lowers no cell, -1 if it raises none, and 0 if it may do both."""
+
+    @property
+    def _monotone(self) -> bool:
         """Whether all cells move the same way between any two neighbours."""
+        return bool(self._direction)
 
     @overload
     def __add__(
@@ -88,8 +93,9 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     @primitive
     def __add__(self, other: Any) -> Any:
         if isinstance(other, Sensitive):
-            return Sensitive(add(self._gridded, other._gridded, broadcast=False))
-        return Sensitive(add(self._gridded, public(other), broadcast=True), self._monotone)
+            total = add(self._gridded, other._gridded, broadcast=False)
+            return Sensitive(total, direction=shared_direction([self, other]))
+        return Sensitive(add(self._gridded, public(other), broadcast=True), direction=self._direction)
 
     __radd__ = __add__
     if TYPE_CHECKING:
@@ -125,7 +131,8 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     @primitive
     def __mul__(self, factor: Any) -> Any:
         by = public(factor)
-        return Sensitive(multiply(self._gridded, by), self._monotone and isinstance(by.cells, int))
+        sign = (-1 if by.cells < 0 else 1) if isinstance(by.cells, int) else 0
+        return Sensitive(multiply(self._gridded, by), direction=self._direction * sign)
 
     __rmul__ = __mul__
 
@@ -143,7 +150,8 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     def __truediv__(self, divisor: Any) -> Any:
         if not (amount := exact(divisor, "The divisor")):
             raise ZeroDivisionError("division of a private value by zero")
-        return Sensitive(multiply(self._gridded, public(1 / amount)), self._monotone)
+        direction = -self._direction if amount < 0 else self._direction
+        return Sensitive(multiply(self._gridded, public(1 / amount)), direction=direction)
 
     @primitive
     def __rtruediv__(self, dividend: Amount) -> Unbounded[Sensitive[float, Any], _NotLinear]:
@@ -155,7 +163,7 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
 
     @primitive
     def __neg__(self) -> Sensitive[T, Bound, Norm]:
-        return Sensitive(self._gridded._replace(cells=-self._cells), self._monotone)
+        return Sensitive(self._gridded._replace(cells=-self._cells), direction=-self._direction)
 
     @primitive
     def __abs__(self) -> Sensitive[T, Bound, Norm]:
@@ -176,7 +184,7 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
         place = operator.index(key) if self._keys is None else self._places[key]
         if not -len(self._cells) <= place < len(self._cells):
             raise IndexError(f"There is no cell {place} in a vector of {len(self._cells)}")
-        return Sensitive(Gridded(int(self._cells[place]), self._grid), self._monotone)
+        return Sensitive(Gridded(int(self._cells[place]), self._grid), direction=self._direction)
 
     @overload
     def total(self: Sensitive[Integers | Mapping[Any, int], str, L1]) -> Sensitive[int, Bounded[Literal["self"]]]: ...
@@ -185,7 +193,7 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     @primitive
     def total(self) -> Any:
         """The sum of the cells. Why: it moves by at most the sum of the cells' moves, which is their L1 bound."""
-        return scalar(sum(np.atleast_1d(self._cells).tolist()), self._grid)
+        return Sensitive(Gridded(sum(np.atleast_1d(self._cells).tolist()), self._grid), direction=self._direction)
 
     @cached_property
     def _places(self) -> dict[Hashable, int]:
@@ -209,16 +217,25 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
         return values if self._keys is None else dict(zip(self._keys, values, strict=True))
 
 
+def shared_direction(values: Iterable[Sensitive[Any, Any, Any]]) -> int:
+    """1 if adding an individual lowers none of the values, -1 if it raises none, and otherwise 0."""
+    directions = {value._direction for value in values}
+    return directions.pop() if len(directions) == 1 else 0
+
+
 def scalar(cell: int, grid: Fraction | None = None, *, monotone: bool = False) -> Sensitive[Any, Any, Any]:
-    """For primitives: the number `cell * grid`, or the integer `cell`."""
-    return Sensitive(Gridded(operator.index(cell), grid), monotone)
+    """For primitives: the number `cell * grid`, or the integer `cell`.
+
+    Here and below, `monotone` says that adding an individual lowers no cell.
+    """
+    return Sensitive(Gridded(operator.index(cell), grid), direction=int(monotone))
 
 
 def vector(
     cells: Sequence[int] | NDArray[Any], grid: Fraction | None = None, *, monotone: bool = False
 ) -> Sensitive[Any, Any, Any]:
     """For primitives: a vector, whose length must be public."""
-    return Sensitive(Gridded(as_array(cells), grid), monotone)
+    return Sensitive(Gridded(as_array(cells), grid), direction=int(monotone))
 
 
 def mapping(
@@ -229,4 +246,4 @@ def mapping(
     monotone: bool = False,
 ) -> Sensitive[Any, Any, Any]:
     """For primitives: a mapping, whose keys and their order must be public."""
-    return Sensitive(Gridded(as_array(cells), grid, tuple(keys)), monotone)
+    return Sensitive(Gridded(as_array(cells), grid, tuple(keys)), direction=int(monotone))

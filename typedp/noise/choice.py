@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -36,6 +37,28 @@ def weighted_index(
         raise ValueError("each penalty needs a whole multiplicity of at least 0, and one must be positive")
     present = np.flatnonzero(counts)
     return int(present[_choose(levels[present], exact_rate, counts[present], int(counts.max()) * len(present))])
+
+
+def near_zero(rising: Callable[[int], int], places: range, scale: Fraction) -> int:
+    """A place with weight exp(-|rising(place)| / scale), among more consecutive places than could be listed.
+
+    `rising` must never fall, and must be at least 0 at the last place.
+
+    Why: on each side of its zero, the places are cut into runs of 1, 2, 4, ... A place is proposed with the weight of
+    its run's nearest one, which is the largest there, and kept with the ratio of its own weight to that. A run's
+    proposals weigh at most twice what the run before it really does, so a third or more are kept.
+    """
+    centre = places.start + bisect_left(places, 0, key=rising)
+    if noiseless() or not scale:
+        return centre
+    sides = range(centre, places.stop), range(centre - 1, places.start - 1, -1)
+    runs = [side[2**power - 1 : 2 ** (power + 1) - 1] for side in sides for power in range(len(side).bit_length())]
+    least, sizes = [abs(rising(run[0])) for run in runs], list(map(len, runs))
+    while True:
+        index = weighted_index(least, rate=1 / scale, multiplicities=sizes)
+        place = runs[index][randbelow(sizes[index])]
+        if flip_exp((abs(rising(place)) - least[index]) * scale.denominator, scale.numerator):
+            return place
 
 
 def _choose(levels: Integers, rate: Fraction, counts: Integers | None, most_in_all: int) -> int:

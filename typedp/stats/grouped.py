@@ -20,6 +20,7 @@ from typedp import (
     check_columns,
     error_bar,
     release,
+    release_keys,
 )
 from typedp.stats.aggregates import Aggregates, Count, Mean, Measure, Sum, frame_columns
 from typedp.stats.arguments import Span, check_clipped
@@ -110,4 +111,4 @@ def select_keys(
     if rho:
         return list(table.release_counts_by(key, rho=rho, delta=delta))
     else:
-        return list(table.release_counts_by(key, epsilon=epsilon, delta=delta))
+        return release_keys(table, key, epsilon=epsilon, delta=delta)

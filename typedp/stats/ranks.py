@@ -1,8 +1,9 @@
-"""Quantiles, by the exponential mechanism over evenly spaced candidates. Nulls are left out."""
+"""Quantiles, by exponential mechanisms over evenly spaced candidates. Nulls are left out."""
 
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Final, Generic, TypeVar
 
 from typedp import (
@@ -15,6 +16,7 @@ from typedp import (
     analysis,
     exact,
     exponential,
+    quantile_cuts,
     quantile_scores,
     whole,
 )
@@ -24,6 +26,7 @@ R = TypeVar("R", bound=Schema)
 
 STEPS: Final = 100_000
 MAX_STEPS: Final = 10_000_000
+_MOST_ONE_BY_ONE: Final = 6  # with more quantiles, splitting has the smaller error
 
 
 class _Candidates(Generic[R]):
@@ -38,6 +41,31 @@ class _Candidates(Generic[R]):
 
     def value(self, index: int) -> float:
         return self._span.at(index / self._steps)
+
+
+class _Splitting:
+    """Recursive splitting (Kaplan, Schnapp and Stemmer 2022): the middle quantile first, then each side by itself."""
+
+    def __init__(self, shares: Sequence[Fraction], cells: int) -> None:
+        self._shares = [Fraction(0), *shares, Fraction(1)]
+        self._cuts = {0: 0.0, len(shares) + 1: float(cells)}
+
+    def _gaps(self) -> list[tuple[int, int, int]]:
+        """For each run of quantiles that are still to find: the known one on each side, and the middle one."""
+        return [(low, (low + high) // 2, high) for low, high in pairwise(sorted(self._cuts)) if high - low > 1]
+
+    def stretches(self) -> list[tuple[float, float, Fraction]]:
+        cuts, shares = self._cuts, self._shares
+        return [
+            (cuts[low], cuts[high], (shares[middle] - shares[low]) / (shares[high] - shares[low]))
+            for low, middle, high in self._gaps()
+        ]
+
+    def cut(self, places: Sequence[float]) -> None:
+        self._cuts.update(zip([middle for _, middle, _ in self._gaps()], places, strict=True))
+
+    def cells(self) -> list[int]:
+        return [max(0, math.ceil(place) - 1) for _, place in sorted(self._cuts.items())[1:-1]]
 
 
 def _check_many(table: Outline, values: object, qs: Sequence[float], steps: int) -> None:
@@ -64,15 +92,27 @@ def quantiles(
     rho: Amount = 0,
     steps: int = STEPS,
 ) -> list[Estimate]:
-    """The quantile for each of `qs`, from one pass and with equal shares of the budget. They never cross."""
+    """The quantile for each of `qs`, from one pass. They never cross.
+
+    A few get equal shares of the budget. Many are found in rounds, each of which doubles the number that are known.
+    """
     candidates = _Candidates(values, steps)
     counts = table.histogram(candidates.nearest, candidates.size)
-    if rho:
-        chosen = [exponential(quantile_scores(counts, q), rho=rho / len(qs)) for q in qs]
+    shares = sorted({exact(q) for q in qs})
+    if len(shares) > _MOST_ONE_BY_ONE:
+        splitting, rounds = _Splitting(shares, candidates.size), len(shares).bit_length()
+        for _ in range(rounds):
+            if rho:
+                splitting.cut(quantile_cuts(counts, splitting.stretches(), rho=rho / rounds))
+            else:
+                splitting.cut(quantile_cuts(counts, splitting.stretches(), epsilon=epsilon / rounds))
+        chosen = splitting.cells()
+    elif rho:
+        chosen = [exponential(quantile_scores(counts, q), rho=rho / len(shares)) for q in shares]
     else:
-        chosen = [exponential(quantile_scores(counts, q), epsilon=epsilon / len(qs)) for q in qs]
-    in_order = dict(zip(sorted(qs), sorted(chosen), strict=True))
-    return [Estimate(candidates.value(in_order[q])) for q in qs]
+        chosen = [exponential(quantile_scores(counts, q), epsilon=epsilon / len(shares)) for q in shares]
+    in_order = dict(zip(shares, sorted(chosen), strict=True))
+    return [Estimate(candidates.value(in_order[exact(q)])) for q in qs]
 
 
 @analysis(epsilon="epsilon", rho="rho", validate=_check_one)

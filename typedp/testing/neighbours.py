@@ -33,7 +33,7 @@ def prepare_both(
 
 def layout(value: Sensitive[Any, Any, Any]) -> tuple[object, ...]:
     """All that is public about a value."""
-    return value._grid, value._keys, np.shape(value._cells), dict(value._bound.facts), value._monotone
+    return value._grid, value._keys, np.shape(value._cells), dict(value._bound.facts), value._direction
 
 
 def broken_bound(first: Sensitive[Any, Any, Any], second: Sensitive[Any, Any, Any]) -> str | None:

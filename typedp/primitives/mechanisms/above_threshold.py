@@ -13,7 +13,7 @@ from typedp.contracts.statement import Costs
 from typedp.core.cells import gathered
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
-from typedp.core.sensitive import Sensitive
+from typedp.core.sensitive import Sensitive, shared_direction
 from typedp.core.spending import describe_noise
 from typedp.noise.laplace import discrete_laplace
 
@@ -46,6 +46,10 @@ def sparse_vector(
     answers. To get the same output on a neighbour, raise the threshold's noise by b, so that failing queries still
     fail, and each passing query's noise by 2b. With scales b / e1 and 2cb / e2, that changes the probability by at
     most exp(e1 + e2). Any split of epsilon is private; e2 = (2c)**(2/3) * e1 gives the least variance.
+
+    The 2 is dropped if all queries move the same way, as counts do. Where they all rise, the threshold's noise is
+    raised by b, and each passing query's by b. Where they all fall, failing queries still fail, so only the latter is
+    needed.
     """
     return _passing(queries, exact(threshold), exact(epsilon), operator.index(max_answers))
 
@@ -57,8 +61,9 @@ def _passing(queries: Sequence[Sensitive[float]], threshold: Fraction, epsilon: 
     values = gathered([query._gridded for query in queries], None)
     grid = values.grid or Fraction(1)
     bound = max(query._bound.facts["linf"] for query in queries) // grid
-    for_threshold = epsilon * 1000 / round(1000 * (1 + (2 * most) ** (2 / 3)))
-    scale = 2 * most * bound / (epsilon - for_threshold)
-    describe_noise("discrete Laplace on each query, and less on the threshold", scale=scale * grid)
+    shifts = most if shared_direction(queries) else 2 * most
+    for_threshold = epsilon * 1000 / round(1000 * (1 + shifts ** (2 / 3)))
+    scale = shifts * bound / (epsilon - for_threshold)
+    describe_noise("discrete Laplace on each query, and no more on the threshold", scale=scale * grid)
     bar = math.ceil(threshold / grid) + discrete_laplace(bound / for_threshold)
     return [int(index) for index in np.flatnonzero(values.cells + discrete_laplace(scale, len(queries)) >= bar)[:most]]

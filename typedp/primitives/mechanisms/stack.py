@@ -7,7 +7,7 @@ from typedp.contracts.norms import L1, L2, LInf
 from typedp.contracts.statement import Bounded
 from typedp.core.cells import gathered
 from typedp.core.primitive import primitive
-from typedp.core.sensitive import Integers, Reals, Sensitive
+from typedp.core.sensitive import Integers, Reals, Sensitive, shared_direction
 
 K = TypeVar("K")
 Num = TypeVar("Num", int, float)
@@ -45,4 +45,4 @@ def stack(values: Any, *, norm: type[LInf] = LInf) -> Any:
     if not values:
         raise ValueError('"stack" needs at least one value')
     keys, parts = (tuple(values), values.values()) if isinstance(values, Mapping) else (None, values)
-    return Sensitive(gathered([part._gridded for part in parts], keys))
+    return Sensitive(gathered([part._gridded for part in parts], keys), direction=shared_direction(parts))

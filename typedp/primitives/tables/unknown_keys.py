@@ -9,6 +9,10 @@ q that each shows such a key add up to at most delta, and they are independent o
 outputs has probability x from the second's common keys alone, it has at least (1 - q) * x on the second, and at most
 p + min(1, exp(epsilon) * x) <= p + q + exp(epsilon) * (1 - q) * x on the first. That is (epsilon, delta)-DP.
 Delta-approximate rho-zCDP asks only that p and q be at most delta each.
+
+With an epsilon, the public bounds decide which noise is drawn. Gaussian noise gets half of delta for
+its threshold, and a rho that converts to epsilon with the other half, h. The first's chance above is then at most p +
+min(1, exp(epsilon) * x + h) <= p + q + h + exp(epsilon) * (1 - q) * x.
 """
 
 import math
@@ -18,13 +22,16 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from typedp.accuracy.tails import gaussian_margin, laplace_margin
-from typedp.algebra.amounts import root_bounds
+from typedp.algebra.amounts import exact, root_bounds
+from typedp.algebra.conversion import to_rho
 from typedp.contracts.bounds import Bound
 from typedp.core.spending import describe_noise
 from typedp.noise import discrete_gaussian, discrete_laplace
 from typedp.noise.lazy import log_bounds
 from typedp.primitives.tables.keys import KeyColumns
 from typedp.primitives.tables.rows import RawRows
+
+_LARGEST_CONVERTED = Fraction(10**6)  # the conversion searches in floats
 
 
 class Spread(NamedTuple):
@@ -41,30 +48,67 @@ class Spread(NamedTuple):
         return cls(bound.value, *(facts.get(name, bound.value) for name in ("l2", "linf", "parts")))
 
 
+class Threshold(NamedTuple):
+    """The least noisy count that shows, and the noise: Laplace of scale `width`, or Gaussian of that variance."""
+
+    least_count: int
+    width: Fraction
+    is_gaussian: bool
+
+    @classmethod
+    def laplace(cls, spread: Spread, epsilon: Fraction, delta: Fraction) -> "Threshold":
+        scale = spread.l1 / epsilon
+        return cls(math.ceil(spread.linf) + laplace_tail(scale, delta / spread.parts), scale, False)
+
+    @classmethod
+    def gaussian(cls, spread: Spread, rho: Fraction, delta: Fraction) -> "Threshold":
+        variance = spread.l2**2 / (2 * rho)
+        return cls(math.ceil(spread.linf) + gaussian_tail(variance, delta / spread.parts), variance, True)
+
+    @classmethod
+    def lowest(cls, spread: Spread, epsilon: Fraction, delta: Fraction) -> "Threshold":
+        options = [cls.laplace(spread, epsilon, delta)]
+        if rho := exact(to_rho(min(epsilon, _LARGEST_CONVERTED), delta / 2)):
+            options.append(cls.gaussian(spread, rho, delta / 2))
+        return min(options, key=lambda option: option.least_count)
+
+    @classmethod
+    def for_counts(cls, spread: Spread, epsilon: Fraction, delta: Fraction) -> "Threshold":
+        """The lowest, unless its noise is wider by a larger factor than its threshold is lower."""
+        options = cls.laplace(spread, epsilon, delta), cls.lowest(spread, epsilon, delta)
+        return min(options, key=lambda option: option.least_count**2 * option.variance)
+
+    @property
+    def variance(self) -> Fraction:
+        return self.width if self.is_gaussian else 2 * self.width**2
+
+
+def counted_keys(rows: RawRows, key: KeyColumns) -> list[tuple[Any, ...]]:
+    """Each key without a null, followed by its count, in sorted order."""
+    return sorted(group for group in rows.frame.totals(key.nodes, [], None) if None not in group)
+
+
 def release_counts(
     rows: RawRows, key: KeyColumns, spread: Spread, epsilon: Fraction, rho: Fraction, delta: Fraction
 ) -> dict[Any, int]:
     if not spread.l1:
         return {}
-    groups = sorted(group for group in rows.frame.totals(key.nodes, [], None) if None not in group)
-    if rho:
-        variance = spread.l2**2 / (2 * rho)
-        threshold = math.ceil(spread.linf) + gaussian_tail(variance, delta / spread.parts)
-        describe_noise(
-            f"discrete Gaussian, threshold {threshold}",
-            scale=root_bounds(variance, 2)[1],
-            margin=partial(gaussian_margin, variance, None),
-        )
-        noise = discrete_gaussian(variance=variance, size=len(groups))
+    threshold = Threshold.gaussian(spread, rho, delta) if rho else Threshold.for_counts(spread, epsilon, delta)
+    return counts_above(rows, key, threshold)
+
+
+def counts_above(rows: RawRows, key: KeyColumns, threshold: Threshold) -> dict[Any, int]:
+    groups = counted_keys(rows, key)
+    width, label = threshold.width, f"threshold {threshold.least_count}"
+    if threshold.is_gaussian:
+        sigma = root_bounds(width, 2)[1]
+        describe_noise(f"discrete Gaussian, {label}", scale=sigma, margin=partial(gaussian_margin, width, None))
+        noise = discrete_gaussian(variance=width, size=len(groups))
     else:
-        scale = spread.l1 / epsilon
-        threshold = math.ceil(spread.linf) + laplace_tail(scale, delta / spread.parts)
-        describe_noise(
-            f"discrete Laplace, threshold {threshold}", scale=scale, margin=partial(laplace_margin, scale, None)
-        )
-        noise = discrete_laplace(scale, len(groups))
+        describe_noise(f"discrete Laplace, {label}", scale=width, margin=partial(laplace_margin, width, None))
+        noise = discrete_laplace(width, len(groups))
     noisy = ((group[:-1], group[-1] + error) for group, error in zip(groups, noise.tolist(), strict=True))
-    return {key.restore(row): count for row, count in noisy if count >= threshold}
+    return {key.restore(row): count for row, count in noisy if count >= threshold.least_count}
 
 
 def laplace_tail(scale: Fraction, chance: Fraction) -> int:
