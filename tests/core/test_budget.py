@@ -167,3 +167,25 @@ def test_a_receipt_lists_each_release_where_it_was_made():
     assert (release.file, release.line) == (__file__, study.__wrapped__.__code__.co_firstlineno + 2)
     assert release.value == released
     assert release.margin(0.95) == pytest.approx(6 * math.log(20), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "arguments", "epsilon", "words"),
+    [
+        (dp.stats.histogram, (Person.age.clip(0, 99), 10_000), 1, "bins"),
+        (dp.stats.histogram, (Person.age, range(10_001)), 1, "edges"),
+        (dp.stats.cdf, (Person.age, range(10_001)), 1, "cuts"),
+        (dp.stats.count, (), 1e-320, "at least 1e-250"),
+    ],
+)
+def test_what_a_ready_made_analysis_cannot_compute_is_refused_before_the_charge(analysis, arguments, epsilon, words):
+    budget = dp.Budget(epsilon=1)
+    with pytest.raises(ValueError, match=words):
+        budget.run(analysis, people(), *arguments, epsilon=epsilon)
+    assert budget.spent.epsilon == 0
+
+
+def test_the_most_bins_and_the_least_epsilon_are_answered():
+    budget, ages = dp.Budget(epsilon=1), Person.age.clip(0, 99)
+    assert len(budget.run(dp.stats.histogram, people(), ages, 9_999, epsilon=1e-250).counts) == 9_999
+    assert len(budget.run(dp.stats.cdf, people(), ages, range(10_000), epsilon=0.5)) == 10_000

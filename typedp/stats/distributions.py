@@ -18,7 +18,7 @@ from typedp.stats.releases import estimate_cells
 
 R = TypeVar("R", bound=Schema)
 
-MAX_BINS: Final = 1_000_000
+MAX_EDGES: Final = 10_000  # as many as `Col.bins` takes
 
 _POWERS: Final = (0.0, *(2.0**exponent for exponent in range(-64, 65)))
 # The chance that noise alone makes `bounds` reach out to an empty bin.
@@ -48,14 +48,14 @@ def _edges(values: Col[float, Any], bins: int | Sequence[float]) -> list[float]:
 def _check_histogram(table: Outline, values: Any, bins: Any) -> None:
     check_numeric(table, values)
     if isinstance(bins, numbers.Number):
-        whole(bins, "bins", most=MAX_BINS)
+        whole(bins, "bins", most=MAX_EDGES - 1)
         check_clipped(table, values)
-    check_rising(_edges(values, bins), "The bins' edges", least=2, most=MAX_BINS + 1)
+    check_rising(_edges(values, bins), "The bins' edges", least=2, most=MAX_EDGES)
 
 
 def _check_cdf(table: Outline, values: object, cuts: Any) -> None:
     check_numeric(table, values)
-    check_rising(cuts, "cuts", least=1, most=MAX_BINS)
+    check_rising(cuts, "cuts", least=1, most=MAX_EDGES)
 
 
 @analysis(epsilon="epsilon", rho="rho", validate=_check_histogram)
