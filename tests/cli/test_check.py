@@ -64,6 +64,10 @@ def test_github_and_sarif_point_at_the_line(typedp):
     assert status == 1
     assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "dp-budget"
     assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 16
+    assert run["columnKind"] == "unicodeCodePoints"
+    for rule in run["tool"]["driver"]["rules"]:
+        assert 0 < len(rule["fullDescription"]["text"]) <= 1024
+        assert rule["shortDescription"]["text"] and rule["help"]["text"] and rule["help"]["markdown"]
 
 
 def test_a_file_without_analyses_passes_and_says_so(typedp):

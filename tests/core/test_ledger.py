@@ -8,14 +8,16 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from datetime import date
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 import typedp as dp
-from tests.core.samples import count_at, count_edges, idle, people
+from tests.core.samples import Person, count_at, count_edges, idle, people
 from typedp.core import ledger, ledger_file, ledger_tables
+from typedp.core.account import Amounts
 from typedp.core.errors import LedgerError
 
 # Never change this text: ledgers like it exist, and every later release must open them.
@@ -51,6 +53,16 @@ path = sys.argv[1]
 def child(code, path):
     command = [sys.executable, "-B", "-c", CHILD + code, str(path)]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def race(code, path):
+    racers = [child(f'print("ready", flush=True)\nsys.stdin.readline()\n{code}', path) for _ in range(3)]
+    assert [racer.stdout.readline() for racer in racers] == ["ready\n"] * 3
+    for racer in racers:
+        print(file=racer.stdin, flush=True)
+    started = sum(racer.communicate()[0].count("started") for racer in racers)
+    assert [racer.returncode for racer in racers] == [0] * 3
+    return started
 
 
 def execute(path, script):
@@ -127,8 +139,6 @@ def test_any_file_name_is_just_a_name(tmp_path, monkeypatch, name):
 
 def test_processes_that_race_to_create_and_spend_never_overdraw(tmp_path):
     code = """
-print("ready", flush=True)
-sys.stdin.readline()
 budget = Budget(epsilon=1, ledger=path)
 for _ in range(15):
     try:
@@ -136,12 +146,7 @@ for _ in range(15):
     except BudgetExceeded:
         pass
 """
-    racers = [child(code, tmp_path / "a.ledger") for _ in range(3)]
-    assert [racer.stdout.readline() for racer in racers] == ["ready\n"] * 3
-    for racer in racers:
-        print(file=racer.stdin, flush=True)
-    assert sum(racer.communicate()[0].count("started") for racer in racers) == 20
-    assert [racer.returncode for racer in racers] == [0] * 3
+    assert race(code, tmp_path / "a.ledger") == 20
     assert dp.Budget(epsilon=1, ledger=tmp_path / "a.ledger").remaining.epsilon == 0
     assert list(files(tmp_path)) == ["a.ledger"]
 
@@ -277,3 +282,181 @@ def test_a_read_only_ledger_is_refused_before_the_run(path, file_mode, folder_mo
         assert "read-only" in old or "Permission denied" in old
         assert "Permission denied" in new
         assert files(copy.parent) == {"a.ledger": before}
+
+
+def test_a_charge_records_its_arguments_user_and_code(tmp_path):
+    @dp.analysis(epsilon=1)
+    def since(visits: dp.UserTable[Person], day: date, states: list[str], most: int = 3) -> None:
+        pass
+
+    visits = dp.table({"age": [1], "state": ["CA"]}, Person, user=Person.age)
+    dp.Budget(epsilon=1, ledger=tmp_path / "a").run(since, visits, date(2026, 1, 31), ["CA"])
+    (charge,) = ledger.read_ledger(tmp_path / "a").charges
+    assert charge.arguments == {"day": "2026-01-31", "states": "['CA']", "most": "3"}
+    assert list(map(str, charge.users)) == ["Person.age"] and len(charge.code) == 64
+
+
+def lengthen(path, count):
+    with ledger_file.transaction(path, "", write=True) as database:
+        tables = ledger_tables.Tables(database, "")
+        free = ledger_tables.Charge("2026", "idle", Amounts(Fraction(0), Fraction(0)))
+        tables.append(tables.totals(recent=1), [free] * count)
+
+
+def test_a_charge_does_no_more_work_after_a_long_history(path, monkeypatch):
+    def connect(*arguments):
+        (database := original(*arguments)).set_progress_handler(lambda: steps.append(1), 1)
+        return database
+
+    original, steps, counts = ledger_file._connect, [], []
+    monkeypatch.setattr(ledger_file, "_connect", connect)
+    for count in (100, 3000):
+        lengthen(path, count)
+        steps.clear()
+        dp.Budget(epsilon=1, ledger=path).once(str(count)).run(idle, 0.125)
+        counts.append(len(steps))
+    assert 0 < counts[1] < 1.05 * counts[0]
+
+
+@pytest.mark.parametrize("damage", ["UPDATE charges SET amount = '0' WHERE id = 1", "DELETE FROM charges WHERE id = 9"])
+def test_damage_to_an_old_charge_refunds_nothing_and_is_found_in_the_whole_history(path, damage):
+    lengthen(path, 200)
+    execute(path, damage)
+    assert dp.Budget(epsilon=1, ledger=path).remaining.epsilon == 0.25
+    with pytest.raises(LedgerError, match="is damaged"):
+        ledger.read_ledger(path)
+
+
+KILLED_AT_EACH_STATEMENT = """
+import itertools, shutil, signal
+from typedp.core import ledger_file
+
+def connect(*arguments, original=ledger_file._connect):
+    database = original(*arguments)
+    database.execute("PRAGMA cache_size = 1")  # so that changed pages reach the file before the commit
+    database.set_trace_callback(lambda _: next(statements) == last and os.kill(os.getpid(), signal.SIGKILL))
+    return database
+
+ledger_file._connect = connect
+for last in itertools.count():
+    shutil.copy(path, copy := f"{path}.{last}")
+    if os.fork() == 0:
+        statements = itertools.count()
+        Budget(epsilon=1.5, delta=1e-6, ledger=copy).once("May").run(announce, 0.125)
+        os._exit(0)
+    if os.wait()[1] != signal.SIGKILL:
+        break
+"""
+
+
+def test_a_kill_at_any_statement_of_the_migration_leaves_one_whole_format(tmp_path):
+    execute(path := tmp_path / "old", FORMAT_1)
+    child(KILLED_AT_EACH_STATEMENT, path).communicate()
+    assert any(tmp_path.glob("*-journal"))
+    states = set()
+    for copy in [copy for copy in tmp_path.glob("old.*") if copy.suffix[1:].isdigit()]:
+        history = ledger.read_ledger(copy)
+        states.add((history.version, history.totals.spent.amount - Fraction(4, 3), len(history.results)))
+        dp.Budget(epsilon=1.5, delta=1e-6, ledger=copy).run(idle, 0.01)
+    assert states == {(1, 0, 0), (2, Fraction(1, 8), 0), (2, Fraction(1, 8), 1)}
+
+
+def test_processes_that_race_to_migrate_and_to_use_keys_run_each_key_once(tmp_path):
+    code = """
+from typedp import AlreadyReleased
+for key in "abcdefgh":
+    try:
+        Budget(epsilon=1.5, delta=1e-6, ledger=path).once(key).run(announce, 0.01)
+    except AlreadyReleased:
+        pass
+"""
+    execute(path := tmp_path / "old", FORMAT_1)
+    assert race(code, path) == 8
+    history = ledger.read_ledger(path)
+    assert (history.totals.spent.amount, sorted(history.results)) == (Fraction(4, 3) + Fraction(8, 100), [*"abcdefgh"])
+
+
+def test_reading_or_a_refusal_leaves_format_1_as_it_is(tmp_path):
+    execute(path := tmp_path / "old", FORMAT_1)
+    before = files(tmp_path)
+    with pytest.raises(dp.BudgetExceeded):
+        dp.Budget(epsilon=1.5, delta=1e-6, ledger=path).run(idle, 1)
+    assert ledger.read_ledger(path).version == 1 and files(tmp_path) == before
+
+
+def test_making_a_ledger_is_announced_and_can_be_forbidden(tmp_path, capsys):
+    refuse(path := tmp_path / "a.ledger", "There is no ledger", epsilon=1, create=False)
+    for create in (True, True, False):
+        dp.Budget(epsilon=1, ledger=path, create=create)
+    assert capsys.readouterr().err == f"typedp: made a new ledger {path}, with the limit epsilon 1\n"
+
+
+def test_waiting_is_announced_and_can_be_interrupted(path):
+    code = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.stderr = sys.stdout
+try:
+    Budget(epsilon=1, ledger=path).run(announce, 0.125)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        waiting = child(code, path)
+        assert "waiting for the ledger" in waiting.stdout.readline()
+        waiting.send_signal(signal.SIGINT)
+        assert waiting.communicate(timeout=30)[0] == "interrupted\n"
+    assert dp.Budget(epsilon=1, ledger=path).remaining.epsilon == 0.25
+
+
+def test_the_journal_of_a_deleted_ledger_does_not_reach_a_new_one(path):
+    code = """
+import sqlite3
+database = sqlite3.connect(path, isolation_level=None)
+database.executescript("PRAGMA cache_size = 1; BEGIN; DELETE FROM budget; UPDATE charges SET time = zeroblob(99999)")
+os._exit(0)
+"""
+    child(code, path).communicate()
+    path.unlink()
+    assert list(files(path.parent)) == ["a.ledger-journal"]
+    dp.Budget(epsilon=2, ledger=path).run(idle, 0.5)
+    assert ledger.read_ledger(path).totals.left.amount == 1.5
+
+
+def test_a_home_folder_and_thousands_of_digits(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    long = Fraction(7**6000, 7**6000 * 2 + 1)
+    dp.Budget(epsilon=1 + long, ledger="~/a.ledger").once("May").run(idle, long)
+    budget = dp.Budget(epsilon=1 + long, ledger=tmp_path / "a.ledger", create=False)
+    assert budget.remaining.epsilon == 1 and "0.5" in str(budget.receipt)
+
+
+def test_writes_are_flushed_through_the_drives_cache(path):
+    with ledger_file.transaction(path, "", write=True) as database:
+        assert [database.execute(f"PRAGMA {name}").fetchone() for name in ("fullfsync", "synchronous")] == [(1,), (3,)]
+
+
+def test_a_forked_child_that_would_hang_is_refused_before_the_charge(path):
+    code = """
+import signal, typedp as dp
+from typedp.core import forks
+forks._PATIENCE_SECONDS = 0.5
+
+class Point(dp.Schema):
+    x: dp.Col[int]
+
+points = dp.table({"x": [1, 2]}, Point).where(Point.x > 1)
+budget = Budget(epsilon=1, ledger=path)
+budget.run(dp.stats.median, points, Point.x.clip(0, 9), epsilon=0.125)
+if os.fork() == 0:
+    signal.alarm(30)
+    try:
+        budget.run(dp.stats.median, points, Point.x.clip(0, 9), epsilon=0.125)
+    except dp.PrivacyError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert "would hang in this forked child" in child(code, path).communicate()[0]
+    assert dp.Budget(epsilon=1, ledger=path).remaining.epsilon == 0.125
