@@ -15,7 +15,7 @@ _RELEASED = {
     "algebra": "conversion",
     "core": "allowance analysis budget costs errors mechanism norms private receipt sensitive stack transform units",
     "graphs": "degree_fit generator graph mechanisms readers.load",
-    "learn": "clustering components regression synthetic_table",
+    "learn": "clustering components features regression synthetic_table",
     "mechanisms": "above_threshold estimate exponential gaussian generalized_exponential laplace "
     "margin median planning randomized_response tails",
     "noise": "choice coins gaussian laplace student",
@@ -35,6 +35,7 @@ _MODULES = {
 # A private class or function that pickles hold is added here when it moves.
 _MOVED = {
     "core.private.Bound": "contracts.bounds.Bound",
+    "learn.features.Box": "stats.features.Box",
     "mechanisms.estimate._KeptIntervals": "accuracy.estimate._KeptIntervals",
     "mechanisms.tails.gaussian_margin": "accuracy.tails.gaussian_margin",
     "mechanisms.tails.laplace_margin": "accuracy.tails.laplace_margin",

@@ -40,6 +40,11 @@ CALLS = {
     "quantiles": (N, [0.1, 0.5, 1]),
     "histogram": (X, 3),
     "cdf": (Row.n, [0, 2]),
+    "population_mean": (X,),
+    "difference_of_means": (Row.group == "a", X),
+    "linear_regression": ([N, Row.group == "a"], X),
+    "independence_test": (Row.group, ["a", "b", None], Row.n > 0, [False, True]),
+    "hierarchy": ([Row.group, Row.n], [("a", -3), ("a", 0), ("a", 1), ("b", 1), ("b", None)]),
     "bounds": (Row.x,),
     "aggregate": (Row.group, ["a", "b"], MEASURES),
 }

@@ -50,6 +50,7 @@ def test_neighbours_move_each_release_within_its_bound(name, amount, extra):
 @pytest.mark.filterwarnings("error")
 def test_an_empty_table_and_extreme_amounts_work(name, amount):
     shown = repr(testing.run_seeded(0, getattr(stats, name), table(x=[]), *CALLS[name], **amount))
+    shown = shown.replace("interval -inf to inf", "")  # a regression without rows could have any weights
     assert "nan" not in shown and "inf" not in shown
 
 
@@ -64,6 +65,18 @@ def test_an_empty_table_and_extreme_amounts_work(name, amount):
         ("mean", (X,), {"epsilon": 0}, "above 0"),
         ("mean", (X,), {"epsilon": math.nan}, "epsilon"),
         ("variance", (Row.x.clip(0, 1e200),), {}, "too wide|so wide"),
+        ("population_mean", (Row.x,), {}, "Clipped"),
+        ("difference_of_means", (Row.group, X), {}, "must be a condition"),
+        ("linear_regression", ([], X), {}, "from 1 to 50 features"),
+        ("linear_regression", ([Row.n], X), {}, "public bounds"),
+        ("linear_regression", ([N], Row.x.clip(1, 1)), {}, "range"),
+        ("independence_test", (Row.group, ["a"], Row.n, [1, 2]), {}, "at least two"),
+        ("independence_test", (Row.group, ["a", "a"], Row.n, [1, 2]), {}, "once|twice|repeat"),
+        ("independence_test", (Row.n, range(101), Row.n, range(100)), {}, "10,000 cells"),
+        ("hierarchy", ([Row.group, Row.n], [("a",)]), {}, "each of the 2 levels"),
+        ("hierarchy", ([Row.group, Row.n], [("a", 1), ("a", 1)]), {}, "once|twice|repeat"),
+        ("hierarchy", ([Row.group], []), {}, "keys must be"),
+        ("hierarchy", ([Other.x], [(1.0,)]), {}, "Other"),
         ("quantile", (X, 50), {}, "from 0 to 1"),
         ("quantile", (X, math.nan), {}, "q"),
         ("quantile", (X, 0.5), {"steps": 0}, "steps must be"),

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, argmin, dot, error_bar, release, whole
-from typedp.learn.features import Box, Floats, check_features, is_complete, positions
 from typedp.noise import uniform
+from typedp.stats.features import Box, Floats, check_features, is_complete, positions
 
 R = TypeVar("R", bound=Schema)
 

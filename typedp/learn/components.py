@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from typedp import Amount, Col, Outline, Schema, Table, analysis, release, whole
-from typedp.learn.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
+from typedp.stats.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.ranks import quantile
 
 R = TypeVar("R", bound=Schema)

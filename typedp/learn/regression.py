@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, release, whole
-from typedp.learn.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.arguments import kind_in
+from typedp.stats.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.moments import mean
 
 R = TypeVar("R", bound=Schema)

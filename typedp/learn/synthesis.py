@@ -22,8 +22,8 @@ from typedp import (
     stack,
     whole,
 )
-from typedp.learn.features import Floats, all_present
 from typedp.learn.synthetic_table import SyntheticTable
+from typedp.stats.features import Floats, all_present, place_in
 
 R = TypeVar("R", bound=Schema)
 
@@ -98,7 +98,7 @@ def mwem(
     `domain` gives each column a name and its public values; rows with another value are left out. Each round picks a
     marginal that fits badly and measures it. By default there are two rounds for each column.
     """
-    codes = [_code(column, values) for column, values in domain.values()]
+    codes = [place_in(column, values) for column, values in domain.values()]
     shape = [len(values) for _, values in domain.values()]
     rows = table.where(all_present(codes))
     fit = _Fit(shape, release(rows.count(), epsilon=epsilon / 20, rho=rho / 20))
@@ -141,15 +141,6 @@ def _improve(
             worst = exponential(gains, epsilon=epsilon / 4 / rounds)
             counts = release(marginals[worst], epsilon=epsilon * 0.75 / rounds)
         fit.learn(workload[worst], counts.astype(float), noise)
-
-
-def _code(column: Col[Any, R], values: Sequence[Any]) -> Col[int, R]:
-    """The place of a row's value in the list, or null. None stands for null."""
-    places = {value: place for place, value in enumerate(values)}
-    if None not in places:
-        return column.lookup(places)
-    for_null = places.pop(None)
-    return column.is_null().if_else(for_null, column.lookup(places)) if places else column.is_null().lookup({True: 0})
 
 
 def _cell(codes: Sequence[Col[int, R]], shape: Sequence[int], axes: Axes) -> Col[int, R]:

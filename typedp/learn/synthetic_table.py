@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from typedp.learn.features import Floats
+from typedp.stats.features import Floats
 
 
 class SyntheticTable:

@@ -48,6 +48,15 @@ def all_present(columns: Sequence[Col[object, R]]) -> Col[bool, R]:
     return added([column.is_null() for column in columns]) == 0
 
 
+def place_in(column: Col[Any, R], values: Sequence[Any]) -> Col[int, R]:
+    """The place of a row's value in the list, or null. None stands for null."""
+    places = {value: place for place, value in enumerate(values)}
+    if None not in places:
+        return column.lookup(places)
+    for_null = places.pop(None)
+    return column.is_null().if_else(for_null, column.lookup(places)) if places else column.is_null().lookup({True: 0})
+
+
 def added(columns: Sequence[Col[float, R]]) -> Col[float, R]:
     """The sum of columns, as a shallow expression."""
     return dot(columns, [1] * len(columns))
