@@ -77,7 +77,14 @@ def test_each_family_of_primitives_stands_by_itself():
     }
     # A stream counts tables, through their public classes and primitives. `condition_of` checks a column's type.
     tables = ("columns.Col", "schema.Schema", "table.Table", "user_table.UserTable", "rows.condition_of")
-    assert found == {("tables", "typedp.loading.tables.frames"), *(("streams", f"tables.{name}") for name in tables)}
+    # A graph hands its edges and nodes to the tables' engine, and takes edges from it. No table knows of graphs.
+    bridge = {(family, name) for family, name in found if family == "graphs" and name.startswith("tables.")}
+    modules = {"columns", "engines", "public_keys", "rows", "schema", "table", "totals"}
+    assert {name.split(".")[1] for _, name in bridge} == modules
+    assert found - bridge == {
+        ("tables", "typedp.loading.tables.frames"),
+        *(("streams", f"tables.{name}") for name in tables),
+    }
     for planted in ("from typedp.primitives.tables import totals", "from typedp import laplace"):
         assert foreign_imports("typedp.primitives.graphs.graph", ast.parse(planted))
 

@@ -26,6 +26,7 @@ from typedp.primitives.tables.user_table import UserTable
 
 _BINDING = ("typedp.core.arguments", "typedp.core.call", "typedp.core.validation")
 """They ask each argument for its class, only to find the private ones."""
+_FROM_LOADING = ("has_roster", "is_directed", "is_bipartite", "protected_side", "edge_columns", "node_columns")
 _NARROWER = {"float": ("int", "bool"), "int": ("bool",), "date": ("datetime",)}
 
 
@@ -122,7 +123,8 @@ def stand_in(what: str, detail: Any = None) -> object:
 
             units = {f"{marker.__module__}.{marker.__name__}": unit for marker, unit in UNIT_OF_MARKER.items()}
             chosen = [units[detail]] if detail in units else units.values()
-            return OneOf([_outlined(Graph, unit, has_labels=True) for unit in chosen])
+            loading = dict.fromkeys(_FROM_LOADING, NOT_KNOWN) | {"has_labels": True}
+            return OneOf([_outlined(Graph, unit, is_edge_private=unit is Unit.EDGE, **loading) for unit in chosen])
     return NOT_KNOWN
 
 

@@ -82,11 +82,12 @@ def _load(model: Model, call: Call, loader: known.Loader) -> None:
 
     def apply(unit: Thing) -> None:
         for name, value in call.keywords.items():
-            if typedp_name(unit) == "Node" and name in loader.private_for_nodes:
-                model.sources.append((value, call.site, True))
-            elif typedp_name(unit) != "Node" and name in loader.public_for_edges:
-                role = f'"{name}=", which is public under edge privacy'
+            if name in loader.public_for_edges and (typedp_name(unit) != "Node" or "protect" in call.keywords):
+                when = "with protect=" if "protect" in call.keywords else "under edge privacy"
+                role = f'"{name}=", which is public {when}'
                 model.arguments.append(Sink(call.site, model.whole(value.site, value), role))
+            elif typedp_name(unit) == "Node" and name in loader.private_for_nodes:
+                model.sources.append((value, call.site, True))
 
     for unit in [call.keywords["unit"]] if "unit" in call.keywords else call.args[1:2] or call.spread:
         model.watch(unit, apply)

@@ -125,7 +125,7 @@ def test_local_bounds_form_a_ladder(count_of, by_edge):
     ("truncated", "constant", "least", "most"),
     [
         (bound_choice.truncated_edges, 0, 0, 1),
-        (bound_choice.truncated_nodes, 1, -1, 1),
+        (bound_choice.truncated_nodes, 0, 0, 1),
         (bound_choice.truncated_triangles, 0, -TOLERANCE, 1 + TOLERANCE),
         (lambda raw: bound_choice.truncated_mixing(raw, LABELS), 0, 0, 2),
     ],
@@ -185,7 +185,7 @@ def clamp_degrees(patch):
 def greedy_edges(raw, bound):
     pairs = list(zip(raw.edges.low.tolist(), raw.edges.high.tolist(), strict=True))
     kept = set(greedy_scan(pairs, bound))
-    return raw._keep(np.array([pair in kept for pair in pairs], np.bool_))
+    return raw.keep(np.array([pair in kept for pair in pairs], np.bool_))
 
 
 def replace_packing(patch, value):

@@ -37,7 +37,7 @@ def bind_arguments(
     set_units(files, options.unit)
     if options.user or not stand_ins:
         set_users(files, options.user)
-    set_options(files, assignments("--read", options.read))
+    set_options(files, assignments("--read", options.read), inspect.unwrap(analysis._function).__globals__)
     for file in files:
         loaded = file.stand_in() if stand_ins else file.load(alone=len(files) == 1)
         values[file.parameter] = (*values.get(file.parameter, ()), loaded) if file.parameter in sizes else loaded

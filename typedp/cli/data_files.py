@@ -28,7 +28,8 @@ from typedp.primitives.tables.user_table import UserTable
 from typedp.report.formatting import printable
 
 _TABLE_OPTIONS = {**get_type_hints(Options), "missing": Sequence[str]}
-_GRAPH_OPTIONS = {**get_type_hints(parsed.Options), "labels": str}
+_GRAPH_TEXTS = ("labels", "nodes", "attributes", "edge_schema", "node_schema", "merge")
+_GRAPH_OPTIONS = {**get_type_hints(parsed.Options), **dict.fromkeys(_GRAPH_TEXTS, str)}
 _NAMED_OPTION = re.compile(rf"(?<![\w'\"-])({'|'.join({**_TABLE_OPTIONS, **_GRAPH_OPTIONS})})=(\(.*?\)|\[.*?\])?")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -151,7 +152,8 @@ def set_users(files: Sequence[DataFile], given: Sequence[str]) -> None:
         file.user = names[0]
 
 
-def set_options(files: Sequence[DataFile], given: Mapping[str, str]) -> None:
+def set_options(files: Sequence[DataFile], given: Mapping[str, str], names: Mapping[str, object]) -> None:
+    """`names` are those of the analysis's module, among which a graph's schemas are."""
     for key in sorted(given, key=lambda key: "." in key):  # an option for one file overrides an option for all
         parameter, _, name = key.rpartition(".")
         addressed = [file for file in files if parameter in ("", file.parameter)]
@@ -163,6 +165,18 @@ def set_options(files: Sequence[DataFile], given: Mapping[str, str]) -> None:
         text = _SEPARATORS.get(given[key], given[key]) if name == "separator" else given[key]
         for file in takers:
             file.options[name] = parse_value(f"--read {key}", text, file.known_options[name])
+            if name.endswith("_schema"):
+                file.options[name] = _schema_named(key, text, names)
+            elif name == "merge" and ":" in text:
+                file.options[name] = {column: rule for column, _, rule in (x.partition(":") for x in text.split(","))}
+
+
+def _schema_named(key: str, name: str, names: Mapping[str, object]) -> object:
+    schemas = {title: item for title, item in names.items() if isinstance(item, type) and issubclass(item, Schema)}
+    if name not in schemas:
+        known = ", ".join(title for title, item in schemas.items() if item is not Schema) or "none"
+        raise Misuse(f"--read {key}={name} must name a schema in the file of the analysis, which has {known}")
+    return schemas[name]
 
 
 def _loose(name: str) -> str:

@@ -36,7 +36,7 @@ class _Copier(Matcher[Any]):
         fits = isinstance(value, class_of(slot.info))
         if fits and isinstance(value, Private):
             fits = slot.schema is None or value._schema is None or issubclass(value._schema, class_of(slot.schema))
-            fits = fits and (slot.unit is None or value._units <= {slot.unit})
+            fits = fits and (slot.unit is None or value._differs_by <= {slot.unit})
         return Fit.YES if fits else Fit.NO
 
     def fits_plain(self, plain: Plain, value: Any) -> Fit:

@@ -289,9 +289,8 @@ def explain(signature: Signature, mismatch: Mismatch) -> Exception:
     subject, value = f'"{mismatch.args[0]}" of "{signature.name}"', mismatch.value
     got = type(value).__name__
     if isinstance(value, Private):
-        got += (
-            f"[{value._schema.__name__}]" if value._schema else f" under {' and '.join(sorted(value._units))} privacy"
-        )
+        units = " and ".join(sorted(value._differs_by))
+        got += f"[{value._schema.__name__}]" if value._schema else f" under {units} privacy"
     if isinstance(mismatch.shape, Slot | Fields):
         kind = PrivacyError if isinstance(value, Private) else TypeError
         return kind(f"{subject} must be a {mismatch.shape}, not {got}")

@@ -12,7 +12,8 @@ from typedp.core.checked import Checked, NeedsPlugin
 from typedp.core.costs import Cost
 from typedp.core.errors import PrivacyError
 from typedp.core.primitive import Primitive
-from typedp.core.scope import current_stretch, require_scope
+from typedp.core.private import Private
+from typedp.core.scope import Stretch, current_stretch, require_scope
 from typedp.core.sensitive import Sensitive
 
 MYPY = False
@@ -64,23 +65,31 @@ else:
 
 
 def raw(value: object) -> Any:
-    """The exact un-noised value: an int or a Fraction, or a list or dict of them. Only inside a `@mechanism`."""
-    return _opened(value, "raw")._exact_value()
+    """The exact un-noised value: an int or a Fraction, or a list or dict of them. Only inside a `@mechanism`.
+
+    A graph gives a list of its edges, or of its arcs, as pairs of ids.
+    """
+    stretch = _require_mechanism("raw")
+    if not isinstance(value, Private) or not hasattr(value, "_exact_value"):
+        raise TypeError(f'"raw" takes a Sensitive or a Graph, not {type(value).__name__}')
+    require_scope([value], stretch.scope, "raw")
+    return value._exact_value()
 
 
 def bound_of(value: object, norm: type[LInf] = L1) -> Fraction:
     """The true bound of an un-noised value in a norm. Only inside a `@mechanism`."""
-    bounds = _opened(value, "bound_of")._bound.facts
+    stretch = _require_mechanism("bound_of")
+    if not isinstance(value, Sensitive):
+        raise TypeError(f'"bound_of" takes a Sensitive, not {type(value).__name__}')
+    require_scope([value], stretch.scope, "bound_of")
+    bounds = value._bound.facts
     if NAME_OF_NORM[norm] not in bounds:
         raise PrivacyError(f"The value has no bound in the {norm.__name__} norm")
     return bounds[NAME_OF_NORM[norm]]
 
 
-def _opened(value: object, name: str) -> Sensitive[object, str, LInf]:
+def _require_mechanism(name: str) -> Stretch:
     stretch = current_stretch()
     if stretch is None or stretch.kind != "mechanism" or stretch.finished:
         raise PrivacyError(f'"{name}" works only in the body of a @mechanism')
-    if not isinstance(value, Sensitive):
-        raise TypeError(f'"{name}" takes a Sensitive, not {type(value).__name__}')
-    require_scope([value], stretch.scope, name)
-    return value
+    return stretch

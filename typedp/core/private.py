@@ -39,6 +39,15 @@ class Outline:
     """For a Graph: whether it was loaded with node labels."""
     as_loaded: bool = True
     """Whether it comes straight from a loader, with no filter or other step since."""
+    is_edge_private: bool = False
+    """For a Graph: whether it is a `Graph[Edge]`. One that was made from a table is, though its unit is the table's."""
+    has_roster: bool = False
+    is_directed: bool = False
+    is_bipartite: bool = False
+    protected_side: int | None = None
+    edge_columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a Graph: each column of its edges, with the kinds that it can be read as."""
+    node_columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 class UserColumn(NamedTuple):
@@ -85,8 +94,13 @@ class Private(HasBound):
         units = frozenset(map(str, self._units))
         return Outline(type(self), units, self._schema, self._bound.value, facts, as_loaded=self._as_loaded, **details)
 
+    @property
+    def _differs_by(self) -> frozenset[Unit]:
+        """The unit in its type, as in `Graph[Edge]`. `_units` says who is protected."""
+        return self._units
+
     def _content(self) -> type | None:
-        return self._schema or next((unit.marker for unit in self._units), None)
+        return self._schema or next((unit.marker for unit in self._differs_by), None)
 
     def _refusal(self, action: str) -> PrivacyError:
         return PrivacyError(

@@ -4,10 +4,14 @@ Each takes an epsilon, and chooses privately any bound that is not given.
 """
 
 # The mechanisms come first, since the analyses import them from here.
+from typedp.primitives.graphs.arguments import check_graph
+from typedp.primitives.graphs.from_table import from_table
 from typedp.primitives.graphs.mechanisms import (
     check_mixing,
     choose_bound,
     choose_mixing_bound,
+    degree_products,
+    draw_labels,
     ladder_count,
     smooth_count,
     stable_count,
@@ -23,13 +27,17 @@ from typedp.graphs.sizes import average_degree, edges, mixing_matrix, nodes
 __all__ = [
     "DegreeDistribution",
     "average_degree",
+    "check_graph",
     "check_mixing",
     "choose_bound",
     "choose_mixing_bound",
     "clustering",
     "degeneracy",
     "degree_distribution",
+    "degree_products",
+    "draw_labels",
     "edges",
+    "from_table",
     "generate",
     "k_stars",
     "k_stars_if_stable",

@@ -22,7 +22,7 @@ MAX_STAR = 10
 def _check_method(graph: Outline, method: object, max_degree: int | None) -> None:
     if method not in ("ladder", "smooth"):
         raise ValueError(f"method must be 'ladder' or 'smooth', not {method!r}")
-    if method == "smooth" and ("edge" not in graph.units or max_degree is not None):
+    if method == "smooth" and (not graph.is_edge_private or max_degree is not None):
         raise ValueError('method="smooth" needs edge privacy, and takes no max_degree')
 
 
@@ -31,9 +31,9 @@ def _check_triangles(graph: Outline, epsilon: Amount, method: object, max_degree
     _check_method(graph, method, max_degree)
     if max_triangles is not None:
         whole(max_triangles, "max_triangles")
-        if "node" not in graph.units:
+        if graph.is_edge_private:
             raise ValueError("max_triangles is for node privacy. Under edge privacy, give max_degree or no bound")
-    if max_degree is not None and "node" in graph.units:
+    if max_degree is not None and not graph.is_edge_private:
         raise ValueError("Under node privacy, triangles are limited by max_triangles, not by max_degree")
 
 

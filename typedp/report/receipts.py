@@ -61,7 +61,8 @@ def call_text(run: Run) -> str:
 
 def unit_text(receipt: Receipt) -> str:
     columns = f" ({printable(', '.join(receipt.users))})" if receipt.users else ""
-    return " and ".join(unit + columns * (unit == "user") for unit in receipt.units) or "none yet"
+    named = "user" if "user" in receipt.units else "node"  # the one protected side of a graph
+    return " and ".join(unit + columns * (unit == named) for unit in receipt.units) or "none yet"
 
 
 def balance_lines(receipt: Receipt) -> list[str]:

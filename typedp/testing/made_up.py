@@ -1,14 +1,16 @@
 """Test data in the place of a schema, a user column or a unit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, get_origin
 
 from typedp.contracts.shapes import slots_of
-from typedp.contracts.units import UNIT_OF_MARKER
+from typedp.contracts.units import UNIT_OF_MARKER, Edge
 from typedp.core.annotations import class_of
 from typedp.core.records import field_names, with_fields
 from typedp.core.signature import Signature
+from typedp.primitives.graphs.arguments import GraphLacks
+from typedp.primitives.graphs.attributes import ENDS
 from typedp.primitives.tables.columns import Col
 from typedp.primitives.tables.joins import PublicTable
 from typedp.primitives.tables.schema import Schema, fields
@@ -34,8 +36,8 @@ def replaced(value: Any, change: Callable[[Any], Any]) -> Any:
     return type(value)(replaced(item, change) for item in value) if type(value) in (list, tuple) else change(value)
 
 
-def made_up(signature: Signature, name: str, argument: object, size: int) -> object:
-    """The argument for a parameter, with `size` rows or edges wherever a stand-in is."""
+def made_up(signature: Signature, name: str, argument: object, size: int, lacked: Sequence[GraphLacks] = ()) -> object:
+    """The argument for a parameter, with `size` rows or edges wherever a stand-in is. A graph has what was `lacked`."""
     annotation = signature.annotation(name)
     if (get_origin(annotation) or annotation) is PublicTable and _is_schema(argument):
         return PublicTable(_columns(argument, 0, ()), argument)  # type: ignore[arg-type]
@@ -44,8 +46,7 @@ def made_up(signature: Signature, name: str, argument: object, size: int) -> obj
 
     def stood_for(item: Any) -> object:
         if isinstance(item, type) and item in UNIT_OF_MARKER:
-            edges = [(edge // 4, edge // 4 + 1 + edge % 4) for edge in range(size)]
-            return marking.graph(edges, item, labels={node: node % 2 for edge in edges for node in edge})
+            return _graph(item, size, lacked)
         if isinstance(item, Col):
             schema: Any = item._schema
             return marking.table(_columns(schema, size, item._node.settings), schema, user=item)
@@ -59,6 +60,45 @@ def made_up(signature: Signature, name: str, argument: object, size: int) -> obj
         return marking.table(_columns(item, size, item._user_columns), item)
 
     return replaced(argument, stood_for)
+
+
+def _graph(unit: Any, size: int, lacked: Sequence[GraphLacks]) -> object:
+    wanted = {lack.option for lack in lacked} - ({"protect"} if unit is Edge else set())
+    edges = {
+        "source": [edge // 4 for edge in range(size)],
+        "target": [edge // 4 + 1 + edge % 4 for edge in range(size)],
+    }
+    numbers = range(size // 4 + 5)
+    options: dict[str, Any] = {"directed": "directed" in wanted and "protect" not in wanted, "merge": "first"}
+    ids: dict[Any, int] = dict(zip(numbers, numbers, strict=True))
+    if wanted & {"bipartite", "protect"}:
+        ids = {(side, number): number for side in (1, 2) for number in numbers}
+        options |= {"bipartite": True, "protect": 1 if "protect" in wanted else None}
+    if "nodes" in wanted:
+        options["nodes"] = [node for node in ids if "protect" not in wanted or node[0] == 2]
+    kinds: dict[str, dict[str, str]] = {"edge_schema": {}, "node_schema": {}}
+    for lack in lacked:
+        if lack.column is not None:
+            end, _, name = lack.column.name.partition("_")
+            is_of_end = lack.option == "edge_schema" and end in ENDS
+            kinds["node_schema" if is_of_end else lack.option][name if is_of_end else lack.column.name] = (
+                lack.column.kind
+            )
+    if kinds["edge_schema"]:
+        options["edge_schema"] = _schema(kinds["edge_schema"])
+        edges |= _columns(options["edge_schema"], size, ())  # type: ignore[arg-type]
+    if kinds["node_schema"]:
+        keys = {"node": [*ids.values()], **({"side": [side for side, _ in ids]} if "bipartite" in options else {})}
+        options["attributes"] = _columns(_schema(kinds["node_schema"]), len(ids), ()) | keys
+        options["node_schema"] = _schema(kinds["node_schema"] | dict.fromkeys(keys, "int"))
+    options |= {"columns": ENDS, "weight": False, "missing": []}
+    return marking.graph(edges, unit, labels={node: number % 2 for node, number in ids.items()}, **options)
+
+
+def _schema(kinds: Mapping[str, str]) -> Any:
+    column: Any = Col
+    types = {name: column[type(_CELLS[kind](0))] for name, kind in kinds.items()}
+    return type("MadeUp", (Schema,), {"__annotations__": types})
 
 
 def _is_schema(value: object) -> bool:

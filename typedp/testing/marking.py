@@ -36,10 +36,12 @@ def table(data: object, schema: type[R], *, user: Col[object, R] | None = None) 
     return _marked(table_readers.table(data, schema, user=user))
 
 
-def graph(data: object, unit: type[U], *, labels: Mapping[Hashable, object] | str | None = None) -> Graph[U]:
+def graph(
+    data: object, unit: type[U], *, labels: Mapping[Hashable, object] | str | None = None, **options: Any
+) -> Graph[U]:
     """As `dp.graph`, for made-up edges. The tools of `typedp.testing` reveal them."""
     _require_plain(data)
-    return _marked(graph_readers.graph(data, unit, labels=labels))
+    return _marked(graph_readers.graph(data, unit, labels=labels, **options))
 
 
 def sensitive(value: object, *, bound: Amount = 1, norm: type[LInf] = L1) -> Sensitive[Any, Any, Any]:

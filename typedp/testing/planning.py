@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from typedp.core.account import WHOLE
 from typedp.core.analysis import Analysis, Prepared
@@ -14,8 +14,11 @@ from typedp.core.receipt import Receipt, Release, Run
 from typedp.core.request import Request
 from typedp.core.scope import refuse_inside_analysis
 from typedp.core.spending import interceptor
+from typedp.primitives.graphs.arguments import GraphLacks
 from typedp.testing.made_up import made_up, replaced
 from typedp.testing.running import drawing_from, prepare, seeded
+
+T = TypeVar("T")
 
 _ROWS = 1000
 _FROM_VALUES = (ArithmeticError, LookupError)
@@ -31,15 +34,18 @@ def plan(analysis: Callable[..., object], /, *args: Any, **kwargs: Any) -> Recei
     refuse_inside_analysis("dp.plan")
     if not isinstance(analysis, Analysis):
         raise TypeError(f"dp.plan takes an @analysis, not {getattr(analysis, '__name__', type(analysis).__name__)}")
-    full, empty = (_Rehearsal(analysis, *_with_data(analysis, args, kwargs, size)) for size in (_ROWS, 0))
-    if full.run(seed=0) is not None:
+    lacked: list[GraphLacks] = []
+    full = _equipped(lambda: _first_rehearsal(analysis, *_with_data(analysis, args, kwargs, _ROWS, lacked)), lacked)
+    empty = _Rehearsal(analysis, *_with_data(analysis, args, kwargs, 0, lacked))
+    if full.error is not None:
         full.run(seed=1, change=_positive)
     empty.run(seed=0, noiseless=True)
     if full.error is not None and (empty.error is not None or not isinstance(full.error, _FROM_VALUES)):
         if isinstance(full.error, _FROM_VALUES):
             full.error.add_note("It failed on made-up data and on none. If it needs certain values, plan on a sample")
         raise full.error
-    notes = []
+    options = ", ".join(dict.fromkeys(f"{lack.option}=" for lack in lacked))
+    notes = [f"The graph must be loaded with {options}"] if options else []
     for rehearsal, data in ((full, "made-up data"), (empty, "data without rows")):
         if rehearsal.first_error is not None:
             failure = f"{type(rehearsal.first_error).__name__}: {rehearsal.first_error}"
@@ -51,7 +57,27 @@ def plan(analysis: Callable[..., object], /, *args: Any, **kwargs: Any) -> Recei
 
 def prepared_plan(analysis: Analysis[..., Any, Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Prepared:
     """Raises what a run would raise before its charge."""
-    return prepare(analysis, *_with_data(analysis, args, kwargs, 0))
+    lacked: list[GraphLacks] = []
+    return _equipped(lambda: prepare(analysis, *_with_data(analysis, args, kwargs, 0, lacked)), lacked)
+
+
+def _equipped(attempt: Callable[[], T], lacked: list[GraphLacks]) -> T:
+    """A made-up graph starts plain, and gets a roster, directions and so on as the analysis asks for them."""
+    while True:
+        try:
+            return attempt()
+        except GraphLacks as lack:
+            if any((lack.option, lack.column) == (earlier.option, earlier.column) for earlier in lacked):
+                raise
+            lacked.append(lack)
+
+
+def _first_rehearsal(
+    analysis: Analysis[..., Any, Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> "_Rehearsal":
+    if isinstance(error := (rehearsal := _Rehearsal(analysis, args, kwargs)).run(seed=0), GraphLacks):
+        raise error
+    return rehearsal
 
 
 class _Rehearsal:
@@ -86,12 +112,16 @@ class _Rehearsal:
 
 
 def _with_data(
-    analysis: Analysis[..., Any, Any], args: tuple[Any, ...], kwargs: Mapping[str, Any], size: int
+    analysis: Analysis[..., Any, Any],
+    args: tuple[Any, ...],
+    kwargs: Mapping[str, Any],
+    size: int,
+    lacked: Sequence[GraphLacks],
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     given = inspect.signature(analysis._function).bind(*analysis._receiver, *args, **kwargs)
     for name, argument in list(given.arguments.items())[len(analysis._receiver) :]:
         replaced(argument, _refuse_private)
-        given.arguments[name] = made_up(analysis._signature, name, argument, size)
+        given.arguments[name] = made_up(analysis._signature, name, argument, size, lacked)
     return given.args[len(analysis._receiver) :], given.kwargs
 
 

@@ -98,6 +98,5 @@ def _opened(value: object) -> Any:
     if isinstance(value, Table | UserTable):
         return value._rows.records()
     if isinstance(value, Graph):
-        edges = value._raw.edges
-        return list(zip(edges.ids[edges.low].tolist(), edges.ids[edges.high].tolist(), strict=True))
+        return value._exact_value()
     raise TypeError(f"peek opens a Sensitive, a table or a graph, but not a {type(value).__name__}")

@@ -25,7 +25,7 @@ _ROW_LIMITS = ("per_user", "keys_per_user", "rows_per_key", "other_rows_per_key"
 _SUMS = ("sum", "sum_by", "sum_vectors")
 _GRAPH_COUNTS = (
     *("edge_count", "node_count", "degree_histogram", "degree_tail", "triangle_count", "scaled_star_count"),
-    "mixing_matrix",
+    *("mixing_matrix", "directed_degree_tail", "degrees"),
 )
 _NOT_MEASURED = ("key", "keys", "domain", "levels")
 """A clip there defines the groups, as it does for the bins of a histogram."""

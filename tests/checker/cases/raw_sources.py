@@ -370,6 +370,27 @@ def ok_labels_under_edge_privacy(path: str, teams: dict[int, str]) -> object:
     return dp.Budget(epsilon=1).run(dp.graphs.edges, graph, epsilon=1 / len(teams))
 
 
+def bad_roster_from_the_edges(pairs: list[tuple[int, int]]) -> object:  # dp-leak gate-only
+    return dp.graph(pairs, dp.Edge, nodes={first for first, _ in pairs})  # E: dp-leak
+
+
+def ok_roster_declared_public(pairs: list[tuple[int, int]]) -> object:
+    return dp.graph(pairs, dp.Edge, nodes=dp.public({first for first, _ in pairs}, reason="The class list"))
+
+
+def ok_private_roster_from_the_edges(pairs: list[tuple[int, int]]) -> object:
+    return dp.graph(pairs, dp.Node, nodes={first for first, _ in pairs})
+
+
+def bad_roster_of_the_open_side(pairs: list[tuple[int, int]]) -> object:  # dp-leak gate-only
+    return dp.graph(pairs, dp.Node, bipartite=True, protect=1, nodes={film for _, film in pairs})  # E: dp-leak
+
+
+def ok_roster_of_the_open_side(pairs: list[tuple[int, int]], films: list[int]) -> object:
+    graph = dp.graph(pairs, dp.Node, bipartite=True, protect=1, nodes=films)
+    return dp.Budget(epsilon=1).run(dp.graphs.edges, graph, epsilon=1, max_degree=len(films))
+
+
 # Paths, options, generators and lists of categories are not raw
 
 

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 import typedp as dp
-from tests.graphs.readers.reading import labels_of, read
+from tests.graphs.readers.reading import labels_of, load, read
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -97,6 +97,63 @@ def test_one_more_row_adds_at_most_one_edge(tmp_path):
                 compared += 1
                 assert [edge for edge in after if edge in before] == before, (larger, row, options)
                 assert len(after) <= len(before) + 1, (larger, row, options)
+    assert compared > TRIALS / 4
+
+
+class Scored(dp.Schema):
+    source: dp.Col[str]
+    target: dp.Col[str]
+    score: dp.Col[int]
+
+
+MODEL_OPTIONS = {
+    "directed": [True],
+    "nodes": [[1, 2, 3, "ann", "bo", "from", "to", "score", "user1"]],
+    "bipartite": [True],
+    "header": [True, False],
+    "missing": [["NA", ""]],
+    "merge": ["first", "sum", "max"],
+    "on_bad_cell": ["null"],
+}
+
+
+def test_one_more_row_changes_at_most_one_arc_or_its_attributes(tmp_path):
+    choose, compared = random.Random(0), 0
+
+    def records(rows, options):
+        graph = load(tmp_path, "\n".join(rows), edge_schema=Scored, **options)
+        return {tuple(row.values()) for row in graph.edge_table(Scored)._rows.records()}
+
+    for _ in range(TRIALS // 3):
+        mark, words = choose.choice(MARKS), choose.choice([PLAIN, PLAIN[:4], PLAIN[4:]])
+        options = {name: choose.choice(values) for name, values in MODEL_OPTIONS.items() if choose.random() < 0.3}
+        top = [mark.join(["from", "to", "score"])] * options.get("header", choose.random() < 0.5)
+        rows = [make_row(choose, mark, words, 2) + mark + choose.choice("0017") for _ in range(choose.randint(1, 6))]
+        if (before := attempt(records, top + rows, options)) is None:
+            continue
+        for row in (any_row(choose, mark), make_row(choose, mark, words, 3), make_row(choose, mark, ODD, 3)):
+            at = choose.randint(0 if top or "header" in options else 1, len(rows))
+            if (after := attempt(records, [*top, *rows[:at], row, *rows[at:]], options)) is not None:
+                compared += 1
+                assert len({record[:2] for record in before ^ after}) <= 1, (top, rows, row, at, options)
+    assert compared > TRIALS / 10
+
+
+def test_one_more_line_adds_at_most_one_node_to_a_roster(tmp_path):
+    choose, compared = random.Random(0), 0
+
+    def roster(rows):
+        (tmp_path / "roster").write_text("\n".join(rows))
+        return set(dp.graph([], dp.Edge, nodes=tmp_path / "roster").roster())
+
+    for _ in range(TRIALS):
+        mark, width = choose.choice(MARKS), choose.randint(1, 2)
+        rows = ["id"] * choose.randint(0, 1) + [make_row(choose, mark, PLAIN, width) for _ in range(3)]
+        at, row = choose.randint(0, len(rows)), choose.choice([any_row(choose, mark)] * 4 + ["name"])
+        before, after = attempt(roster, rows), attempt(roster, [*rows[:at], row, *rows[at:]])
+        if before is not None and after is not None:
+            compared += 1
+            assert before <= after and len(after) <= len(before) + 1, (rows, row, at)
     assert compared > TRIALS / 4
 
 

@@ -5,31 +5,84 @@ from typing import Any, get_args
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import check_options
-from typedp.loading.files.notices import loading, tell
+from typedp.loading.files.notices import loading, tell, warn
+from typedp.loading.graphs.attributes import for_cells, node_attributes, with_attributes
 from typedp.loading.graphs.formats import parse_file
 from typedp.loading.graphs.in_memory import parse_object
 from typedp.loading.graphs.labels import node_labels
 from typedp.loading.graphs.matrices import as_numbers
 from typedp.loading.graphs.misreads import check_ids
 from typedp.loading.graphs.parsed import Format, Options, ParsedGraph
-from typedp.primitives.graphs import labels as graph_labels
+from typedp.loading.graphs.roster import node_sides, with_nodes
+from typedp.primitives.graphs.assembly import assemble
+from typedp.primitives.graphs.attributes import ENDS, Attributes, check_merge
 from typedp.primitives.graphs.edge_set import object_array
+from typedp.primitives.graphs.labels import Labels
 from typedp.primitives.graphs.node_ids import id_from_text
 from typedp.primitives.graphs.raw_graph import RawGraph
+from typedp.primitives.graphs.tabulation import fields_read
+from typedp.primitives.tables.schema import fields
 
 
-def build(data: Any, is_file: bool, options: Options, labels: object) -> RawGraph:
+def build(data: Any, is_file: bool, options: Options) -> RawGraph:
+    options = _with_ends_of_schema(options)
     _check(options)
     with loading():
         parsed, options = parse_file(data, options) if is_file else (parse_object(data, options), options)
-        edges, kept = (parsed := _selected(parsed, options)).simple()
-        if options.missing is None:
-            check_ids(str(data) if is_file else None, edges)
-        found = None if labels is None else graph_labels.Labels.of(node_labels(parsed, kept, labels, options))
-        return RawGraph(edges, found)
+        parsed = _selected(with_attributes(parsed, options, data if is_file else "The data"), options)
+        if options.protect is not None and not options.bipartite:
+            raise InputError("protect= needs a two-mode graph. Set bipartite=True")
+        is_plain = not (options.directed or options.bipartite or options.edge_fields or options.node_fields)
+        if is_plain and options.nodes is None:
+            edges, kept = parsed.simple()
+            raw = RawGraph(edges, _labels(parsed, kept, options))
+        else:
+            raw = _assembled(with_nodes(parsed, options), options)
+        if options.missing is None and options.nodes is None:
+            check_ids(str(data) if is_file else None, raw.edges)
+        return raw
+
+
+def _assembled(parsed: ParsedGraph, options: Options) -> RawGraph:
+    assert parsed.ids is not None
+    raw = assemble(
+        parsed.ids,
+        parsed.sources,
+        parsed.targets,
+        has_roster=options.nodes is not None,
+        directed=options.directed,
+        sides=node_sides(parsed, options) if options.bipartite else None,
+        protected_side=options.protect,
+        labels=_labels(parsed, np.arange(len(parsed.ids)), options),
+        node_attributes=node_attributes(parsed, options, bool(options.bipartite) and parsed.attributes is None),
+        edge_attributes=Attributes.of(options.edge_fields, parsed.edge_cells),
+        merge=options.merge or "first",
+    )
+    if options.edge_fields and options.merge is None:
+        if len(raw.ends[0]) < np.count_nonzero(np.minimum(parsed.sources, parsed.targets) >= 0):
+            apart = ", or directed=True to keep two directions apart" * (not options.directed and not options.bipartite)
+            problem = "Some edges have several rows, and the first gave their attributes"
+            warn(f'{problem}. Set merge="first" or another rule{apart}')
+    return raw
+
+
+def _labels(parsed: ParsedGraph, kept: NDArray[Any], options: Options) -> Labels | None:
+    return None if options.labels is None else Labels.of(node_labels(parsed, kept, options.labels, options))
+
+
+def _with_ends_of_schema(options: Options) -> Options:
+    """`source: Col[int] = column("rater")` says which column holds that end."""
+    for schema in (options.edge_schema, options.node_schema):
+        if schema is not None:
+            fields(schema)
+            fields_read(schema)
+    named = {item.name: item.source for item in options.edge_schema._fields} if options.edge_schema else {}
+    ends = named.get("source", "source"), named.get("target", "target")
+    return replace(options, columns=ends) if options.columns is None and ends != ENDS else options
 
 
 def _check(options: Options) -> None:
@@ -51,23 +104,30 @@ def _check(options: Options) -> None:
             "a list of text",
         ),
         ("comments", isinstance(options.comments, str), 'the characters that start a comment, as in "#%"'),
+        ("directed", isinstance(options.directed, bool), "True or False"),
+        ("protect", type(options.protect) is int and options.protect in (1, 2), "the side 1 or 2"),
         ("quoting", isinstance(options.quoting, bool), "True or False"),
     ):
         if not is_valid and getattr(options, name) is not None:
             raise InputError(f"{name} must be {expected}, not {getattr(options, name)!r}")
+    if options.protect is not None and options.directed:
+        raise InputError("protect= takes no directed=True, since each edge leads from one side to the other")
+    if options.attributes is not None and not options.node_fields:
+        raise InputError("attributes= needs a node_schema= that declares the columns to read from it")
+    check_merge("first" if options.merge is None else options.merge, options.edge_fields)
+    for_cells(options)
 
 
 def _selected(parsed: ParsedGraph, options: Options) -> ParsedGraph:
     """The rows that are edges, and the two sides apart. Each row decides for itself."""
-    for name in options.other_columns:
+    for name in options.weights:
         values = pl.Series(parsed.columns.get(name, np.empty(0)).astype(str), dtype=pl.String).replace("None", "1")
         if (weights := as_numbers(values)).has_nulls() or len(weights) != len(parsed.sources):
             raise InputError(f"weight={name!r} must name a column, or an attribute of the edges, that holds numbers")
         parsed = parsed.where(weights.to_numpy() != 0)
     if options.missing or (options.bipartite and parsed.attributes is None):
-        if (ids := parsed.ids) is None:
-            ids, ranks = np.unique([parsed.sources, parsed.targets], return_inverse=True)
-            parsed = ParsedGraph(ranks.reshape(2, -1)[0], ranks.reshape(2, -1)[1], ids, parsed.columns)
+        ids = (parsed := parsed.with_ids()).ids
+        assert ids is not None
         absent = {spelling for text in options.missing or () for spelling in (text, id_from_text(text))}
         is_present = np.array([node not in absent for node in ids.tolist()], np.bool_)
         parsed = parsed.where(is_present[parsed.sources] & is_present[parsed.targets])

@@ -12,11 +12,13 @@ from typedp.loading.files.delimited import is_total, normalized_column, parse_bl
 from typedp.loading.files.notices import separated_by, tell, warn
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs import misreads
+from typedp.loading.graphs.attributes import with_attributes
 from typedp.loading.graphs.cells import ARROWS, BLANKS, BRACKETS, cells_of, comment_marks, data_lines, own_separator
 from typedp.loading.graphs.edge_layout import MAY_BE_HEADER, MAY_BE_TITLE, find_layout, line_error, read_head, rivals
-from typedp.loading.graphs.end_columns import positions
+from typedp.loading.graphs.end_columns import positions, wanted_positions
 from typedp.loading.graphs.id_columns import from_columns
 from typedp.loading.graphs.parsed import Options, ParsedGraph
+from typedp.loading.tables.cells import Origin
 from typedp.primitives.graphs.edge_set import check_edge_count
 from typedp.primitives.graphs.node_ids import id_from_text
 
@@ -29,9 +31,9 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     if options.comments is None and b"#" in text.data:
         misreads.check_hashtags(text)
     if not (reader := _Reader(text, options)).lines:
-        return from_columns([], [])
+        return replace(from_columns([], []), columns={name: [] for name in options.other_columns})
     layout = reader.layout
-    if options.format is None and options.columns is None:
+    if options.format is None and options.columns is None and not options.edge_fields:
         misreads.check_shape(text.path, reader.names, reader.sample(20))
     cells = reader.read()
     for count, line in enumerate(rivals(reader.lines, layout, options)):
@@ -45,8 +47,9 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     separator = f"separated by {layout.separator}" if len(layout.separator) > 1 else separated_by(layout.separator)
     tell(separator, *["under a title"] * bool(layout.titles), "with a header" if layout.has_header else "no header")
     tell(f"the ends in columns {layout.ends[0]} and {layout.ends[1]} (counting from 0)")
-    columns = {name: cells[str(at)].to_numpy() for at, name in enumerate(options.other_columns, 2)}
-    return replace(from_columns(*ids), columns=columns)
+    columns = {name: cells[str(at)] for at, name in enumerate(options.other_columns, 2)}
+    origin = Origin(is_text_file=True, expects_point=layout.separator != ";")
+    return with_attributes(replace(from_columns(*ids), columns=columns), options, text.path, origin)
 
 
 def _loads(data: bytes, options: Options) -> bool:
@@ -80,8 +83,9 @@ class _Reader:
         text, layout, start, size = self.text, self.layout, self.start, _BLOCK_BYTES
         if layout.problem:
             raise line_error(text, *layout.problem)
-        if (wanted := positions(self.names, [*layout.ends, *self.options.other_columns])) is None:
-            raise InputError(f"{text.path} has no header with the column {self.options.other_columns[0]!r}")
+        if (wanted := wanted_positions(self.names, layout.ends, self.options, layout.has_header)) is None:
+            absent = next(name for name in self.options.other_columns if positions(self.names, [name]) is None)
+            raise InputError(f"{text.path} has no header with the column {absent!r}")
         blocks, count = [pl.DataFrame(schema={str(at): pl.String for at in range(len(wanted))})], 0
         while start < len(text.data):
             end = text.after_line(start + size)
@@ -191,7 +195,8 @@ class _Reader:
                 (cells[wanted[0]] and cells[wanted[1]]) or "" in (self.options.missing or ())
             ):
                 advice = "set separator= or format=" if len(cells) < width else 'leave such rows out with missing=[""]'
-                problem = f"an edge needs two node ids{' and a weight' * (len(wanted) > 2)}, but the line holds"
+                others = " and its attributes" if self.options.edge_fields else " and a weight" * (len(wanted) > 2)
+                problem = f"an edge needs two node ids{others}, but the line holds"
                 raise text.error(number, f"{problem} {shown(line)}. Correct it, or {advice}")
             rows.append(cells)
         return [[cells[at] for cells in rows] for at in wanted], max(end, resume)

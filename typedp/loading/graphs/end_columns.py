@@ -56,6 +56,14 @@ def positions(names: Sequence[str], columns: Iterable[Column]) -> list[int] | No
         return None
 
 
+def wanted_positions(names: Sequence[str], ends: Sequence[int], options: Options, is_named: bool) -> list[int] | None:
+    """The ends, then `Options.other_columns`. Without names, attributes are the other columns, in their order."""
+    if is_named:
+        return positions(names, [*ends, *options.other_columns])
+    others = [at for at in range(len(options.edge_fields) + 2) if at not in ends][: len(options.edge_fields)]
+    return positions(names, [*ends, *options.weights, *others])
+
+
 def frame_columns(names: Sequence[str], options: Options) -> list[int]:
     """The positions of the source, the target and the other columns that are wanted."""
     if len(names) < 2:
@@ -63,6 +71,8 @@ def frame_columns(names: Sequence[str], options: Options) -> list[int]:
     if (ends := options.columns or named_ends(names) or ((0, 1) if len(names) == 2 else None)) is None:
         raise InputError(f'Which of {shown(list(names))} are the ends of an edge? Set columns=("...", "...")')
     wanted: list[Column] = [*ends, *options.other_columns]
-    if (found := positions(names, wanted)) is None or max(found) >= len(names):
+    is_named = list(names) != list(map(str, range(len(names))))
+    found = positions(names, ends)
+    if (found := found and wanted_positions(names, found, options, is_named)) is None or max(found) >= len(names):
         raise InputError(f"The data has no columns {tuple(wanted)}. It has {shown(list(names))}")
     return found

@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from typedp.core.errors import InputError
 from typedp.loading.files.columns import ARROW, Choice, Columns
 from typedp.loading.files.notices import check_parts_agree, tell, warn
 from typedp.loading.files.source import Path, Source, check_size, open_source, parts_of
 from typedp.loading.files.text import Text, read_text, shown
+from typedp.loading.graphs.attributes import with_attributes
 from typedp.loading.graphs.edge_list import read_edge_list
 from typedp.loading.graphs.gml import read_gml
 from typedp.loading.graphs.id_columns import from_columns
@@ -52,6 +54,13 @@ _HEADS = {
     "GDF": rb"nodedef>",
     "a Git LFS pointer": rb"version https://git-lfs",
 }
+_UNDIRECTED = {
+    "gml": rb"(?s)\A(?!.*\bdirected\s+1\b)",
+    "graphml": rb"""<(?:\w+:)?graph\b[^>]*edgedefault=.undirected|<(?:\w+:)?edge\b[^>]*\sdirected=.false""",
+    "gexf": rb"""<graph\b(?![^>]*defaultedgetype=.directed)|<edge\b[^>]*\stype=.(?:undirected|mutual)""",
+    "mtx": rb"(?i)\A\s*%[^\n]*(?:symmetric|hermitian)",
+    "pajek": rb"(?im)^\s*\*edges.*\n\s*[^*%\s]",
+}
 
 
 def parse_file(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
@@ -62,15 +71,18 @@ def parse_file(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
         raise InputError(f"The folders of {path} hold a column, which might be an end of the edges. Set columns=")
     found: list[ParsedGraph] = []
     for part in parts:
-        found.append((read := _parse_part(part, options))[0])
+        found.append(with_attributes((read := _parse_part(part, options))[0], options, part))
         check_parts_agree(path)
         check_edge_count(sum(len(rows.sources) for rows in found))
         if read[1] != options or found[-1].attributes is not None:
             raise InputError(f"{part} declares its nodes, so it is a whole graph and not a part of one")
     tell("in parts")
     ends = [(p.sources, p.targets) if p.ids is None else (p.ids[p.sources], p.ids[p.targets]) for p in found]
-    columns = {name: np.concatenate([rows.columns[name] for rows in found]) for name in options.other_columns}
-    return replace(from_columns(*map(np.concatenate, zip(*ends, strict=True))), columns=columns), options
+    columns = {name: np.concatenate([rows.columns[name] for rows in found]) for name in options.weights}
+    cells = pl.concat([rows.edge_cells for rows in found]) if options.edge_fields else None
+    return replace(
+        from_columns(*map(np.concatenate, zip(*ends, strict=True))), columns=columns, edge_cells=cells
+    ), options
 
 
 def _parse_part(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
@@ -92,6 +104,8 @@ def _parse_part(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
         raise InputError(f"{text.path} is {form}. Read it with networkx or polars, and pass the result to dp.graph")
     if form in ("adjlist", "sif", "matrix"):
         check_size(text.path, len(text.data), MAX_ROWS_BYTES, _READERS[form][0])
+    if options.directed and form in _UNDIRECTED and re.search(_UNDIRECTED[form], text.data):
+        raise InputError(f"{text.path} says that its edges have no direction. Leave directed=True out")
     stated: dict[str, Any] = {"format": form} if form == "sif" or (form == "pajek" and suffix in _PAJEK) else {}
     if options.bipartite is None and options.comments != "" and re.match(rb"%\s*bip\b", text.data):
         stated["bipartite"] = True

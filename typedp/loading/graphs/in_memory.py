@@ -29,8 +29,12 @@ _ACCEPTED = "Pass a networkx or igraph graph, pairs of ids, an (m, 2) array, a s
 def parse_object(data: Any, options: Options) -> ParsedGraph:
     if isinstance(data, str | bytes | PathLike):
         raise InputError("dp.graph takes data in memory. Use dp.read_graph for a file")
+    if options.directed and hasattr(data, "is_directed") and not data.is_directed():
+        raise InputError("This graph's edges have no direction. Leave directed=True out, or make it directed first")
     if is_a(data, "networkx", "Graph"):
-        ids, ranks = ranked(list(chain.from_iterable(data.edges())))
+        ends = list(chain.from_iterable(data.edges()))
+        ids, ranks = ranked(ends if options.nodes is None else [*ends, *data])
+        ranks = ranks[: len(ends)]
         columns = {name: object_array([edge[2] for edge in data.edges(data=name)]) for name in options.other_columns}
         return ParsedGraph(ranks[0::2], ranks[1::2], ids, columns, [data.nodes[node] for node in ids.tolist()])
     if is_a(data, "igraph", "Graph"):
@@ -62,7 +66,7 @@ def from_frame(names: Sequence[str], cells: Mapping[int, Any], options: Options,
     first, second, *others = wanted = frame_columns(names, options)
     with library_errors(path):
         parsed = from_columns(*(_ids(cells[at], options) for at in (first, second)))
-        columns = {name: as_array(cells[at]) for name, at in zip(options.other_columns, others, strict=True)}
+        columns = {name: cells[at] for name, at in zip(options.other_columns, others, strict=True)}
     with suppress(TypeError):  # a column that cannot be sliced gives no evidence
         start = [map(str, as_array(cells[at][: misreads.SAMPLE_ROWS]).tolist()) for at in range(min(len(names), 4))]
         ids = [pl.Series(ends) for ends in (parsed.sources, parsed.targets)]
@@ -125,11 +129,13 @@ def _from_rows(rows: list[Any], options: Options) -> ParsedGraph:
         for kind in kinds:
             if not issubclass(kind, tuple | list | np.ndarray | set | frozenset):
                 raise InputError(f"An edge is a pair of ids, not {kind.__name__}. {_ACCEPTED}")
+            if options.directed and issubclass(kind, set | frozenset):
+                raise InputError("A set of two ids has no direction. Pass pairs as tuples, or leave directed=True out")
         if (widths := set(map(len, rows))) <= {2} and is_plain:
             return from_ends(list(chain.from_iterable(rows)))
         if options.columns is None and len(rows) > 2 and widths == {len(rows)} and kinds == {list}:
             raise InputError("These rows may be an adjacency matrix. Set columns=(0, 1), or pass a sparse matrix")
-        names = list(map(str, range(max(widths, default=3))))
+        names = list(map(str, range(max(widths, default=3 + len(options.edge_fields)))))
         wanted = frame_columns(names, replace(options, columns=options.columns or (0, 1)))
     for position, row in enumerate(rows):
         if len(row) <= max(wanted) or isinstance(row, set | frozenset):

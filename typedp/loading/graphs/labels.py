@@ -19,15 +19,15 @@ from typedp.loading.files.text import Text, read_text, shown
 from typedp.loading.graphs.cells import cells_of
 from typedp.loading.graphs.formats import read_parquet
 from typedp.loading.graphs.parsed import Options, ParsedGraph
-from typedp.primitives.graphs.node_ids import id_from_text
+from typedp.primitives.graphs.node_ids import as_in_a_file, id_from_text
 
 _COMMENTS = ("# ", "%")
 # Names such as "Lee, Ann" are the likeliest reason for a semicolon after a comma and a space.
-_FIRST_SEPARATOR = re.compile(r'(?:"[^"]*"|[^,;|]|(?<=\D), (?=[^,;|]*;))*+([,;|])')
+FIRST_SEPARATOR = re.compile(r'(?:"[^"]*"|[^,;|]|(?<=\D), (?=[^,;|]*;))*+([,;|])')
 
 
 def node_labels(parsed: ParsedGraph, kept: NDArray[Any], labels: Any, options: Options) -> list[Hashable]:
-    """A label, or None, for each of the nodes that `parsed.simple()` kept."""
+    """A label, or None, for each of the nodes that are kept."""
     if isinstance(labels, str):
         known = {name for attributes in parsed.attributes or () for name in attributes}
         if parsed.attributes and labels in known:
@@ -42,14 +42,13 @@ def node_labels(parsed: ParsedGraph, kept: NDArray[Any], labels: Any, options: O
             if source.start.startswith(b"PAR1\x15"):
                 given = _of_frame(read_parquet(source, _both))
             else:
-                given = _read_labels(read_text(source, options.encoding), {*map(_as_in_a_file, ids), *keys}, options)
+                given = _read_labels(read_text(source, options.encoding), {*map(as_in_a_file, ids), *keys}, options)
     else:
         given = _mapping(labels)
-    # The node 7 of a file is "7" in a mapping that came from JSON, and the other way round.
-    given = {_as_in_a_file(node): label for node, label in given.items()} | given
+    given = {as_in_a_file(node): label for node, label in given.items()} | given
     found = []
     for node, key in zip(ids, keys, strict=True):
-        node = node if node in given else _as_in_a_file(node)
+        node = node if node in given else as_in_a_file(node)
         # A node with a numeric name has no second id: its key may well be another node's name.
         found.append(_checked(given.get(key if node not in given and isinstance(node, str) else node)))
     if found and all(label is None for label in found):
@@ -89,10 +88,6 @@ def _once(rows: Iterable[tuple[Hashable, object, str]]) -> dict[Hashable, object
     return labels
 
 
-def _as_in_a_file(node: Hashable) -> Hashable:
-    return id_from_text(node) if isinstance(node, str) else node
-
-
 def _checked(label: object) -> Hashable:
     label = label.item() if isinstance(label, np.generic) else label
     try:
@@ -114,7 +109,7 @@ def _read_labels(text: Text, nodes: set[Hashable], options: Options) -> dict[Has
     for number, _, line in text.lines(top[0].offset):
         if is_blank(line) or line.startswith(_COMMENTS):
             continue
-        first = _FIRST_SEPARATOR.match(line)
+        first = FIRST_SEPARATOR.match(line)
         mark = stated or ("\t" if "\t" in line else first[1] if first else " ")
         cells = cells_of(line, mark, options.quoting) or [""]
         if (node := id_from_text(cells[0])) not in nodes:

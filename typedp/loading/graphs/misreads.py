@@ -112,7 +112,7 @@ def check_columns(
     if options.columns is None and not is_named and width > 2 and len(rows) > 1 and _check_ends(path, columns, ends):
         return
     is_dense = len(ids[0]) > max(5, 0.45 * len({*columns[ends[0]], *columns[ends[1]]}) ** 2)
-    for at, values in enumerate(columns if options.weight is None else []):
+    for at, values in enumerate(columns if options.weight is None and not options.edge_fields else []):
         zeros = sum(bool(_ZERO.fullmatch(value)) for value in values if value)
         is_flag = len(rows) > zeros > 1 and all(map(_is_value if 5 * zeros > len(rows) else _BINARY.fullmatch, values))
         is_tie = is_flag and (at == max(ends) + 1 or (is_dense and len(ids[0]) <= 2 * ids[0].n_unique() ** 2))

@@ -74,4 +74,6 @@ def read_pajek(text: Text, options: Options) -> DeclaredGraph:
     for key, (name, _) in graph.nodes.items() if values else ():
         at = int(key[:19]) - 1
         graph.nodes[key] = (name, {title: cells[at] for title, cells in values.items() if 0 <= at < len(cells)})
+    for key, (name, attributes) in graph.nodes.items() if options.bipartite and sizes and sizes[1:] else ():
+        graph.nodes[key] = (name, {**attributes, "bipartite": int(key[:19]) > (sizes or [])[1]})
     return graph

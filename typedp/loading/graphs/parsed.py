@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from dataclasses import fields as options_of
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -10,8 +11,11 @@ from numpy.typing import NDArray
 from typedp.core.errors import InputError
 from typedp.loading.files.source import Path
 from typedp.loading.files.text import normalized
+from typedp.loading.tables.options import DecimalMark, OnBadCell
+from typedp.primitives.graphs.attributes import ENDS
 from typedp.primitives.graphs.edge_set import EdgeSet, check_edge_count, object_array
 from typedp.primitives.graphs.node_ids import id_from_text, sort_key
+from typedp.primitives.tables.schema import Field, fields
 
 Column: TypeAlias = str | int
 Columns: TypeAlias = tuple[str, str] | tuple[int, int]
@@ -27,7 +31,7 @@ Labels: TypeAlias = Mapping[Any, Hashable] | ArrowStream | Path
 
 @dataclass(frozen=True)
 class Options:
-    """The keyword arguments of `read_graph` that say how to read the file."""
+    """The keyword arguments of `read_graph`."""
 
     format: Format | None = None
     header: bool | None = None
@@ -40,11 +44,50 @@ class Options:
     quoting: bool = True
     skip_lines: int | None = None
     encoding: str | None = None
+    labels: Any = None
+    nodes: Any = None
+    directed: bool = False
+    protect: int | None = None
+    edge_schema: Any = None
+    merge: Any = None
+    node_schema: Any = None
+    attributes: Any = None
+    decimal: DecimalMark | None = None
+    day_first: bool | None = None
+    date_format: str | Sequence[str] | None = None
+    on_bad_cell: OnBadCell = "error"
+
+    @staticmethod
+    def among(arguments: Mapping[str, Any]) -> "Options":
+        return Options(**{item.name: arguments[item.name] for item in options_of(Options) if item.name in arguments})
+
+    @property
+    def node_fields(self) -> list[Field]:
+        """The attributes of nodes that are read. A graph has the other columns of `node_schema` by itself."""
+        declared = () if self.node_schema is None else fields(self.node_schema)
+        return [item for item in declared if item.name not in self._given_to_nodes]
+
+    @property
+    def edge_fields(self) -> list[Field]:
+        """The attributes of edges that are read, which those of their ends are not."""
+        of_nodes = [*self._given_to_nodes[1:], *(item.name for item in self.node_fields)]
+        given = {*ENDS, *(f"{end}_{name}" for end in ENDS for name in of_nodes)}
+        return [
+            item for item in (() if self.edge_schema is None else fields(self.edge_schema)) if item.name not in given
+        ]
+
+    @property
+    def _given_to_nodes(self) -> list[str]:
+        return ["node", *["label"] * (self.labels is not None), *["side"] * bool(self.bipartite)]
+
+    @property
+    def weights(self) -> list[Column]:
+        return [] if self.weight is None or self.weight is False else [self.weight]
 
     @property
     def other_columns(self) -> list[Column]:
         """The columns, or attributes of edges, that are read beside the ends."""
-        return [] if self.weight is None or self.weight is False else [self.weight]
+        return [*self.weights, *(item.source for item in self.edge_fields)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +97,7 @@ class ParsedGraph:
     Attributes:
         ids: the nodes in the order of `sort_key`, among which the ends are positions. If None, the ends are the ids.
         columns: each of `Options.other_columns`, with a value for each row.
+        edge_cells: the validated attributes of the rows, as a polars frame. `with_attributes` makes it of `columns`.
         attributes: what the input says about each of `ids`.
         file_keys: the key that the file uses for each of `ids`, which a mapping of labels may use too.
     """
@@ -61,13 +105,21 @@ class ParsedGraph:
     sources: NDArray[Any]
     targets: NDArray[Any]
     ids: NDArray[Any] | None = None
-    columns: Mapping[Column, NDArray[Any]] = field(default_factory=dict)
+    columns: Mapping[Column, Any] = field(default_factory=dict)
     attributes: Sequence[Mapping[str, object]] | None = None
     file_keys: Sequence[Hashable] | None = None
+    edge_cells: Any = None
 
     def where(self, kept: NDArray[np.bool_]) -> "ParsedGraph":
         columns = {name: values[kept] for name, values in self.columns.items()}
-        return replace(self, sources=self.sources[kept], targets=self.targets[kept], columns=columns)
+        cells = None if self.edge_cells is None else self.edge_cells.filter(kept)
+        return replace(self, sources=self.sources[kept], targets=self.targets[kept], columns=columns, edge_cells=cells)
+
+    def with_ids(self) -> "ParsedGraph":
+        if self.ids is not None:
+            return self
+        ids, ranks = np.unique([self.sources, self.targets], return_inverse=True)
+        return replace(self, sources=ranks.reshape(2, -1)[0], targets=ranks.reshape(2, -1)[1], ids=ids)
 
     def simple(self) -> tuple[EdgeSet, NDArray[Any]]:
         """The undirected simple graph, and where each of its nodes stands in `ids`."""

@@ -1,7 +1,7 @@
 """Choosing, privately, the bound of a node-private statistic. For the bodies of primitives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from typedp.noise import bernoulli_exp, weighted_index
@@ -29,12 +29,13 @@ class Truncated:
 
 def truncated_edges(raw: RawGraph) -> Truncated:
     """Why: a new node that keeps d ≤ θ edges moves the other degrees by at most d, so the count rises by 0 to θ."""
-    return Truncated(raw.greedy_edges, raw.edges_at_most, 1)
+    return Truncated(raw.limited_edges, raw.edges_at_most, 1)
 
 
 def truncated_nodes(raw: RawGraph) -> Truncated:
-    """Why: the count stays as it is, or gains the new node and up to θ others, or loses up to θ others. So c = 1."""
-    return Truncated(raw.greedy_nodes, lambda bound: len(raw.degrees), 2)
+    """Why: with θ − 1 picks of each node, a new node raises the count of `node_flow` by 0 to θ."""
+    with_edge = int(raw.histogram.sum())
+    return Truncated(lambda bound: raw.nodes_by_flow(bound - 1), lambda bound: with_edge, 1)
 
 
 def truncated_triangles(raw: RawGraph) -> Truncated:
@@ -44,10 +45,10 @@ def truncated_triangles(raw: RawGraph) -> Truncated:
 
 def truncated_mixing(raw: RawGraph, labels: Sequence[object]) -> Truncated:
     """Why: a new node raises at most len(labels) cells, each as in `truncated_edges`."""
-    among = raw.among(labels)
+    among = replace(raw.among(labels), protected_side=None)  # the cells limit both ends of an edge
 
     def value(bound: int) -> int:
-        return len(among.edges.low) if bound >= len(among.histogram) - 1 else sum(among.mixing(labels, bound))
+        return len(among.ends[0]) if bound >= len(among.histogram) - 1 else sum(among.mixing(labels, bound))
 
     return Truncated(value, lambda bound: among.edges_at_most(len(labels) * bound), len(labels))
 

@@ -19,9 +19,9 @@ MAX_EDGES = 200_000_000
 class EdgeSet:
     """Edge i joins the nodes `ids[low[i]]` and `ids[high[i]]`.
 
-    `ids` holds the nodes that have an edge, in the order of `node_ids.sort_key`, as int64 or as objects. Pairs are
-    unique, have `low < high`, and are sorted by `(low, high)`. The arrays are read-only and share no memory with the
-    input.
+    `ids` holds the nodes in the order of `node_ids.sort_key`, as int64 or as objects. Some may have no edge. Pairs
+    are unique, have `low < high`, and are sorted by `(low, high)`. The arrays are read-only and share no memory with
+    the input.
 
     Why: the order of two nodes, and so of two edges, follows from their own ids. It is the same in every graph that
     has them, whatever the order of the rows and whichever other nodes there are.

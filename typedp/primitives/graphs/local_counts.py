@@ -39,6 +39,7 @@ def local_stars(raw: RawGraph, k: int) -> LocalCount:
     Why: the count is Σ C(d, k), and raising a degree from d adds C(d, k − 1). An edge raises two degrees, which are at
     most d1 and d2, and it moves each of d1 and d2 by at most 1.
     """
+    raw = raw.undirected
     top = np.partition(np.append(raw.degrees, (0, 0)), -2)[-2:].tolist()
     return LocalCount(
         count_stars(raw.histogram, k),

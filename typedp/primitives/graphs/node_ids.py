@@ -5,15 +5,17 @@ their bounds hold only if a new node or edge leaves the order of all the others 
 """
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from itertools import repeat
 from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 
@@ -30,6 +32,11 @@ def id_from_text(text: str) -> int | str:
         if number == int(number):
             return int(number)
     return text
+
+
+def as_in_a_file(node: Hashable) -> Hashable:
+    """The node 7 of a file is "7" in a mapping that came from JSON, and the other way round."""
+    return id_from_text(node) if isinstance(node, str) else node
 
 
 def in_order(nodes: set[Hashable]) -> list[Hashable]:
@@ -75,3 +82,31 @@ def sort_key(node: Hashable) -> tuple[Any, ...]:
     raise InputError(
         f"Node ids of type {type(node).__name__} have no fixed order. Use numbers, text, or tuples of them"
     )
+
+
+def places_among(known: Iterable[Hashable], nodes: Iterable[Hashable]) -> NDArray[np.int32]:
+    """Where each of `nodes` stands in `known`, or -1. Ids are the same if Python holds them equal."""
+    listed, wanted = identities(known), identities(nodes)
+    place_of = dict(zip(listed, range(len(listed)), strict=True))
+    return np.fromiter(map(place_of.get, wanted, repeat(-1)), np.int32, len(wanted))
+
+
+def identities(nodes: Iterable[Hashable]) -> list[Hashable]:
+    """Plain stand-ins, so that no `__eq__` of a caller's class is shown a private id."""
+    listed: list[Hashable] = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+    if set(map(type, listed)) <= {int, str}:
+        return listed
+    return [_identity(sort_key(node)) for node in listed]
+
+
+def _identity(key: tuple[Any, ...]) -> Hashable:
+    return key[-1] if key[0] < 2 else key
+
+
+def as_cell(key: tuple[Any, ...]) -> int | str | None:
+    """What a column can show of a `sort_key`: a whole number or text. Equal ids, such as 1 and 1.0, give the same."""
+    if key[0] >= 2:
+        return None
+    if isinstance(value := key[-1], str):
+        return value.encode(errors="replace").decode()  # no engine holds a lone surrogate
+    return int(value) if -(10**100) < value < 10**100 and value == int(value) else None

@@ -1,6 +1,6 @@
-"""Two ways to cut a graph down to a maximum degree, one stable for each unit.
+"""Ways to cut a graph down to a maximum degree, each stable for one unit.
 
-Both take the edges in the order of an `EdgeSet`, in which two edges compare by their own identifiers alone.
+All take the edges in the order of an `EdgeSet`, in which two edges compare by their own identifiers alone.
 """
 
 import numpy as np
@@ -26,6 +26,16 @@ def keep_first_edges(low: Integers, high: Integers, node_count: int, max_degree:
     place_at_high = np.empty(len(low), np.int64)
     place_at_high[by_high] = positions - offsets_of(as_high)[high[by_high]]
     kept: Mask = np.maximum(place_at_low, place_at_high) < min(max_degree, node_count)
+    return kept
+
+
+def among_first(owners: Integers, node_count: int, max_degree: int) -> Mask:
+    """Keep an edge if it is among the first `max_degree` of its owner. That follows from the owner's edges alone."""
+    positions = np.arange(len(owners))
+    by_owner = np.sort(pack(owners, positions)).astype(np.int32)
+    places = positions - offsets_of(np.bincount(owners, minlength=node_count))[owners[by_owner]]
+    kept = np.empty(len(owners), np.bool_)
+    kept[by_owner] = places < min(max_degree, node_count)
     return kept
 
 
