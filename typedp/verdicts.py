@@ -113,7 +113,7 @@ class MadeBudget(NamedTuple):
 
 
 class StartedRun(NamedTuple):
-    """A call of `Budget.run`, with the places of its public arguments."""
+    """A call of `Budget.run`, with the places of its public arguments, and of the object whose method it starts."""
 
     file: str
     span: Span

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mypy.nodes import CallExpr, Expression
+from mypy.nodes import CallExpr, Expression, MemberExpr
 from mypy.types import FunctionLike, Instance, LiteralType, NoneType, Type, UnionType, get_proper_type
 
 from typedp.verdicts import MadeBudget, Span, StartedRun
@@ -29,6 +29,8 @@ def find_runs(code: CheckedCode) -> Iterator[StartedRun]:
     for path, call in _calls(code):
         if call.args and any(symbol.fullname == f"{names.BUDGET}.run" for symbol in code.symbols(call.callee)):
             public = [item for item in call.args[1:] if not mentions_private(code.types.get(item))]
+            if isinstance(method := call.args[0], MemberExpr) and _is_object(code.types.get(method.expr)):
+                public.insert(0, method.expr)  # its attributes are as much an argument as the others
             yield from [StartedRun(path, _span(call), tuple(map(_span, public)))] * bool(public)
 
 
@@ -40,6 +42,11 @@ def _calls(code: CheckedCode) -> Iterator[tuple[str, CallExpr]]:
 
 def _span(node: Expression) -> Span:
     return Span(node.line, node.column, node.end_line, node.end_column)
+
+
+def _is_object(typ: Type | None) -> bool:
+    proper = get_proper_type(typ)
+    return isinstance(proper, Instance) and proper.type.fullname != "types.ModuleType"
 
 
 def _is_budget_class(typ: Type | None) -> bool:

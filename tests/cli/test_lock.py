@@ -289,6 +289,56 @@ def test_another_unit_is_refused(typedp):
         dp.Budget(epsilon=1, lock=".").run(study.idle, users.limit_rows(1))
 
 
+SURVEY = """
+from dataclasses import dataclass
+
+@dataclass(frozen=True)
+class Survey:
+    top: int
+
+    def least(self) -> int:
+        return 0
+
+    @dp.analysis(epsilon=1)
+    def total(self, people: dp.Table[Person]) -> float:
+        return dp.laplace(people.where(Person.age > self.least()).sum(Person.income.clip(0, self.top)), epsilon=1)
+
+class OfAdults(Survey):
+    def least(self) -> int:
+        return 18
+
+survey = OfAdults(top=200)
+"""
+SURVEY_JOB = """
+import typedp as dp
+import study
+
+own = study.Survey(top=300)
+
+def main(budget: dp.Budget[dp.Pure[str]], people: dp.Table[study.Person]) -> None:
+    budget.run(own.total, people)
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "words"),
+    [
+        ("study.py", "top=200", "top=20000", "survey.top changed from 200 to 20000"),
+        ("study.py", "return 18", "return 99", "the code of study.py:OfAdults changed"),
+        ("job.py", "top=300", "top=30000", "own.top changed from 300 to 30000"),
+    ],
+)
+def test_the_object_that_a_method_runs_on_is_locked(typedp, path, old, new, words):
+    program("study.py", SURVEY)
+    write("job.py", SURVEY_JOB)
+    write("people.csv", "age,income\n20,1\n")
+    run = ("run", "study.py:survey.total", "people.csv")
+    assert typedp("lock", ".").status == typedp(*run).status == 0
+    edit(path, old, new)
+    assert words in typedp("check", ".").out
+    assert (words in typedp(*run).out) == (path == "study.py")
+
+
 TRUSTING = """
 import functools
 from typing import Literal

@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,18 @@ class Source:
     @cached_property
     def calls(self) -> list[ast.Call]:
         return [node for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
+
+    def family(self, name: str | None) -> list[str]:
+        """The name, and for a class also this file's subclasses and instances, which decide what its methods do."""
+        found = [name] if name is not None and name in self.bindings else []
+        for member in found:  # it grows meanwhile
+            if any(isinstance(statement, ast.ClassDef) for statement in self.bindings[member]):
+                found += [other for other, origins in self._origins.items() if member in origins and other not in found]
+        return found
+
+    @cached_property
+    def _origins(self) -> dict[str, set[str]]:
+        return {name: {*chain.from_iterable(map(_made_from, items))} for name, items in self.bindings.items()}
 
     @cached_property
     def rebound(self) -> set[str]:
@@ -106,7 +119,7 @@ class Project:
         above = [folder for folder in source.path.parents if folder.is_relative_to(self.folder)] or [source.path.parent]
         roots = [folder for folder in above if not (folder / "__init__.py").exists()] or [above[-1].parent]
         reach = Reach(self, [*roots, self.folder / "src"])
-        reach.follow(source, nodes, [Definition(source, name)] if name in source.bindings and name else [])
+        reach.follow(source, nodes, [Definition(source, member) for member in source.family(name)])
         return reach
 
 
@@ -186,6 +199,16 @@ class Reach:
                 yield from found
                 return
         yield ".".join(parts), 0
+
+
+def _made_from(statement: ast.stmt) -> Iterator[str]:
+    """The names in a class's bases, or in what an assignment calls."""
+    if isinstance(statement, ast.ClassDef):
+        parts = statement.bases
+    else:
+        nodes = () if isinstance(statement, _SCOPES) else ast.walk(statement)
+        parts = [node.func for node in nodes if isinstance(node, ast.Call)]
+    return (node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name))
 
 
 def _has_template(node: ast.AST) -> bool:

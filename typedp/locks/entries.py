@@ -115,6 +115,7 @@ def _run(run: StartedRun, project: Project) -> tuple[Key, Entry, tuple[str, int]
         ]
         public += [item for item in call.keywords if _start(item.value) in starts]
         facts = {"analysis": written(call.args[0]) if call.args else "", "arguments": ", ".join(map(written, public))}
+        public += [item.value for item in call.args[:1] if isinstance(item, ast.Attribute) and _start(item) in starts]
     code = project.reach(source, public).fingerprints()
     return _key("run", run.file, run.span.line, project), Entry(facts, code=code), (run.file, run.span.line)
 

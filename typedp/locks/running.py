@@ -46,9 +46,9 @@ class Lock:
 
     @staticmethod
     def open(path: str | os.PathLike[str]) -> Lock:
-        file = Path(os.path.abspath(os.path.expanduser(path)))
-        file = file / NAME if os.path.isdir(file) else file
-        return Lock(file.parent, os.fspath(path), read_lock(file, os.fspath(path)))
+        name = os.path.join(path, NAME) if os.path.isdir(os.path.expanduser(path)) else os.fspath(path)
+        file = Path(os.path.abspath(os.path.expanduser(name)))
+        return Lock(file.parent, name, read_lock(file, name))
 
     def hold(self, analyses: Sequence[Analysis[..., Any, Any]], units: Set[str], users: Set[tuple[str, str]]) -> None:
         started, *given = analyses
