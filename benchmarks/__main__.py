@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-NAMES = ("imports", "checker", "noise", "reading", "tables", "inference", "graphs", "graph_accuracy", "learning")
+NAMES = (
+    "imports",
+    "checker",
+    "noise",
+    "reading",
+    "tables",
+    "inference",
+    "graphs",
+    "graph_accuracy",
+    "learning",
+    "ledger",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES)}")

@@ -32,7 +32,7 @@ def test_the_clinic_goes_from_a_change_through_the_lock_to_a_release_and_its_ret
     def python(*words):
         return subprocess.run([sys.executable, "-B", *words], cwd=project, capture_output=True, text=True)
 
-    left_out = shutil.ignore_patterns("*.ledger", "__pycache__")
+    left_out = shutil.ignore_patterns("*.ledger", "*.csv", "__pycache__")
     project = shutil.copytree(EXAMPLES[0].parent / "clinic", tmp_path / "clinic", ignore=left_out)
     job, config = ("job.py", "2026-01", "visits.csv"), project / "clinic" / "config.py"
     assert python("make_visits.py").returncode == python("-m", "typedp", "check", ".").returncode == 0
