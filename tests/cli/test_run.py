@@ -184,7 +184,7 @@ def test_a_readers_message_names_the_flag_that_mends_it(run):
         ("mixing friends.txt --arg groups=a", "--unit edge or --unit node"),
         ("mixed friends.txt --unit edge --arg labels=a --arg epsilon=1", "--read labels="),
         ("edges friends.txt --unit node", "is under edge privacy"),
-        ("edges friends.txt --read day_first=true", "no option 'day_first'"),
+        ("edges friends.txt --read sheet=1", "no option 'sheet'"),
         ("edges friends.txt --read other.header=true", "addresses no data file"),
         ("edges friends.txt --read header=perhaps", "true or false"),
         ("totals people.csv --rho 1", "either --epsilon or --rho"),
