@@ -9,6 +9,7 @@ NAMES = (
     "noise",
     "reading",
     "tables",
+    "groups",
     "inference",
     "graphs",
     "graph_accuracy",

@@ -21,6 +21,7 @@ UPWARD = {
     ("joins.py", "typedp.loading.tables.frames"),  # reads a PublicTable
     # The text of released tables.
     *((name, "typedp.report.formatting.estimates_table") for name in ("aggregates.py", "distributions.py")),
+    ("aggregates.py", "typedp.report.formatting.Mapped"),
 }
 REHEARSING = {"rehearsal.py", "stand_ins.py"}  # the plugin loads these only to try constant arguments on the library
 SOURCES = {

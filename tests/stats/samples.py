@@ -46,5 +46,5 @@ CALLS = {
     "independence_test": (Row.group, ["a", "b", None], Row.n > 0, [False, True]),
     "hierarchy": ([Row.group, Row.n], [("a", -3), ("a", 0), ("a", 1), ("b", 1), ("b", None)]),
     "bounds": (Row.x,),
-    "aggregate": (Row.group, ["a", "b"], MEASURES),
+    "aggregate": (Row.group, ["a", "b"], MEASURES | {"spread": stats.Variance(N), "kinds": stats.Distinct(Row.n)}),
 }

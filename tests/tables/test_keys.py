@@ -11,6 +11,7 @@ import pytest
 
 import typedp as dp
 from tests.tables.samples import POOLS, Mixed, Visit, every_pair, frame_of, make, rows_of, value_of
+from typedp.primitives.tables.engines import kernels
 from typedp.primitives.tables.engines.polars_frame import PolarsFrame
 
 ROWS = [(1, "a", 1.0), (1, "a", 2.0), (2, "b", -0.0), (3, None, 0.0), (None, "a", None), (9, "unlisted", 1.0)]
@@ -162,3 +163,20 @@ def test_public_tables_are_told_apart_by_their_values_alone():
     assert dp.PublicTable(chunked, Page)._identity == pages("a", "b")._identity
     others = [pages("a", "b"), pages("b", "a"), pages("a\nb"), pages("a", None), pages("a")]
     assert len({table._identity for table in others}) == len(others)
+
+
+@pytest.mark.parametrize("start", [-(2**63), -7, 2**63 - 40_000])
+@pytest.mark.parametrize("most_rows", [2**31, 3], ids=["", "too many rows for the kernel"])
+@pytest.mark.parametrize("place", [lambda table: table, as_from_a_file], ids=["in memory", "in a file"])
+def test_many_close_ints_are_summed_exactly(start, most_rows, place, monkeypatch):
+    monkeypatch.setattr(kernels, "_MOST_SUMMED_ROWS", most_rows)
+    keys = list(range(start + 39_999, start - 1, -3))
+    users = [keys[0], keys[1], keys[-1], keys[0] - 1, None, 2**62, -(2**62)]
+    numbers = [2**63 - 1, 2**63 - 1, 2**32 - 1, -1, None]
+    rows = [(user, str(n if user != keys[1] or n is None else ~n), 0.0) for user in users for n in numbers]
+    values = Visit.page.to_int().clip(-(2**63), 2**63 - 1)
+    groups, total = place(make(rows)).group_by(Visit.user, keys, [values]), sum(numbers[:-1])
+    nothing = dict.fromkeys(keys, 0)
+    assert value_of(groups.sum(values)) == nothing | {keys[0]: total, keys[1]: -total - 4, keys[-1]: total}
+    assert value_of(groups.count()) == nothing | dict.fromkeys(users[:3], 5)
+    assert value_of(groups.count_present(values)) == nothing | dict.fromkeys(users[:3], 4)

@@ -2,15 +2,35 @@
 
 import html
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any, TypeVar, cast
 
 from typedp.accuracy.estimate import Estimate
 
 _WIDEST_PADDING = 60
 _LONGEST_HTML_TEXT = 2000
 _ROWS_AT_EACH_END = 20
+
+Item = TypeVar("Item")
+
+
+class Mapped(Sequence[Item]):
+    """`map` as a sequence, for the many rows of which only a few are shown."""
+
+    def __init__(self, function: Callable[[Any], Item], items: Sequence[Any]) -> None:
+        self._function, self._items = function, items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._function, self._items)
+
+    def __getitem__(self, place: Any) -> Any:
+        found = self._items[place]
+        return list(map(self._function, found)) if isinstance(place, slice) else self._function(found)
 
 
 def number_text(number: float | Fraction, digits: int, *, places: int = 0, commas: bool = False) -> str:
@@ -61,6 +81,8 @@ def estimates_table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> 
 
 
 def _column_texts(cells: Sequence[object]) -> list[str]:
+    if all(isinstance(cell, Estimate) and cell.interval() is None for cell in cells):
+        return [number_text(cast(Estimate, cell), 6, commas=True) for cell in cells]
     if estimates := [_with_error(cell) for cell in cells if isinstance(cell, Estimate)]:
         width = max(len(error) for _, error in estimates)
         return [f"{value} ± {error:>{width}}" for value, error in estimates]

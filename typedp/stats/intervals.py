@@ -11,7 +11,7 @@ Margin: TypeAlias = Callable[[float], float]
 """From a confidence to half the width of one cell's noise."""
 
 # A noisy count must be this many of its margins above 0 before a linear approximation is trusted.
-_STEADY: Final = 3
+STEADY: Final = 3
 
 
 def with_margin(value: float, margin: Margin, bound: int | None = None) -> Estimate:
@@ -42,18 +42,24 @@ def over_count(value: float, count: float, margin: Margin, convert: Callable[[fl
     return Estimate(convert(value), interval=interval)
 
 
+def of_weighted_sum(margin: Margin, confidence: float) -> float:
+    """The margin of a sum of cells' noises whose weights have length 1.
+
+    Its law lies between one noise and a Gaussian, so this takes the wider of the two.
+    """
+    normal = NormalDist().inv_cdf
+    return max(margin(confidence), margin(0.95) * normal((1 - confidence) / 2) / normal((1 - 0.95) / 2))
+
+
 def linearised(margin: Margin, *, slope: float, count: float, cells: int) -> Margin:
     """The approximate margin of a function of `cells` noisy cells that add up to `count`.
 
-    `slope` is the length of its gradient. A weighted sum of noises lies between one noise and a Gaussian, so this
-    takes the wider of the two.
+    `slope` is the length of its gradient.
     """
 
-    normal = NormalDist().inv_cdf
-
     def spread(confidence: float) -> float:
-        one = max(margin(confidence), margin(0.95) * normal((1 - confidence) / 2) / normal((1 - 0.95) / 2))
+        one = of_weighted_sum(margin, confidence)
         blur = one * math.sqrt(cells)
-        return one * (slope + blur / count) if count > _STEADY * blur else math.inf
+        return one * (slope + blur / count) if count > STEADY * blur else math.inf
 
     return spread

@@ -27,7 +27,7 @@ def _check_two(table: Outline, first: Any, second: Any) -> None:
         raise ValueError("These bounds are so wide that a second moment does not fit in a float")
 
 
-def _check_square(table: Outline, values: object) -> None:
+def check_square(table: Outline, values: object) -> None:
     _check_two(table, values, values)
 
 
@@ -51,7 +51,7 @@ def mean(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amoun
     return mean_of_weights(at_low, at_high, error_bar(weights, epsilon=epsilon, rho=rho), Span(values))
 
 
-@analysis(epsilon="epsilon", rho="rho", validate=_check_square)
+@analysis(epsilon="epsilon", rho="rho", validate=check_square)
 def variance(table: Table[R, str], values: Clipped[float, str, R], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The mean squared distance of the clipped values from their mean. Its interval is approximate."""
     span = Span(values)

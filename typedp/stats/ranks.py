@@ -4,12 +4,16 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Final, Generic, TypeVar
+from typing import Any, Final, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from typedp import (
     Amount,
     Clipped,
     Estimate,
+    Groups,
     Outline,
     Schema,
     Table,
@@ -138,3 +142,21 @@ def median(
 ) -> Estimate:
     """`quantile` at 0.5."""
     return quantile(table, values, 0.5, epsilon=epsilon, rho=rho, steps=steps)
+
+
+def check_quantile(table: Outline, values: object, q: float) -> None:
+    _check_one(table, values, STEPS, q)
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def quantile_of_groups(
+    groups: Groups[Any, R, str], values: Clipped[float, str, R], q: float, *, epsilon: Amount, rho: Amount
+) -> NDArray[np.float64]:
+    """For `aggregate`: `quantile` for each key, in their order."""
+    candidates = _Candidates(values, STEPS)
+    if rho:
+        chosen = groups.release_quantile(candidates.nearest, q, candidates.size, rho=rho)
+    else:
+        chosen = groups.release_quantile(candidates.nearest, q, candidates.size, epsilon=epsilon)
+    steps, places = np.unique(chosen, return_inverse=True)
+    return np.array([candidates.value(step) for step in steps.tolist()], float)[places]

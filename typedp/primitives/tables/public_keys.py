@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import numbers
 import operator
 from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
@@ -173,9 +174,8 @@ class _Range(_Factor):
         self.values, self.columns = values, [values]
 
     def place(self, value: Any) -> int | None:
-        if not isinstance(value, int | np.integer):
-            return super().place(value)
-        return self.values.index(int(value)) if int(value) in self.values else None
+        is_whole = isinstance(value, numbers.Real) and value % 1 == 0
+        return self.values.index(int(value)) if is_whole and int(value) in self.values else None
 
 
 class _Listed(_Factor):

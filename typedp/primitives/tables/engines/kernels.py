@@ -1,6 +1,6 @@
-"""The two commonest totals of a column in memory. numpy computes them several times as fast as polars."""
+"""The commonest totals. numpy computes them several times as fast as polars."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Final, TypeVar
 
@@ -17,6 +17,8 @@ BLOCK: Final = 2**16
 _BLOCKS_PER_THREAD: Final = 8
 LARGEST_CELL: Final = 2**46
 WIDEST_RANGE: Final = 2**14
+WIDEST_SUMMED: Final = 2**24
+_MOST_SUMMED_ROWS: Final = 2**31
 # Floats add this many whole numbers of at most GRID_BITS bits exactly, in any order.
 _ONES: Final = np.ones(2 ** (52 - GRID_BITS))
 
@@ -57,6 +59,25 @@ def count_range(chunks: Chunks, low: int, high: int, threads: int) -> list[int]:
         return counts[:width]
 
     return [int(total) for total in np.sum(_in_blocks(count, chunks, threads), axis=0)]
+
+
+def sum_at(batches: Iterable[Chunks], width: int, small: Sequence[bool]) -> list[NDArray[np.int64]] | None:
+    """Each batch has positions below `width`, then ints. The count at each position, then two halves of each sum.
+
+    A sum is its first half times 2**32 plus its second. Neither half overflows in 2**31 rows; with more, this gives
+    None. A `small` column holds zeros and ones, and needs no splitting.
+    """
+    counts, *halves = totals = [np.zeros(width, np.int64) for _ in range(1 + 2 * len(small))]
+    rows = 0
+    for places, *columns in batches:
+        if (rows := rows + len(places)) > _MOST_SUMMED_ROWS:
+            return None
+        np.add.at(counts, places, 1)
+        for column, is_small, upper, lower in zip(columns, small, halves[::2], halves[1::2], strict=True):
+            if not is_small:
+                np.add.at(upper, places, column >> 32)
+            np.add.at(lower, places, column if is_small else column & (2**32 - 1))
+    return totals
 
 
 def _in_blocks(work: Callable[[Chunks], Result], chunks: Chunks, threads: int) -> list[Result]:

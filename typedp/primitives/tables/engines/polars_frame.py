@@ -60,14 +60,13 @@ def _collect(plan: pl.LazyFrame) -> pl.DataFrame:
         return plan.collect(engine="streaming")
 
 
-def _narrow_range(key: Expression, wanted: Any) -> range | None:
-    """A short range that holds the wanted keys, if they are ints that lie close together."""
-    if STORAGE[key.kind] is not pl.Int64 or len(wanted) > kernels.WIDEST_RANGE:
-        return None
-    known = list(wanted)
-    return (
-        None if None in known or max(known) - min(known) >= kernels.WIDEST_RANGE else range(min(known), max(known) + 1)
-    )
+def _dense_range(key: Expression, wanted: Any) -> range:
+    """A range that holds the wanted keys, if they are ints that lie close together, and otherwise an empty one."""
+    if STORAGE[key.kind] is not pl.Int64 or len(wanted) > kernels.WIDEST_SUMMED:
+        return range(0)
+    known: Any = listings.series_of(wanted, key.kind)
+    widest = min(max(kernels.WIDEST_RANGE, 4 * len(known)), kernels.WIDEST_SUMMED)
+    return range(0) if known.has_nulls() or known.max() - known.min() >= widest else range(known.min(), known.max() + 1)
 
 
 def _among(column: pl.Expr, kind: Kind, wanted: Any) -> pl.Expr:
@@ -213,12 +212,33 @@ class PolarsFrame:
         self, listing: Listing, keys: Sequence[Expression], values: Sequence[Expression]
     ) -> list[NDArray[Any]]:
         wanted = [column for factor in listing for column in factor]
-        if self._in_memory and len(keys) == 1 and not values and (span := _narrow_range(keys[0], wanted[0])):
+        span, groups = _dense_range(keys[0], wanted[0]) if len(keys) == 1 else range(0), None
+        if len(span) > kernels.WIDEST_RANGE:  # a hash table of that size no longer fits in the processor's cache
+            groups = self._groups_in(span, keys[0], values)
+        elif span and self._in_memory and not values:
             counts = kernels.count_range(self._present_values(keys[0]), span[0], span[-1], pl.thread_pool_size())
             groups = pl.DataFrame({"_key": listings.series_of(span, "int"), "_size": counts})
-        else:
+        if groups is None:
             groups = self._groups(keys, values, wanted)
         return listings.placed(groups, listing, [key.kind for key in keys])
+
+    def _groups_in(self, span: range, key: Expression, values: Sequence[Expression]) -> pl.DataFrame | None:
+        """What `_groups` gives for the keys in `span`, unless there are too many rows."""
+        columns = {f"_value{i}": value for i, value in enumerate(values)}
+        low, high = pl.lit(span[0], pl.Int64), pl.lit(span[-1], pl.Int64)
+        plan = self._select({"_key": key} | columns).filter(pl.col("_key").is_between(low, high))
+        plan = plan.select(pl.col("_key") - low, *(pl.col(name).fill_null(0) for name in columns))
+        with announced(READING, patient=True):
+            batches = plan.collect_batches(maintain_order=False, engine="streaming")
+            arrays = ([column.to_numpy() for column in batch] for batch in batches)
+            found = kernels.sum_at(arrays, len(span), [*map(operations.is_presence, values)])
+        if found is None:
+            return None
+        (places,) = found[0].nonzero()
+        sizes, *halves = (pl.lit(pl.Series(totals[places])).cast(pl.Int128) for totals in found)
+        pairs = zip(columns, halves[::2], halves[1::2], strict=True)
+        sums = [(upper * pl.lit(2**32, pl.Int128) + lower).alias(name) for name, upper, lower in pairs]
+        return pl.DataFrame({"_key": places + span[0]}).with_columns(sizes.alias("_size"), *sums)
 
     def _groups(self, keys: Sequence[Expression], values: Sequence[Expression], wanted: Sequence[Any]) -> pl.DataFrame:
         key_columns = {f"_key{i}": key for i, key in enumerate(keys)}
