@@ -8,6 +8,7 @@ import pytest
 
 import typedp as dp
 from typedp.graphs import DegreeDistribution
+from typedp.report.simple_values import Uncertain
 
 MARKUP = '</style><script>alert(1)</script><img src="x">'
 ROWS = 4321
@@ -170,3 +171,25 @@ def test_the_dict_rounds_to_the_safe_side(people):
     found = budget.receipt.as_dict()
     assert Fraction(str(found["spent"]["epsilon"])) > Fraction(1, 3)
     assert Fraction(str(found["remaining"]["epsilon"])) < Fraction(2, 3)
+
+
+class Order(dp.Schema):
+    shop: dp.Col[int]
+
+
+@pytest.mark.parametrize("groups", [0, 1, 3, 200])
+def test_aggregates_in_columns_show_as_their_rows_would(groups, report):
+    budget, shop = dp.Budget(epsilon=1), Order.shop.clip(0, 9)
+    measures = {"n": dp.stats.Count(), "mean": dp.stats.Mean(shop), "median": dp.stats.Median(shop)}
+    orders = dp.table({"shop": [0, 1, 1, 2]}, Order)
+    result = budget.run(dp.stats.aggregate, orders, Order.shop, range(groups), measures, epsilon=1)
+    assert report(budget, {"x": result, "y": 1}).source == report(budget, {"x": dict(result), "y": 1}).source
+
+
+def test_the_page_reads_only_the_groups_that_it_shows(report, monkeypatch):
+    budget, orders = dp.Budget(epsilon=1), dp.table({"shop": [0]}, Order)
+    result = budget.run(dp.stats.aggregate, orders, Order.shop, range(100_000), {"n": dp.stats.Count()}, epsilon=1)
+    made, make = [], Uncertain.__init__
+    monkeypatch.setattr(Uncertain, "__init__", lambda *arguments: made.append(1) or make(*arguments))
+    assert "The first 1,000 of 100,000 values" in report(budget, result).text
+    assert 1000 <= len(made) < 2000

@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from typedp.report.formatting import Html, number_text, shortened, tag
+import numpy as np
+from numpy.typing import NDArray
+
+from typedp.report.formatting import Html, Mapped, number_text, shortened, tag
 
 _WIDTH, _HEIGHT = 800, 230
 _LEFT, _RIGHT, _TOP, _BOTTOM = 76, 780, 22, 190
@@ -13,6 +16,8 @@ _MOST_COLUMNS = 120
 _STRIPS = 350
 
 Scale = Callable[[float], float]
+Points = NDArray[np.float64]
+"""A `Point` in each row."""
 
 
 class Point(NamedTuple):
@@ -25,8 +30,8 @@ def _scale(low: float, high: float, start: float, end: float) -> Scale:
     return lambda value: start + (end - start) * ((value - low) / (high - low) if high > low else 0)
 
 
-def extent(points: Sequence[Point]) -> tuple[float, float]:
-    return min(0, *(min(point) for point in points)), max(0, *(max(point) for point in points))
+def extent(points: Points) -> tuple[float, float]:
+    return float(points.min(initial=0)), float(points.max(initial=0))
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -70,44 +75,46 @@ def bar(point: Point, low: float, high: float) -> Html:
     return tag("svg.inline", *marks, at={"viewBox": "0 0 240 16", "preserveAspectRatio": "none", "aria-hidden": "true"})
 
 
-def column_chart(points: Sequence[Point], labels: Sequence[str], what: str, edges: Sequence[float] = ()) -> Html:
+def column_chart(points: Points, labels: Sequence[str], what: str, edges: Sequence[float] = ()) -> Html:
     """With `edges`, the labels go between the columns."""
     low, high = extent(points)
     x, y = _scale(0, len(points), _LEFT, _RIGHT), _scale(low, high, _BOTTOM, _TOP)
-    has_intervals = any(point.low < point.high for point in points)
+    has_intervals = bool((points[:, 1] < points[:, 2]).any())
     if len(points) <= _MOST_COLUMNS:
+        listed = list(map(Point._make, points.tolist()))
         gap = min(2.0, (x(1) - x(0)) / 8)
         boxes = [
             f"M{x(index) + gap:.1f} {y(0):.1f}V{y(point.value):.1f}H{x(index + 1) - gap:.1f}V{y(0):.1f}Z"
-            for index, point in enumerate(points)
+            for index, point in enumerate(listed)
         ]
         whiskers = [
-            f"M{x(index + 0.5):.1f} {y(point.low):.1f}V{y(point.high):.1f}" for index, point in enumerate(points)
+            f"M{x(index + 0.5):.1f} {y(point.low):.1f}V{y(point.high):.1f}" for index, point in enumerate(listed)
         ]
         marks = [_path("bar", boxes), _path("whisker", whiskers)]
         what += "; lines are 95% intervals" * has_intervals
     else:
         marks = _strips(points, y)
         what += f"; {len(points):,} values" + ", with their 95% intervals in the pale band" * has_intervals
-    texts = [page_number(edge) for edge in edges] or [shortened(label.strip("[]"), 14) for label in labels]
-    every = math.ceil(len(texts) / min(12, 90 // (max(map(len, texts)) + 2)))
+    texts = Mapped(page_number, edges) or Mapped(lambda label: shortened(label.strip("[]"), 14), labels)
+    widest = max(map(len, texts[:: -max(1, len(texts) // _STRIPS)]))
+    every = math.ceil(len(texts) / min(12, 90 // (widest + 2)))
     every = int(next(step for step in _ticks(0, 5.9 * every) if step >= every)) if every > 5 else every
     across = [(x(index + (0 if edges else 0.5)), texts[index]) for index in range(0, len(texts), every)]
     return _frame(what, across, [(y(tick), _tick_text(tick)) for tick in _ticks(low, high)], *marks)
 
 
-def _strips(points: Sequence[Point], y: Scale) -> list[Html]:
+def _strips(points: Points, y: Scale) -> list[Html]:
     """Each strip spans the least and the most of its cells, so that no spike is lost."""
     count = min(_STRIPS, len(points))
     x = _scale(0, count, _LEFT, _RIGHT)
     bands, spans = [], []
-    for index in range(count):
-        cells = points[index * len(points) // count : (index + 1) * len(points) // count]
-        values = [cell.value for cell in cells]
+    starts = np.arange(count) * len(points) // count
+    least, most = np.minimum.reduceat(points, starts).tolist(), np.maximum.reduceat(points, starts).tolist()
+    for index, (lowest, highest) in enumerate(zip(map(Point._make, least), map(Point._make, most), strict=True)):
         start, end = f"M{x(index):.1f}", f"H{x(index + 1):.1f}"
-        bottom, top = y(min(cell.low for cell in cells)), y(max(cell.high for cell in cells))
+        bottom, top = y(lowest.low), y(highest.high)
         bands.append(f"{start} {bottom:.1f}V{top:.1f}{end}V{bottom:.1f}Z")
-        spans.append(f"{start} {y(min(values)) + 1:.1f}V{y(max(values)) - 1:.1f}{end}V{y(min(values)) + 1:.1f}Z")
+        spans.append(f"{start} {y(lowest.value) + 1:.1f}V{y(highest.value) - 1:.1f}{end}V{y(lowest.value) + 1:.1f}Z")
     return [_path("band", bands), _path("span", spans)]
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from typing import Any, TypeVar, cast
 
 from typedp.accuracy.estimate import Estimate
@@ -110,16 +111,24 @@ class Html(str):
 def escaped(value: object) -> Html:
     if isinstance(value, Html):
         return value
-    lines = shortened(str(value), _LONGEST_HTML_TEXT).split("\n")
-    return Html(html.escape("\n".join(map(printable, lines))))
+    text = shortened(str(value), _LONGEST_HTML_TEXT)
+    return Html(html.escape(text if text.isprintable() else "\n".join(map(printable, text.split("\n")))))
 
 
 def tag(name: str, *children: str | None, at: Mapping[str, object] | None = None) -> Html:
     """`name` may end in ".class"."""
+    start, end = _brackets(name, at) if at else _plain_brackets(name)
+    return Html(start + "".join([escaped(child) for child in children if child]) + end)
+
+
+def _brackets(name: str, at: Mapping[str, object] | None = None) -> tuple[str, str]:
     name, _, style = name.partition(".")
     values = {key: f"{value:.1f}" if isinstance(value, float) else str(value) for key, value in (at or {}).items()}
     attributes = "".join(f' {key}="{html.escape(text)}"' for key, text in {"class": style, **values}.items() if text)
-    return Html(f"<{name}{attributes}>{''.join(escaped(child) for child in children if child)}</{name}>")
+    return f"<{name}{attributes}>", f"</{name}>"
+
+
+_plain_brackets = cache(_brackets)
 
 
 def html_table(titles: Sequence[str], rows: Iterable[Sequence[str]], *, style: str = "") -> Html:

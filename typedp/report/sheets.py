@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 from typing import Literal, TypeGuard, cast
 
 from typedp.graphs.degree_fit import DegreeDistribution
-from typedp.report.formatting import number_text
-from typedp.report.simple_values import Entries, Scalar, Simple, Uncertain, class_name
+from typedp.report.formatting import Mapped, number_text
+from typedp.report.simple_values import Columns, Entries, Scalar, Simple, Uncertain, class_name
 
+LARGEST_PLOTTED = 1e300
 _SHORT_LIST = 4
+_MOST_COLUMNS = 12
 
 
 @dataclass
@@ -20,8 +23,8 @@ class Sheet:
     title: str
     kind: Literal["facts", "keyed", "ordered", "rows", "bins", "degrees", "graph"]
     """Facts are unrelated values, which share no axis."""
-    labels: list[str]
-    columns: dict[str, list[Scalar]]
+    labels: Sequence[str]
+    columns: Mapping[str, Sequence[Scalar]]
     edges: Sequence[float] = ()
     bound: float | None = None
     """For degrees: beyond it they are extrapolated."""
@@ -36,7 +39,7 @@ def is_scalar(value: Simple) -> TypeGuard[Scalar]:
 def number_of(value: Simple) -> float | None:
     """For what an axis can hold."""
     number = value.value if isinstance(value, Uncertain) else value
-    is_number = isinstance(number, int | float) and not isinstance(number, bool) and abs(number) < 1e300
+    is_number = isinstance(number, int | float) and not isinstance(number, bool) and abs(number) < LARGEST_PLOTTED
     return float(cast(float, number)) if is_number else None
 
 
@@ -51,13 +54,17 @@ def sheets(value: Simple, title: str = "") -> Iterator[Sheet]:
     if not isinstance(value, list | Entries):
         yield Sheet("", "facts", [title], {"": [value]})
         return
+    if isinstance(value, Columns) and len(value.keys) > 1 and len(value.columns) <= _MOST_COLUMNS:
+        yield Sheet(title, "keyed", Mapped(label_of, value.keys), value.columns)
+        return
     items = _items(value)
-    labels, parts = [label for label, _ in items], [part for _, part in items]
+    labels = Mapped(itemgetter(0), items)
+    parts = value if isinstance(value, list) else [part for _, part in value.items]
     if not items:
         yield Sheet("", "facts", [title], {"": ["(empty)"]})
     elif isinstance(value, Entries) and (known := _known(value, title)):
         yield known
-    elif all(map(is_scalar, parts)):
+    elif not any(issubclass(kind, list | Entries) for kind in set(map(type, parts))):
         yield Sheet(title, _kind(value), labels, {"": cast(list[Scalar], parts)})
     elif (not isinstance(value, Entries) or value.kind is None) and (columns := _columns(parts)):
         yield Sheet(title, "keyed" if isinstance(value, Entries) else "rows", labels, columns)
@@ -69,10 +76,10 @@ def sheets(value: Simple, title: str = "") -> Iterator[Sheet]:
                 yield from sheets(part, f"{title} / {label}" if title else label)
 
 
-def _items(value: list[Simple] | Entries) -> list[tuple[str, Simple]]:
+def _items(value: list[Simple] | Entries) -> Sequence[tuple[str, Simple]]:
     if isinstance(value, Entries):
-        return [(label_of(key), item) for key, item in value.items]
-    return [(f"[{index}]", item) for index, item in enumerate(value)]
+        return Mapped(lambda entry: (label_of(entry[0]), entry[1]), value.items)
+    return Mapped(lambda index: (f"[{index}]", value[index]), range(len(value)))
 
 
 def _kind(value: list[Simple] | Entries) -> Literal["facts", "keyed", "ordered"]:
@@ -85,9 +92,11 @@ def _columns(rows: Sequence[Simple]) -> dict[str, list[Scalar]] | None:
     """For several flat rows with the same names."""
     if len(rows) < 2 or not all(isinstance(row, list | Entries) for row in rows):
         return None
-    cells = [_items(cast(Entries, row)) for row in rows]
+    if any(len(_items(cast(Entries, row))) > _MOST_COLUMNS for row in rows):
+        return None
+    cells = [list(_items(cast(Entries, row))) for row in rows]
     names = [name for name, _ in cells[0]]
-    if len(set(names)) < len(names) or len(names) > 12 or any([name for name, _ in row] != names for row in cells):
+    if len(set(names)) < len(names) or any([name for name, _ in row] != names for row in cells):
         return None
     if not all(is_scalar(cell) for row in cells for _, cell in row):
         return None
@@ -96,7 +105,7 @@ def _columns(rows: Sequence[Simple]) -> dict[str, list[Scalar]] | None:
 
 def _known(value: Entries, title: str) -> Sheet | None:
     """Degree distributions, graphs, and whatever has the `edges` and `counts` of a histogram."""
-    parts = dict(_items(value))
+    parts = dict(_items(value)) if value.kind or len(value.items) == 2 else {}
     counts, edges = parts.get("counts"), parts.get("edges")
     if value.kind and value.kind.startswith("networkx") and isinstance(edges, list):
         pairs = [[label_of(end) for end in cast(list[Simple], edge)[:2]] for edge in edges]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import numbers
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from datetime import date, time
 from decimal import Decimal
@@ -14,9 +14,12 @@ from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typedp.accuracy.estimate import Estimate
 from typedp.core.private import Private
+from typedp.report.formatting import Mapped
+from typedp.stats.aggregates import Aggregates, frame_columns
 
 _DEEPEST = 30
 _LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more
@@ -26,7 +29,7 @@ _LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more
 class Entries:
     """A mapping, or the fields of an object whose class has the full name `kind`."""
 
-    items: list[tuple[Simple, Simple]]
+    items: Sequence[tuple[Simple, Simple]]
     kind: str | None = None
 
 
@@ -44,8 +47,33 @@ Scalar: TypeAlias = bool | int | float | str | Uncertain | None
 Simple: TypeAlias = Scalar | list["Simple"] | Entries
 
 
+class Numbers(Mapped[Scalar]):
+    """Many estimates, as rows of a value and the two ends of its interval, which are NaN if it has none."""
+
+    def __init__(self, rows: NDArray[np.float64]) -> None:
+        super().__init__(self._cell, range(len(rows)))
+        self.rows = rows
+
+    def _cell(self, place: int) -> Scalar:
+        value, low, high = self.rows[place].tolist()
+        return Uncertain(value, None if math.isnan(low) else (low, high))
+
+
+class Columns(Entries):
+    """A mapping from keys to named estimates, whose entries are made only when they are read."""
+
+    def __init__(self, table: Aggregates[Any]) -> None:
+        frame, names = table.to_polars(), next(iter(table.values()), ())
+        self.keys: Sequence[Simple] = Mapped(simplified, list(table))
+        self.columns = {name: Numbers(np.column_stack([frame[end] for end in frame_columns(name)])) for name in names}
+        super().__init__(Mapped(self._entry, range(len(table))))
+
+    def _entry(self, place: int) -> tuple[Simple, Simple]:
+        return self.keys[place], Entries([(name, cells[place]) for name, cells in self.columns.items()])
+
+
 def simplified(value: object, parents: tuple[int, ...] = ()) -> Simple:
-    if value is None or type(value) in (bool, float, str, Entries, Uncertain):
+    if value is None or type(value) in (bool, float, str, Entries, Columns, Uncertain):
         return value  # type: ignore[return-value]
     if id(value) in parents or len(parents) > _DEEPEST:
         return "..."
@@ -85,6 +113,12 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
         return _fields(value, {field.name: getattr(value, field.name) for field in fields(value)}, parents)
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return _fields(value, value._asdict(), parents)
+    if isinstance(value, Aggregates):
+        return Columns(value)
+    if isinstance(value, dict) and _are_simple(value) and _are_simple(value.values()):
+        return Entries(list(value.items()))
+    if isinstance(value, list) and _are_simple(value):
+        return list(value)
     if isinstance(value, Mapping):
         return Entries([(simplified(key, parents), simplified(item, parents)) for key, item in value.items()])
     if isinstance(value, Collection):
@@ -94,6 +128,12 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
         return simplified(value.to_polars(), parents)
     found = _fields(value, getattr(value, "__dict__", {}), parents)
     return found if found.items else repr(value)
+
+
+def _are_simple(values: Collection[Any]) -> bool:
+    """A quick look at a long collection of one kind."""
+    kinds = set(map(type, values))
+    return kinds <= {float, str} or (kinds == {int} and max(max(values), -min(values)) < 2**63)
 
 
 def _fields(owner: object, values: Mapping[str, object], parents: tuple[int, ...]) -> Entries:
