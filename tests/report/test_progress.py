@@ -40,6 +40,32 @@ def test_a_terminal_sees_that_a_file_loads(tmp_path, monkeypatch):
         assert "Loading" in sys.stderr.getvalue() and sys.stderr.getvalue().endswith(" \r")
 
 
+class Visit(dp.Schema):
+    user: dp.Col[int]
+    page: dp.Col[int]
+
+
+@dp.analysis(epsilon=1)
+def views(visits: dp.UserTable[Visit]) -> object:
+    measures = {"views": dp.stats.Count(), "user": dp.stats.Median(Visit.user.clip(0, 9))}
+    return dp.stats.aggregate(visits.limit_rows(2), Visit.page, range(5), measures, epsilon=1)
+
+
+@pytest.mark.parametrize("quiet_seconds", [0, 1000])
+def test_work_on_tables_shows_once_it_is_long_and_alike_for_any_rows(quiet_seconds, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_PER_FRAME", 1000)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", quiet_seconds)
+    seen = []
+    for rows in (0, 5000):
+        visits = dp.table({"user": list(range(rows)), "page": [1] * rows}, Visit, user=Visit.user)
+        monkeypatch.setattr(sys, "stderr", Terminal())
+        dp.Budget(epsilon=1).run(views, visits)
+        seen.append(re.sub(r"\d+ s| {2,}", "", sys.stderr.getvalue()))
+    assert seen[0] == seen[1] and not re.search(r"\d", seen[0])
+    tasks = {"Sorting rows", "Going through the rows", "Choosing quantiles"}
+    assert set(re.findall(r"\| (.*?) \(", seen[0])) == (set() if quiet_seconds else tasks)
+
+
 def test_the_spinner_turns_and_stops_on_an_error(monkeypatch):
     turned = threading.Event()
 
