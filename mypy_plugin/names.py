@@ -17,6 +17,7 @@ MARKER: Final = "typedp.core.checked._Marker"
 
 BUDGET: Final = "typedp.core.budget.Budget"
 AT_MOST: Final = "typedp.core.allowance.at_most"
+MINIBATCHES: Final = "typedp.primitives.tables.minibatches.minibatches"
 COSTS_MODULE: Final = "typedp.core.costs"
 
 SENSITIVE: Final = "typedp.core.sensitive.Sensitive"

@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from typedp.primitives.tables.groups import Groups as Groups
     from typedp.primitives.tables.public_keys import Keys as Keys, check_columns as check_columns, product as product
     from typedp.primitives.tables.key_selection import release_keys as release_keys
+    from typedp.primitives.tables.minibatches import Minibatches as Minibatches, minibatches as minibatches
     from typedp.primitives.tables.joins import PublicTable as PublicTable
     from typedp.primitives.tables.schema import Schema as Schema, column as column
     from typedp.primitives.tables.table import Partition as Partition, Sample as Sample, Table as Table

@@ -183,7 +183,8 @@ class Statements(Expressions):
             self.known.lose(self.evaluate(manager))
             if target is not None:
                 self._assign(target, UNKNOWN, mark)
-        if all(isinstance(m, CallExpr) and getattr(m.callee, "fullname", "") == names.AT_MOST for m in node.expr):
+        blocks = (names.AT_MOST, names.MINIBATCHES)
+        if all(isinstance(m, CallExpr) and getattr(m.callee, "fullname", "") in blocks for m in node.expr):
             return self._block(node.body)
         with self._catching([_EVERYTHING]):  # a manager may swallow anything
             self._block(node.body)

@@ -24,7 +24,7 @@ LOADERS = {
     "read_graph": Loader(None, ("labels", "nodes", "attributes"), ("nodes",)),
 }
 CHECKED = _words("analysis transform mechanism")
-PRIVATE_CLASSES = _words("Table UserTable Graph Sensitive Groups Partition Sample")
+PRIVATE_CLASSES = _words("Table UserTable Graph Sensitive Groups Partition Sample Minibatches")
 
 # What a call's result holds. By default, that is its receiver or else its first argument.
 

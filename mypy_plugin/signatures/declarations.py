@@ -273,7 +273,7 @@ class _Reader:
                 return _FAULTY
             if costs is None or (statement := statement_in(costs[1])) is None:
                 raise FormulaError('annotate its result as dp.Costs[result, Literal["formula"]]')
-            stated_step(statement)
+            stated_step(statement, of_user=True)
             text = self._text(statement, self._flags() - {"unverified"})
         except FormulaError as error:
             self.declared.fail(

@@ -169,6 +169,28 @@ def twenty_minibatches(points: dp.Table[Point], rate: float) -> Vector:
     return minibatch_descent(points, 0.05, rate, 20, 1, 1e-6)
 
 
+@dp.analysis(epsilon="eps", delta="delta")
+def stochastic_descent(points: dp.Table[Point], share: float, rate: float, k: int, eps: float, delta: float) -> Vector:
+    """DP-SGD (Abadi and others 2016), with one cost for all k steps."""
+    weights = np.zeros(2)
+    with dp.minibatches(points, rate=share, steps=k, epsilon=eps, delta=delta) as batches:
+        for _ in range(k):
+            weights -= rate * batches.noisy_sum(gradient(weights), max_norm=1)
+    return weights
+
+
+@dp.analysis(epsilon="eps", delta="delta")
+def federated_descent(
+    points: dp.UserTable[Point], share: float, rate: float, k: int, eps: float, delta: float
+) -> Vector:
+    """Each round draws users, and limits each user's whole gradient (McMahan and others 2018)."""
+    weights = np.zeros(2)
+    with dp.minibatches(points, rate=share, steps=k, epsilon=eps, delta=delta) as batches:
+        for _ in range(k):
+            weights -= rate * batches.noisy_sum(gradient(weights), max_norm=2)
+    return weights
+
+
 @dp.analysis(epsilon=1.15, delta=1e-6, composition="advanced")
 def frank_wolfe(points: dp.Table[Point]) -> Vector:
     """Each step moves toward a corner of the L1 ball. Adding up the epsilons would give 5."""

@@ -88,6 +88,7 @@ def points():
         (programs.descent_by_advanced_composition, (0.0002,)),
         (programs.descent_on_disjoint_batches, (4, 0.004, 2, 0.1)),
         (programs.twenty_minibatches, (0.01,)),
+        (programs.stochastic_descent, (0.05, 0.005, 40, 1, 1e-6)),
         (programs.frank_wolfe, ()),
         (programs.adaptive_clipping, ([0.1, 0.3, 0.6, 1.0], ROWS, 0.002, 1, 5, 0.1)),
         (programs.normalise_then_descend, ([Point.x.clip(-1, 1), Point.y.clip(-1, 1)], 0.002, 0.1, 5, 0.1)),
@@ -97,6 +98,12 @@ def points():
 )
 def test_training_finds_the_feature_that_matters(points, program, arguments):
     along_x, along_y = testing.run_seeded(0, program, points, *arguments)
+    assert along_x > 4 * abs(along_y)
+
+
+def test_training_with_users_as_the_unit():
+    users = testing.table({"id": np.arange(ROWS) // 4, "x": X, "y": Y, "label": X > 0}, Point, user=Point.id)
+    along_x, along_y = testing.run_seeded(0, programs.federated_descent, users, 0.2, 0.005, 10, 1, 1e-6)
     assert along_x > 4 * abs(along_y)
 
 

@@ -45,7 +45,7 @@ CALLS = {
 }
 
 
-@AMOUNTS
+@pytest.mark.parametrize("amount", [{"epsilon": 1}, {"rho": 0.1}, {"epsilon": 1, "delta": 1e-6}], ids=str)
 def test_logistic_regression_recovers_the_model_in_the_features_units(amount):
     random = np.random.default_rng(0)
     x, y = random.uniform(1000, 1100, 20_000), random.uniform(-1, 1, 20_000)
@@ -58,6 +58,28 @@ def test_logistic_regression_recovers_the_model_in_the_features_units(amount):
     assert abs(model.probability(rows) - chances).mean() < 0.05
     assert model.weights == pytest.approx([0.04, 0, 1], rel=0.3, abs=0.1)
     assert (pickle.loads(pickle.dumps(model)).predict(rows) == (chances > 0.5)).mean() > 0.97
+
+
+@pytest.mark.parametrize(
+    ("amount", "is_sampled"), [({"epsilon": 1}, True), ({"epsilon": 1, "delta": 1e-6}, True), ({"rho": 0.1}, False)]
+)
+def test_logistic_regression_reads_a_large_table_in_minibatches(amount, is_sampled):
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 1, 250_000)
+    data = table(x=x, label=random.random(len(x)) < 1 / (1 + np.exp(2 - 3 * x)))
+    budget = dp.Budget(**amount)
+    with testing.running.drawing_from(testing.running.seeded(0)):
+        model = budget.run(learn.logistic_regression, data, [Row.x.clip(0, 1)], Row.label, **amount)
+    assert [model.intercept, *model.weights] == pytest.approx([-2, 3], abs=0.1)
+    assert ("samples at rate 0.2" in repr(budget.receipt) or "rate 0.19" in repr(budget.receipt)) == is_sampled
+
+
+@pytest.mark.parametrize("amount", [{"rho": 1, "delta": 1e-6}, {"epsilon": 1, "delta": 1e-60}])
+def test_a_delta_that_cannot_be_used_is_refused_before_the_charge(amount):
+    budget = dp.Budget(**amount)
+    with pytest.raises(ValueError, match="delta"):
+        budget.run(learn.logistic_regression, table(x=[1.0]), FEATURES, Row.label, **amount)
+    assert not budget.receipt.runs
 
 
 def test_correlated_features_do_not_derail_the_descent():

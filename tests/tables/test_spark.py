@@ -189,6 +189,17 @@ def test_a_sample_is_fresh_but_fixed_and_treats_equal_rows_apart(spark):
     assert first._plan.semanticHash() != second._plan.semanticHash()
 
 
+def test_minibatches_draw_whole_users(spark):
+    @dp.analysis(epsilon=1e9)
+    def sums(users: dp.UserTable[Visit]):
+        with dp.minibatches(users, rate=0.5, steps=2, epsilon=1e9) as batches:
+            return [batches.noisy_sum([Visit.seconds], max_norm=1000)[0] for _ in range(2)]
+
+    rows = [(user, "a", seconds) for user in range(200) for seconds in (1.0, 399.0, 900.0)]
+    for total in dp.Budget(epsilon=1e9).run(sums, on_spark(spark, rows, user=Visit.user)):
+        assert 50 < total / 1000 == pytest.approx(round(total / 1000), abs=1e-4) and total / 1000 < 150
+
+
 def test_an_empty_frame_takes_the_usual_path(spark):
     table = on_spark(spark, [])
     assert value_of(table.sum(Visit.seconds.clip(5, 10))) == 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,7 +12,7 @@ from typedp.algebra.formula import Formula
 N = TypeVar("N", Fraction, Formula)
 
 
-class Measure(ABC):
+class Measure:
     """A kind of privacy loss whose amounts, and deltas beside them, add up under adaptive composition."""
 
     name: str
@@ -23,9 +22,9 @@ class Measure(ABC):
     declared_by: str
     """How to declare an analysis that can pay for a step in it."""
 
-    @abstractmethod
     def implied_by(self, amounts: Mapping[Measure, N]) -> N | None:
         """The amount that follows from guarantees in other measures, at the same delta, if any does."""
+        return None if any(amounts.values()) else next(iter(amounts.values()))
 
     def __str__(self) -> str:
         return self.name
@@ -41,9 +40,6 @@ class _Epsilon(Measure):
     cost_classes = ("Pure", "Approx")
     declared_by = "Declare epsilon=..."
 
-    def implied_by(self, amounts: Mapping[Measure, N]) -> N | None:
-        return None if any(amounts.values()) else next(iter(amounts.values()))
-
 
 class _Rho(Measure):
     """Delta-approximate rho-zCDP. An (epsilon, delta)-DP step has it with rho = epsilon²/2 (Bun and Steinke 2016)."""
@@ -56,8 +52,16 @@ class _Rho(Measure):
         return amounts[EPSILON] * amounts[EPSILON] / 2 if EPSILON in amounts else None
 
 
+class _Steps(Measure):
+    """The noisy sums of a minibatches block, which has paid for a number of them. No analysis or budget declares it."""
+
+    name = "steps"
+    declared_by = "Use it inside its own with dp.minibatches(...) block"
+
+
 EPSILON: Measure = _Epsilon()
 RHO: Measure = _Rho()
+STEPS: Measure = _Steps()
 MEASURES = {measure.name: measure for measure in (EPSILON, RHO)}
 
 

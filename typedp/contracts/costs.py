@@ -9,15 +9,17 @@ from functools import cached_property, lru_cache
 
 from typedp.algebra.conversion import advanced_rho
 from typedp.algebra.formula import ZERO, Formula, FormulaError
-from typedp.algebra.measures import EPSILON, MEASURES, RHO, Measure, N, Step
+from typedp.algebra.measures import EPSILON, MEASURES, RHO, STEPS, Measure, N, Step
 from typedp.contracts.statement import Statement
 
 _EITHER = "PureOrZCDP"
 
 
 @lru_cache(maxsize=1024)
-def stated_step(statement: Statement) -> Step[Formula]:
-    """The cost in a `Costs[...]` text: a bare formula is epsilon."""
+def stated_step(statement: Statement, *, of_user: bool = False) -> Step[Formula]:
+    """The cost in a `Costs[...]` text: a bare formula is epsilon. Only the library's own can be steps of a block."""
+    if statement.main is None and statement.facts.keys() == {STEPS.name} and not of_user:
+        return Step({STEPS: statement.facts[STEPS.name]}, ZERO)
     if unknown := set(statement.facts) - {*MEASURES, "delta"}:
         raise FormulaError(f'a cost has {", ".join(MEASURES)} and delta, but no "{min(unknown)}"')
     facts = {**({} if statement.main is None else {EPSILON.name: statement.main}), **statement.facts}

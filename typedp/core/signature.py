@@ -78,7 +78,7 @@ class Signature:
         text = layer_of(get_args(annotation)[1]) if get_origin(annotation) is Costs else None
         if text is None or text.form != "literal":
             return None
-        stated_step(statement := read_statement(str(text.value)))
+        stated_step(statement := read_statement(str(text.value)), of_user=not self.is_primitive)
         return statement
 
     @cached_property

@@ -86,6 +86,8 @@ def check_amounts(call: Call) -> None:
     for name in _POSITIVE:
         if name in call and name in call.signature.cost.symbols:
             amount = exact(call[name], name)
+            if name == "delta" and amount == 0 == call.signature.defaults.get(name):
+                continue
             if amount.numerator <= 0 or (name == "delta" and amount >= 1):
                 limits = "above 0 and below 1" if name == "delta" else "above 0"
                 raise ValueError(f'{name} of "{call.name}" must be {limits}, not {show(amount)}')

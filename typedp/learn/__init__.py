@@ -5,6 +5,7 @@ from typedp.learn.components import Components, principal_components
 from typedp.learn.regression import LogisticModel, logistic_regression
 from typedp.learn.synthesis import mwem
 from typedp.learn.synthetic_table import SyntheticTable
+from typedp.noise.multiplier import noise_multiplier
 
 __all__ = [
     "Clusters",
@@ -14,5 +15,6 @@ __all__ = [
     "k_means",
     "logistic_regression",
     "mwem",
+    "noise_multiplier",
     "principal_components",
 ]

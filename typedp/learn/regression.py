@@ -8,9 +8,9 @@ from typing import Any, Final, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, release, whole
+from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, minibatches, release, whole
 from typedp.stats.arguments import kind_in
-from typedp.stats.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
+from typedp.stats.features import Box, Floats, NoisySum, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.moments import mean
 
 R = TypeVar("R", bound=Schema)
@@ -24,6 +24,11 @@ _TIGHT: Final = 0.6
 
 _RATE: Final = 3.0
 _MOMENTUM: Final = 0.7
+
+# A minibatch this large gives about as good a model as all rows do.
+_BATCH: Final = 50_000
+_BATCH_FOR_A_FEATURE: Final = 1000
+_CLEAR: Final = 6000  # a clarity at which a little more noise does no harm
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +94,13 @@ class _Descent:
         return average
 
 
-def _check(table: Outline, features: object, label: object, steps: Any) -> None:
+def _check(
+    table: Outline, features: object, label: object, steps: Any, epsilon: Amount, rho: Amount, delta: Amount
+) -> None:
+    if delta and rho:
+        raise ValueError("delta goes with epsilon, not with rho")
+    if delta and not (0.01 <= epsilon <= 1e9 and 1e-40 <= delta <= 0.5):
+        raise ValueError("With a delta, epsilon must be from 0.01 to 1e9, and delta from 1e-40 to 0.5")
     check_features(table, features, most=MAX_FEATURES)
     if kind_in(table, label) != "bool":
         raise TypeError(f"The label must be a condition, such as {label} == ...")
@@ -97,7 +108,7 @@ def _check(table: Outline, features: object, label: object, steps: Any) -> None:
         whole(steps, "steps", most=MAX_STEPS)
 
 
-@analysis(epsilon="epsilon", rho="rho", validate=_check)
+@analysis(epsilon="epsilon", rho="rho", delta="delta", validate=_check)
 def logistic_regression(
     table: Table[R, str],
     features: Sequence[Col[float, R]],
@@ -106,14 +117,16 @@ def logistic_regression(
     epsilon: Amount = 0,
     rho: Amount = 0,
     steps: int | None = None,
+    delta: Amount = 0,
 ) -> LogisticModel:
     """Fit the chance of `label` to `features`, which are clipped columns and conditions.
 
     An eighth of the budget finds the number of rows, their typical norm, and each feature's mean and variance. These
-    set the gradients' limit, the steps' lengths and, unless it is given, the number of `steps`.
+    set the gradients' limit, the steps' lengths and, unless it is given, the number of `steps`. With an `epsilon`, each
+    step on a large table reads a minibatch. A `delta` beside it makes the noise Gaussian, as a `rho` does.
     """
     rows = table.where(is_complete(features) & label.is_not_null())
-    columns, power = positions(features), 2 if rho else 1
+    columns, power = positions(features), 2 if rho or delta else 1
     size = max(1, release(rows.count(), epsilon=epsilon / 100, rho=rho / 100))
     bulk = added([column**power for column in columns]).clip(0, len(columns))
     typical_norm = math.pow(1 + mean(rows, bulk, epsilon=epsilon * 0.025, rho=rho * 0.025), 1 / power)
@@ -121,15 +134,25 @@ def logistic_regression(
     # The variance of x is mean * (1 - mean) less the mean of x * (1 - x), which is 0 for a condition.
     numeric = [place for place, feature in enumerate(features) if isinstance(feature, Clipped)]
     wanted = [*columns, *(columns[place] * (1 - columns[place]) for place in numeric)]
-    moments = noisy_sum(rows, wanted, _LOOSE * typical_norm, epsilon=epsilon * 0.09, rho=rho * 0.09)
+    if delta and not rho:
+        with minibatches(rows, rate=1, steps=1, epsilon=epsilon * 0.09, delta=delta / 8) as once:
+            loose = _LOOSE * typical_norm
+            moments = NoisySum(once.noisy_sum(wanted, max_norm=loose), once.deviation(loose))
+    else:
+        moments = noisy_sum(rows, wanted, _LOOSE * typical_norm, epsilon=epsilon * 0.09, rho=rho * 0.09)
     doubt = moments.deviation / size
     descent = _Descent(*_means_and_variances(moments.cells / size, numeric, doubt))
 
     # More steps and a looser limit come closer to the optimum, but add noise. So both grow with the data's clarity.
-    clarity = 1 / (doubt * math.sqrt(len(columns)) + 1e-9)
-    chosen = round(min(max((5 if rho else 3.3) * math.cbrt(clarity), 4), 60)) if steps is None else steps
+    # A share of an epsilon buys about a third of the clarity that the same share of a rho does.
+    clarity = (3 if delta else 1) / (doubt * math.sqrt(len(columns)) + 1e-9)
+    chosen = round(min(max((5 if power == 2 else 3.3) * math.cbrt(clarity), 4), 60)) if steps is None else steps
     limit = min(max(0.28 * math.pow(clarity, 0.25), _TIGHT), _LOOSE) * typical_norm
-    _descend(rows, columns, label, descent, limit, size, chosen, epsilon=epsilon * 7 / 8, rho=rho * 7 / 8)
+    rate = _sampling_rate(size, len(columns), 0 if delta or clarity > _CLEAR else epsilon / chosen)
+    if rho or (rate == 1 and not delta):
+        _descend(rows, columns, label, descent, limit, size, chosen, epsilon=epsilon * 7 / 8, rho=rho * 7 / 8)
+    else:
+        _descend_in_batches(rows, columns, label, descent, limit, size, chosen, rate, epsilon * 7 / 8, delta * 7 / 8)
     box, fitted = Box.of(features), descent.result()
     weights = fitted[1:] / box.width
     return LogisticModel(weights, float(fitted[0] - weights @ box.low), box)
@@ -149,11 +172,41 @@ def _descend(
     rho: Amount,
 ) -> None:
     for _ in range(steps):
-        intercept, *weights = descent.probe.tolist()
-        error = (dot(columns, weights) + intercept).sigmoid() - label
-        gradient = [error, *(error * column for column in columns)]
+        gradient = _gradient(columns, label, descent.probe)
         total = noisy_sum(rows, gradient, limit, epsilon=epsilon / steps, rho=rho / steps)
         descent.step(total.cells / size, total.deviation / size)
+
+
+@analysis(epsilon="epsilon", delta="delta")
+def _descend_in_batches(
+    rows: Table[R, str],
+    columns: Sequence[Col[float, R]],
+    label: Col[bool, R],
+    descent: _Descent,
+    limit: float,
+    size: int,
+    steps: int,
+    rate: float,
+    epsilon: Amount,
+    delta: Amount,
+) -> None:
+    batch = rate * size
+    with minibatches(rows, rate=rate, steps=steps, epsilon=epsilon, delta=delta) as batches:
+        for _ in range(steps):
+            total = batches.noisy_sum(_gradient(columns, label, descent.probe), max_norm=limit)
+            descent.step(total / batch, batches.deviation(limit) / batch)
+
+
+def _sampling_rate(size: int, features: int, epsilon_of_a_step: Amount) -> float:
+    """Sampling widens Laplace noise by a share of about epsilon_of_a_step / (2 * rate), which is kept to 5%."""
+    rate = max(_BATCH / size, _BATCH_FOR_A_FEATURE * features / size, 10 * float(min(epsilon_of_a_step, 1)))
+    return max(rate, 1e-9) if rate < 0.5 else 1.0
+
+
+def _gradient(columns: Sequence[Col[float, R]], label: Col[bool, R], at: Floats) -> list[Col[float, R]]:
+    intercept, *weights = at.tolist()
+    error = (dot(columns, weights) + intercept).sigmoid() - label
+    return [error, *(error * column for column in columns)]
 
 
 def _means_and_variances(moments: Floats, numeric: list[int], doubt: float) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from typedp.testing.running import drawing_from, seeded
 
 # Outside mechanisms every uniform is next to 0, so that a sample keeps all rows and neighbours stay neighbours.
 _BETWEEN_MECHANISMS = _Source(lambda count: b"\1".ljust(count, b"\0")[:count], noiseless=True)
+_OWN_BLOCK = object()
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def replay(
         given = _public_arguments(call)
         with drawing_from(noise):
             result = release()
-        steps.append(_Step(call, given, copy.deepcopy(result)))
+        is_block = isinstance(result, AbstractContextManager)  # it releases nothing, and each run opens its own
+        steps.append(_Step(call, given, _OWN_BLOCK if is_block else copy.deepcopy(result)))
         return result
 
     result = _run(one, record)
@@ -86,7 +89,7 @@ def replay(
         for left, right in zip(step.call.private, call.private, strict=True):
             if isinstance(left, Sensitive) and isinstance(right, Sensitive) and (fault := broken_bound(left, right)):
                 faults.append(f"{subject}: its input {fault}")
-        return step.result
+        return release() if step.result is _OWN_BLOCK else step.result
 
     try:
         same_result = _comparable(_run(other, feed)) == _comparable(result)

@@ -54,7 +54,7 @@ def _call(walk: Walk, node: CallExpr) -> Value:
     if (inner := fitted(node)) is not None:
         return walk.evaluate(inner)
     if (cost := walk.cost_of_run(node)) is not None:
-        _arguments(walk, node, eager=False)
+        arguments_of(walk, node, eager=False)
         walk.spent = walk.spent.then(cost)
         return PUBLIC
     source, at_once = node.callee, walk.used_up is node
@@ -67,7 +67,7 @@ def _call(walk: Walk, node: CallExpr) -> Value:
         items, test = search(walk, searched, goes_on_if=fullname == "builtins.all")
         refused = escape(walk, items.item, searched, f"is passed to {quote(source)}") is REPORTED
         return REPORTED if refused else PUBLIC if test == Test() else test
-    arguments = _arguments(walk, node, eager=fullname in EAGER)
+    arguments = arguments_of(walk, node, eager=fullname in EAGER)
     if fullname == "builtins.vars" and not arguments:
         return walk.report(node, "dp-unchecked", '"vars" can reach every variable, so it cannot be verified')
     result = progress_bar(walk, callee, arguments, node) or call_value(walk, callee, arguments, node)
@@ -87,7 +87,7 @@ def _call_known(walk: Walk, fullname: str, arguments: list[Argument], node: Call
     return made_record(walk, arguments, node) if is_class else call_builtin(walk, fullname, arguments, node)
 
 
-def _arguments(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
+def arguments_of(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
     found = []
     for index, (source, kind, name) in enumerate(zip(node.args, node.arg_kinds, node.arg_names, strict=True)):
         used_up = kind.is_star() or (eager and not index and kind is ARG_POS)
@@ -122,7 +122,7 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
     local = type(receiver) is Collection and bool(receiver.sites) and not receiver.foreign
     eager = (on_text and source.name == "join") or (local and source.name in ("extend", "update"))
     with filling(walk, receiver, node.args[0] if eager and node.args else None):
-        arguments = _arguments(walk, node, eager=eager)
+        arguments = arguments_of(walk, node, eager=eager)
     if on_text and eager and arguments and type(joined := arguments[0].value) is Collection:
         arguments[0].value = view(walk, joined, node)  # of a dict, only the keys
     if receiver is REPORTED:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from mypy.nodes import Context
 
 from typedp.algebra.formula import ZERO, Formula
-from typedp.algebra.measures import Step
+from typedp.algebra.measures import STEPS, Step
 from typedp.algebra.order import maximum, non_negative
 
 from ...findings import amount
@@ -39,6 +39,10 @@ def charge(
     worst = FREE
     for step in choices:
         price = step.price(walk.cap or walk.terms.measure)
+        if price is None and walk.terms.measure is STEPS:
+            message = f'"{name}" cannot spend in a minibatches block'
+            walk.report(where, "dp-budget", message, "Move it before or after the block")
+            return
         if price is None:
             owner = "this at_most block" if walk.cap else f'"{walk.name}"'
             walk.report(

@@ -91,8 +91,9 @@ def _name(walk: Walk, node: NameExpr) -> Value:
 def _reference(walk: Walk, node: NameExpr | nodes.MemberExpr) -> Value:
     if node.fullname in REFLECTION:
         return walk.report(node, "dp-unchecked", f"{quote(node)} can reach every variable, so it cannot be verified")
-    if node.fullname == names.AT_MOST:
-        return walk.report(node, "dp-unchecked", '"at_most" must be called in the head of a with statement')
+    if node.fullname == names.AT_MOST or (node.fullname == names.MINIBATCHES and walk.proves):
+        block = node.fullname.rpartition(".")[2]
+        return walk.report(node, "dp-unchecked", f'"{block}" must be called in the head of a with statement')
     if node.fullname == names.BUDGET and walk.proves:
         message = f'A budget cannot be made or used inside "{walk.name}"'
         return walk.report(node, "dp-scope", message, "Call the other analysis directly: its cost then counts here")

@@ -22,6 +22,7 @@ from ..values.sharing import after_unknown_code, run_unknown_code
 from ..walk import Exit, State, Walk, rule
 from .assignment import assign
 from .leaks import evaluate_public
+from .minibatches import opens_minibatches, walk_minibatches
 
 _OVERSPENDS = ("typedp.core.errors.BudgetExceeded", "builtins.Exception", "builtins.BaseException")
 CERTAIN_TO_FAIL = "This block is certain to spend"
@@ -113,6 +114,14 @@ def _with(walk: Walk, node: WithStmt, place: int = 0) -> None:
         walk.execute(node.body.body)
         return
     manager, target, outer_cap = node.expr[place], node.target[place], walk.cap
+    if opens_minibatches(manager):
+
+        def inside(batches: Value) -> None:
+            if target is not None:
+                assign(walk, target, batches, manager)
+            _with(walk, node, place + 1)
+
+        return walk_minibatches(walk, manager, inside)
     capped = (
         isinstance(manager, CallExpr)
         and isinstance(manager.callee, RefExpr)

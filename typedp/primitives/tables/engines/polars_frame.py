@@ -163,7 +163,9 @@ class PolarsFrame:
         return (_held(found.get((part,), empty)) for part in range(parts))
 
     def sample(self, rate: Fraction) -> Frame:
-        batches = [_collect(self._plan)] if self._in_memory else self._plan.collect_batches(engine="streaming")
+        if self._in_memory and self._computed is None:  # more samples are likely to follow
+            self._computed = _collect(self._plan)
+        batches = self._plan.collect_batches(engine="streaming") if self._computed is None else [self._computed]
         with announced(READING, patient=True):
             kept = [batch.filter(pl.Series(bernoulli(rate, batch.height), dtype=pl.Boolean)) for batch in batches]
         return _held(pl.concat([self._plan.clear().collect(), *kept]))
