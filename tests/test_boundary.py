@@ -139,7 +139,7 @@ def private_values():
     table = dp.table({"age": [1]}, Person)
     users = dp.table({"age": [1]}, Person, user=Person.age)
     parts = table.group_by(Person.age, [1]), table.partition(Person.age, [1]), table.sample(0.5)
-    return [table, users, *parts, table.count(), dp.graph([(1, 2)], dp.Edge)]
+    return [table, users, *parts, dp.Minibatches(table, None, None), table.count(), dp.graph([(1, 2)], dp.Edge)]
 
 
 def test_the_lint_knows_every_attribute_of_every_private_value():

@@ -35,6 +35,17 @@ def program(body, cost="epsilon=1", more="", top=""):
 
 RATINGS = ", ratings: dp.UserTable[Rating]"
 HINTS = {
+    "Give the block and its loop one number": program(
+        "with dp.minibatches(people, rate=0.1, steps=n, epsilon=1) as batches:\n"
+        "    <<while True ~ for _ in range(n)>>:\n"
+        "        if batches.noisy_sum([Person.age], max_norm=1)[0] > 0:\n"
+        "            break\nreturn 0",
+        more=", n: int",
+    ),
+    "Move it before or after the block": program(
+        "with dp.minibatches(people, rate=0.1, steps=1, epsilon=0.5):\n"
+        "    pass\n<<    count_at ~ count_at>>(people, 0.5)\nreturn 0"
+    ),
     "Release it with dp.laplace(n, epsilon=...) and use": program(
         "n = people.count()\nreturn <<n ~ dp.laplace(n, epsilon=1)>>"
     ),
