@@ -48,7 +48,7 @@ class Visit(dp.Schema):
 @dp.analysis(epsilon=1)
 def views(visits: dp.UserTable[Visit]) -> object:
     measures = {"views": dp.stats.Count(), "user": dp.stats.Median(Visit.user.clip(0, 9))}
-    return dp.stats.aggregate(visits.limit_rows(2), Visit.page, range(5), measures, epsilon=1)
+    return dp.stats.aggregate(visits.limit_rows(2), Visit.page, range(100_000), measures, epsilon=1)
 
 
 @pytest.mark.parametrize("quiet_seconds", [0, 1000])
@@ -62,7 +62,7 @@ def test_work_on_tables_shows_once_it_is_long_and_alike_for_any_rows(quiet_secon
         dp.Budget(epsilon=1).run(views, visits)
         seen.append(re.sub(r"\d+ s| {2,}", "", sys.stderr.getvalue()))
     assert seen[0] == seen[1] and not re.search(r"\d", seen[0])
-    tasks = {"Sorting rows", "Going through the rows", "Choosing quantiles"}
+    tasks = {"Sorting rows", "Going through the rows", "Choosing quantiles", "Drawing noise"}
     assert set(re.findall(r"\| (.*?) \(", seen[0])) == (set() if quiet_seconds else tasks)
 
 

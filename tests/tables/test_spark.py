@@ -165,6 +165,22 @@ def test_many_keys_come_as_columns(spark, monkeypatch, most_sent):
         assert in_cluster == local and any(local.values())
 
 
+@pytest.mark.parametrize("keys", [range(5), range(20_000), None], ids=["few keys", "many keys", "selected keys"])
+def test_both_engines_give_the_same_aggregates(spark, keys):
+    rows = [(n % 3 or None, str(n % 7), n % 11 or None) for n in range(300)]
+    rows = [(user, page, seconds and float(seconds)) for user, page, seconds in rows]
+    seconds, stats = Visit.seconds.clip(0, 9), dp.stats
+    measures = {kind.__name__: kind(seconds) for kind in (stats.Sum, stats.Mean, stats.Variance, stats.Median)}
+    measures |= {"rows": stats.Count(), "pages": stats.Distinct(Visit.page)}
+
+    def released(table):
+        table._for_testing, delta = True, 1e-6 * (keys is None)
+        return dp.testing.run_seeded(0, stats.aggregate, table, Visit.user, keys, measures, epsilon=50, delta=delta)
+
+    in_cluster, local = released(on_spark(spark, rows)), released(make(rows))
+    assert in_cluster.to_dict() == local.to_dict() and local[1]["rows"] == 100
+
+
 @dp.analysis(epsilon=1e6)
 def size(table: dp.Table[Visit]) -> int:
     return dp.laplace(table.count(), epsilon=1e6)

@@ -1,9 +1,10 @@
 """The Laplace and Gaussian mechanisms, which add noise to each cell, and their error bars."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Final, Literal, TypeVar, overload
 
 import numpy as np
 
@@ -15,12 +16,15 @@ from typedp.contracts.norms import L1, L2
 from typedp.contracts.statement import Costs
 from typedp.core.cells import Cells, as_array
 from typedp.core.primitive import primitive
+from typedp.core.scope import announced
 from typedp.core.sensitive import Sensitive
 from typedp.core.spending import describe_noise
 from typedp.noise.gaussian import discrete_gaussian
 from typedp.noise.laplace import discrete_laplace
 
 V = TypeVar("V")
+
+_MANY_CELLS: Final = 100_000
 
 
 @overload
@@ -41,8 +45,15 @@ def laplace(value: Sensitive[Any], *, epsilon: Amount | None = None, scale: Amou
     cells, grid = value._cells, value._grid
     describe_noise("discrete Laplace", scale=spread, margin=partial(laplace_margin, spread, grid))
     in_cells = spread if grid is None else spread / grid
-    noise = discrete_laplace(in_cells) if isinstance(cells, int) else discrete_laplace(in_cells, len(cells))
-    return released(value, noise)
+    if isinstance(cells, int):
+        return released(value, discrete_laplace(in_cells))
+    with _drawing(len(cells)):
+        return released(value, discrete_laplace(in_cells, len(cells)))
+
+
+def _drawing(cells: int) -> AbstractContextManager[None]:
+    """The number of cells is public."""
+    return announced("Drawing noise", patient=True) if cells >= _MANY_CELLS else nullcontext()
 
 
 def converted_rho(epsilon: object, delta: object) -> Fraction:
@@ -92,7 +103,8 @@ def gaussian(
     in_cells = variance if grid is None else variance / grid**2
     if isinstance(cells, int):
         return released(value, discrete_gaussian(variance=in_cells))
-    return released(value, discrete_gaussian(variance=in_cells, size=len(cells)))
+    with _drawing(len(cells)):
+        return released(value, discrete_gaussian(variance=in_cells, size=len(cells)))
 
 
 def released(value: Sensitive[Any, Any, Any], noise: Cells) -> Any:
