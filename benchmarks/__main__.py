@@ -14,6 +14,7 @@ NAMES = (
     "graphs",
     "graph_accuracy",
     "learning",
+    "synthesis",
     "ledger",
 )
 

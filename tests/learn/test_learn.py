@@ -42,6 +42,7 @@ CALLS = {
     "k_means": ((FEATURES, 2), {"rounds": 2}),
     "principal_components": ((FEATURES, 1), {}),
     "mwem": ((DOMAIN,), {}),
+    "synthesize": ((DOMAIN,), {}),
 }
 
 
@@ -118,7 +119,8 @@ def test_principal_components_match_the_plain_ones(amount):
 
 
 @AMOUNTS
-def test_mwem_keeps_the_two_way_counts(amount):
+@pytest.mark.parametrize("method", [learn.mwem, learn.synthesize], ids=["mwem", "synthesize"])
+def test_a_synthetic_table_keeps_the_two_way_counts(method, amount):
     random = np.random.default_rng(0)
     x = random.normal(size=10_000)
     real = {
@@ -127,7 +129,7 @@ def test_mwem_keeps_the_two_way_counts(amount):
         "high": x > 0,
     }
     data = table(x=x, group=real["group"].tolist(), label=real["label"])
-    synthetic = testing.run_seeded(0, learn.mwem, data, DOMAIN, **amount)
+    synthetic = testing.run_seeded(0, method, data, DOMAIN, **amount)
     made = synthetic.to_dict()
     assert len(synthetic) == len(made["group"]) == pytest.approx(10_000, abs=100)
     for first, second in combinations(real, 2):
@@ -179,6 +181,14 @@ def test_an_empty_table_and_extreme_amounts_work(name, amount):
         ("mwem", ({"group": (Row.group, ["a", "a"])},), {}, "listed twice"),
         ("mwem", ({"group": (Row.group, [1, 2])},), {}, "1"),
         ("mwem", ({"x": (Row.x, range(10**4)), "y": (Row.y, range(10**4))},), {}, "coarser"),
+        ("synthesize", ({"x": (Row.x, range(10**4 + 1))},), {}, "10,000 values"),
+        ("synthesize", ({str(n): (Row.x, [1]) for n in range(51)},), {}, "50 columns"),
+        ("synthesize", ({"x": (Row.x, [(0, 2), (1, 3)])},), {}, "overlap"),
+        ("synthesize", ({"x": (Row.x, [(2, 2)])},), {}, "must rise"),
+        ("synthesize", ({"x": (Row.x, [(0, float("inf"))])},), {}, "An end"),
+        ("synthesize", ({"x": (Row.x.floor(), [(0, 0.5)])},), {}, "whole"),
+        ("synthesize", ({"group": (Row.group, [("a", "b")])},), {}, "column of numbers"),
+        ("synthesize", ({"x": (Other.x, [(0, 1)])},), {}, "Other"),
         ("mwem", (DOMAIN,), {"ways": 0}, "ways must be"),
     ],
 )

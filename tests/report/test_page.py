@@ -154,6 +154,15 @@ def test_histograms_and_degrees_are_plotted(people, report):
     assert "on logarithmic axes; dashes are an extrapolation" in text
 
 
+def test_a_judged_synthetic_table_is_plotted(report):
+    test = dp.testing.table({"age": [1, 1, 2, 7], "name": [MARKUP, MARKUP, "b", "b"]}, Person)
+    domain = {"age": (Person.age, [(0, 5), (5, 10)]), "name": (Person.name, [MARKUP, "b"])}
+    budget = dp.Budget(epsilon=1)
+    page = report(budget, dp.testing.judge(budget.run(dp.learn.mwem, test, domain, epsilon=1), test, domain))
+    assert page.text.count("Synthetic shares as columns, and test shares as a line") == 2
+    assert "worst_pairs" in page.text and MARKUP in page.text
+
+
 def test_thousands_of_releases_and_cells_make_a_small_page_and_a_short_receipt(people, report):
     budget = dp.Budget(epsilon=3)
     page = report(budget, budget.run(many, people))

@@ -83,7 +83,7 @@ class Estimate(float):
         kept = self._interval
         if kept is not None and not isinstance(kept, _KeptIntervals):
             kept = _KeptIntervals({level: self.interval(level) for level in _PICKLED_CONFIDENCES})
-        return type(self), (float(self),), {**vars(self), "_interval": kept}
+        return type(self), (float(self),), {"bound": self.bound, "covers": self.covers, "_interval": kept}
 
 
 class _KeptIntervals:

@@ -3,8 +3,9 @@
 from typedp.learn.clustering import Clusters, k_means
 from typedp.learn.components import Components, principal_components
 from typedp.learn.regression import LogisticModel, logistic_regression
-from typedp.learn.synthesis import mwem
+from typedp.learn.synthesis import synthesize
 from typedp.learn.synthetic_table import SyntheticTable
+from typedp.learn.weights import mwem
 from typedp.noise.multiplier import noise_multiplier
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "mwem",
     "noise_multiplier",
     "principal_components",
+    "synthesize",
 ]

@@ -1,150 +1,155 @@
-"""MWEM: multiplicative weights, with the exponential mechanism choosing what to measure."""
+"""A synthetic table by the plan of AIM (McKenna, Mullins, Sheldon and Miklau 2022), with a fixed number of rounds.
+
+Each round chooses a small table of counts that the model fits badly, releases it, and fits the model again.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from typedp import (
-    Amount,
-    Col,
-    Outline,
-    Schema,
-    Table,
-    analysis,
-    check_columns,
-    error_bar,
-    exponential,
-    release,
-    stack,
-    whole,
-)
+from typedp import Amount, Col, Outline, Schema, Table, analysis, error_bar, exponential, release, stack
+from typedp.learn.domains import Axes, Domain, cell_of, cells_in, check_values, code_of, shown_values, sizes_of
+from typedp.learn.graphical_model import GraphicalModel
 from typedp.learn.synthetic_table import SyntheticTable
-from typedp.stats.features import Floats, all_present, place_in
+from typedp.stats.features import all_present
+from typedp.stats.sampling import Reach
 
 R = TypeVar("R", bound=Schema)
 
-Domain: TypeAlias = Mapping[str, tuple[Col[object, R], Sequence[object]]]
-Axes: TypeAlias = tuple[int, ...]
+MAX_COLUMNS: Final = 50
+MAX_VALUES: Final = 10_000
 
-MAX_CELLS: Final = 2**22
-MAX_COLUMNS: Final = 22
-MAX_MARGINALS: Final = 2000
-MAX_ROUNDS: Final = 1000
+_ALONE: Final = 0.12
+"""The share of the budget for each column by itself."""
+_MEASURING: Final = 0.9
+"""The share of a round for measuring a table. The rest is for choosing it."""
 
-_MOST_ROWS: Final = 2**53
-_SWEEPS: Final = 4
-
-
-class _Fit:
-    """A weight for each cell of the domain, which follows the released marginals."""
-
-    def __init__(self, shape: Sequence[int], size: int) -> None:
-        self._size = min(max(size, 1), _MOST_ROWS)
-        self._measured: defaultdict[Axes, list[Floats]] = defaultdict(list)
-        self.weights = np.full(shape, self._size / math.prod(shape))
-
-    def marginal(self, axes: Axes) -> Floats:
-        return np.asarray(np.einsum(self.weights, range(self.weights.ndim), axes)).ravel()
-
-    def learn(self, axes: Axes, counts: Floats, noise: float) -> None:
-        """Scale the weights toward each marginal measured so far. Cells that are within the noise move slowly."""
-        self._measured[axes].append(counts)
-        for _ in range(_SWEEPS):
-            for known, measurements in self._measured.items():
-                target = np.maximum(np.mean(measurements, axis=0), 0)
-                factors = (target + noise + 1e-3) / (self.marginal(known) + noise + 1e-3)
-                shape = [length if axis in known else 1 for axis, length in enumerate(self.weights.shape)]
-                self.weights *= factors.reshape(shape)
-            self.weights *= self._size / self.weights.sum()
+_MODEL_CELLS: Final = 250_000
+_TABLE_CELLS: Final = 50_000
+_MOST_TRIPLES: Final = 500
+_PROBE_ROWS: Final = 100_000
+_DRAWN_ROWS: Final = 2_000_000
+_MOST_ROWS: Final = 2.0**53
+_STEPS_IN_A_ROUND: Final = 60
+_LAST_STEPS: Final = 300
+_FAR: Final = 1 - 1e-6
 
 
-def _check(table: Outline, domain: Any, rounds: Any, ways: int) -> None:
-    entries = list(domain.values()) if isinstance(domain, Mapping) else []
-    if not entries or not all(isinstance(entry, tuple) and len(entry) == 2 for entry in entries):
-        raise TypeError('domain must name each column and list its values: {"sex": (Person.sex, ["F", "M"])}')
-    for name, (column, values) in domain.items():
-        if not isinstance(column, Col) or not isinstance(values, Sequence) or not values:
-            raise TypeError(f"domain[{name!r}] must be one column and a list of at least one value")
-    if (cells := math.prod(len(values) for _, values in entries)) > MAX_CELLS or len(entries) > MAX_COLUMNS:
+def _check(table: Outline, domain: Any) -> None:
+    sizes = sizes_of(domain)
+    if len(sizes) > MAX_COLUMNS or max(sizes) > MAX_VALUES:
         raise ValueError(
-            f"The domain may have {MAX_COLUMNS} columns and {MAX_CELLS:,} combinations of values, "
-            f"but has {len(entries)} and {cells:,}. Use fewer columns or coarser bins"
+            f"The domain may have {MAX_COLUMNS} columns of {MAX_VALUES:,} values each, "
+            f"but has {len(sizes)} of up to {max(sizes):,}"
         )
-    for column, values in entries:
-        check_columns(table.schema, column, values)
-    whole(ways, "ways", most=MAX_COLUMNS)
-    if (marginals := math.comb(len(entries), ways)) > MAX_MARGINALS:
-        raise ValueError(f"ways={ways} gives {marginals:,} marginals, but at most {MAX_MARGINALS:,} are allowed")
-    if rounds is not None:
-        whole(rounds, "rounds", most=MAX_ROUNDS)
+    check_values(table, domain)
 
 
 @analysis(epsilon="epsilon", rho="rho", validate=_check)
-def mwem(
-    table: Table[R, str],
-    domain: Domain[R],
-    *,
-    epsilon: Amount = 0,
-    rho: Amount = 0,
-    rounds: int | None = None,
-    ways: int = 2,
-) -> SyntheticTable:
-    """A synthetic table whose counts by any `ways` of its columns are close to the real ones.
+def synthesize(table: Table[R, str], domain: Domain[R], *, epsilon: Amount = 0, rho: Amount = 0) -> SyntheticTable:
+    """A synthetic table whose counts by any few of its columns are close to the real ones.
 
-    `domain` gives each column a name and its public values; rows with another value are left out. Each round picks a
-    marginal that fits badly and measures it. By default there are two rounds for each column.
+    `domain` gives each column a name and its public values; rows with another value are left out. A value may be a
+    range `(low, high)`, which comes back as numbers. With many columns, a `rho` is far more accurate than an epsilon.
     """
-    codes = [place_in(column, values) for column, values in domain.values()]
-    shape = [len(values) for _, values in domain.values()]
-    rows = table.where(all_present(codes))
-    fit = _Fit(shape, release(rows.count(), epsilon=epsilon / 20, rho=rho / 20))
-    workload = list(combinations(range(len(shape)), min(ways, len(shape))))
-    chosen = min(2 * len(shape), len(workload)) if rounds is None else rounds
-    _improve(rows, codes, workload, fit, chosen, epsilon=epsilon * 0.95, rho=rho * 0.95)
-    return SyntheticTable({name: tuple(values) for name, (_, values) in domain.items()}, fit.weights)
+    codes, shape = [code_of(column, values) for column, values in domain.values()], sizes_of(domain)
+    rows, model = table.where(all_present(codes)), GraphicalModel(shape)
+    deviation = _measure_columns(rows, codes, shape, model, epsilon=epsilon * _ALONE, rho=rho * _ALONE)
+    # More rounds find more patterns, but each is noisier, so their number grows slowly with the rows over the noise.
+    clarity = math.log10(max(1.0, model.size / deviation))
+    rounds = max(1, round(len(shape) * min(max(clarity - 0.5, 0.5), 4 if rho else 3)))
+    _measure_tables(rows, codes, shape, model, rounds, epsilon=epsilon * (1 - _ALONE), rho=rho * (1 - _ALONE))
+    model.fit(_LAST_STEPS)
+    size = round(min(model.size, _MOST_ROWS))
+    places = model.rows(min(size, _DRAWN_ROWS))
+    return SyntheticTable(shown_values(domain), np.full(places.shape[1], size / places.shape[1]), places=places)
 
 
 @analysis(epsilon="epsilon", rho="rho")
-def _improve(
+def _measure_columns(
     rows: Table[R, str],
     codes: Sequence[Col[int, R]],
-    workload: Sequence[Axes],
-    fit: _Fit,
+    shape: Sequence[int],
+    model: GraphicalModel,
+    *,
+    epsilon: Amount,
+    rho: Amount,
+) -> float:
+    """Returns the standard deviation of the noise."""
+    deviation = 1.0
+    for axis, code in enumerate(codes):
+        counts = rows.histogram(code.clip(-0.5, shape[axis] - 0.5), shape[axis])
+        deviation = _deviation(error_bar(counts, epsilon=epsilon / len(codes), rho=rho / len(codes))(_FAR), not rho)
+        noisy = release(counts, epsilon=epsilon / len(codes), rho=rho / len(codes))
+        model.measure((axis,), noisy.astype(float), deviation)
+    return deviation
+
+
+@analysis(epsilon="epsilon", rho="rho")
+def _measure_tables(
+    rows: Table[R, str],
+    codes: Sequence[Col[int, R]],
+    shape: Sequence[int],
+    model: GraphicalModel,
     rounds: int,
     *,
     epsilon: Amount,
     rho: Amount,
 ) -> None:
-    shape = fit.weights.shape
-    sizes = [math.prod(shape[axis] for axis in axes) for axes in workload]
+    each_epsilon, each_rho = epsilon * _MEASURING / rounds, rho * _MEASURING / rounds
+    deviation = _deviation(error_bar(rows.count(), epsilon=each_epsilon, rho=each_rho)(_FAR), not rho)
+    candidates = _candidates(shape, most_cells=min(_TABLE_CELLS, 2 * model.size / deviation))
+    sizes = [cells_in(shape, axes) for axes in candidates]
     marginals = [
-        rows.histogram(_cell(codes, shape, axes).clip(-0.5, size - 0.5), size)
-        for axes, size in zip(workload, sizes, strict=True)
+        rows.histogram(cell_of(codes, shape, axes).clip(-0.5, size - 0.5), size)
+        for axes, size in zip(candidates, sizes, strict=True)
     ]
-    for _ in range(rounds):
-        noise = error_bar(marginals[0], epsilon=epsilon * 0.75 / rounds, rho=rho * 0.75 / rounds)(0.6)
-        # A marginal is worth measuring as far as its error exceeds the noise that a measurement brings.
-        gains = stack(
-            [
-                abs(marginals[place] - np.rint(fit.marginal(axes)).astype(np.int64)).total() - noise * sizes[place]
-                for place, axes in enumerate(workload)
-            ]
-        )
+    for done in range(rounds):
+        model.fit(_STEPS_IN_A_ROUND)
+        guesses = _guesses(model, shape, candidates, deviation, share=(done + 1) / rounds)
+        gains = stack({place: abs(marginals[place] - guess).total() - cost for place, guess, cost in guesses})
         if rho:
-            worst = exponential(gains, rho=rho / 4 / rounds)
-            counts = release(marginals[worst], rho=rho * 0.75 / rounds)
+            worst = exponential(gains, rho=rho * (1 - _MEASURING) / rounds)
         else:
-            worst = exponential(gains, epsilon=epsilon / 4 / rounds)
-            counts = release(marginals[worst], epsilon=epsilon * 0.75 / rounds)
-        fit.learn(workload[worst], counts.astype(float), noise)
+            worst = exponential(gains, epsilon=epsilon * (1 - _MEASURING) / rounds)
+        noisy = release(marginals[worst], epsilon=each_epsilon, rho=each_rho)
+        model.measure(candidates[worst], noisy.astype(float), deviation)
 
 
-def _cell(codes: Sequence[Col[int, R]], shape: Sequence[int], axes: Axes) -> Col[int, R]:
-    cell = codes[axes[0]]
-    for axis in axes[1:]:
-        cell = cell * shape[axis] + codes[axis]
-    return cell
+def _deviation(far_margin: float, is_laplace: bool) -> float:
+    """A margin is a whole number, so a far one tells the deviation best."""
+    return (far_margin + 0.5) / Reach.at(_FAR, 1, is_laplace=is_laplace).noise
+
+
+def _candidates(shape: Sequence[int], most_cells: float) -> list[Axes]:
+    """A table with more cells would be mostly noise."""
+    columns = range(len(shape))
+    triples = list(combinations(columns, 3))
+    joint: list[Axes] = [*combinations(columns, 2), *(triples if len(triples) <= _MOST_TRIPLES else ())]
+    return [*combinations(columns, 1), *(axes for axes in joint if cells_in(shape, axes) <= most_cells)]
+
+
+def _guesses(
+    model: GraphicalModel, shape: Sequence[int], candidates: Sequence[Axes], deviation: float, share: float
+) -> list[tuple[int, NDArray[np.int64], float]]:
+    """For each table that the model has room for: its place, the model's counts, and the error that would be left.
+
+    The room grows with the `share` of rounds done, so that early choices do not take it all.
+    """
+    room = max(_MODEL_CELLS * share, model.cells_with(()))
+    rows, scale = model.rows(_PROBE_ROWS), min(model.size, _MOST_ROWS) / _PROBE_ROWS
+    guesses = []
+    for place, axes in enumerate(candidates):
+        if model.cells_with(axes) <= room:
+            cells = rows[axes[0]]
+            for axis in axes[1:]:
+                cells = cells * shape[axis] + rows[axis]
+            drawn = np.bincount(cells, minlength=cells_in(shape, axes))
+            # The drawn rows err too, by at most as much as independent ones.
+            left = math.sqrt(2 / math.pi) * float(np.sqrt(deviation**2 + drawn * scale**2 / 2).sum())
+            guesses.append((place, np.rint(drawn * scale).astype(np.int64), left))
+    return guesses

@@ -75,9 +75,11 @@ def bar(point: Point, low: float, high: float) -> Html:
     return tag("svg.inline", *marks, at={"viewBox": "0 0 240 16", "preserveAspectRatio": "none", "aria-hidden": "true"})
 
 
-def column_chart(points: Points, labels: Sequence[str], what: str, edges: Sequence[float] = ()) -> Html:
-    """With `edges`, the labels go between the columns."""
-    low, high = extent(points)
+def column_chart(
+    points: Points, labels: Sequence[str], what: str, edges: Sequence[float] = (), line: Points | None = None
+) -> Html:
+    """With `edges`, the labels go between the columns. A `line` steps through other values for the same labels."""
+    low, high = extent(points if line is None else np.vstack([points, line]))
     x, y = _scale(0, len(points), _LEFT, _RIGHT), _scale(low, high, _BOTTOM, _TOP)
     has_intervals = bool((points[:, 1] < points[:, 2]).any())
     if len(points) <= _MOST_COLUMNS:
@@ -95,6 +97,9 @@ def column_chart(points: Points, labels: Sequence[str], what: str, edges: Sequen
     else:
         marks = _strips(points, y)
         what += f"; {len(points):,} values" + ", with their 95% intervals in the pale band" * has_intervals
+    if line is not None:
+        steps = [f"V{y(value):.1f}H{x(index + 1):.1f}" for index, value in enumerate(line[:, 0].tolist())]
+        marks.append(_path("whisker", [f"M{x(0):.1f} {y(0):.1f}", *steps]))
     texts = Mapped(page_number, edges) or Mapped(lambda label: shortened(label.strip("[]"), 14), labels)
     widest = max(map(len, texts[:: -max(1, len(texts) // _STRIPS)]))
     every = math.ceil(len(texts) / min(12, 90 // (widest + 2)))

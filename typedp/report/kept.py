@@ -32,7 +32,7 @@ def unpacked(details: str) -> tuple[Simple, Run]:
 
 def _tagged(value: Simple) -> Any:
     if isinstance(value, Uncertain):
-        return vars(value)
+        return {"value": value.value, "interval": value.interval, "bound": value.bound, "covers": value.covers}
     if isinstance(value, Entries):
         return {"kind": value.kind, "items": [[_tagged(key), _tagged(item)] for key, item in value.items]}
     return list(map(_tagged, value)) if isinstance(value, list) else value

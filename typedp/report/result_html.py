@@ -68,6 +68,9 @@ def _parts(sheet: Sheet, plotted: dict[str, Points], most_rows: int) -> Iterator
     is_short = count <= (_OPEN_ROWS // 2 if is_numbered and plotted else _OPEN_ROWS)
     if sheet.kind == "degrees":
         yield from _degrees(plotted["nodes"][:, 0].tolist(), sheet.bound)
+    elif list(plotted) == ["test", "synthetic"]:
+        what, is_short = "Synthetic shares as columns, and test shares as a line", False
+        yield charts.column_chart(plotted["synthetic"], sheet.labels, what, line=plotted["test"])
     elif sheet.kind in ("bins", "ordered") or (sheet.kind == "keyed" and not is_short):
         for name, points in islice(plotted.items(), _MOST_PLOTS):
             what = {"bins": "Count in each bin", "ordered": "Values in order"}.get(

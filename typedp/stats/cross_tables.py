@@ -36,7 +36,7 @@ class IndependenceTest(Generic[A, B]):
 def _check(table: Outline, first: Any, first_keys: Any, second: Any, second_keys: Any) -> None:
     for name, column, keys in (("first", first, first_keys), ("second", second, second_keys)):
         if not isinstance(column, Col) or not isinstance(keys, Sequence) or len(keys) < 2:
-            raise ValueError(f"{name} must be one column, and {name}_keys a list of at least two of its values")
+            raise ValueError(f"{name} must be one column, with a list of at least two of its values")
     if (cells := len(first_keys) * len(second_keys)) > MAX_CELLS:
         raise ValueError(f"A cross-table may have {MAX_CELLS:,} cells, not {cells:,}")
     check_columns(table.schema, first, first_keys)
