@@ -13,6 +13,7 @@ NAMES = (
     "inference",
     "graphs",
     "graph_accuracy",
+    "accuracy",
     "learning",
     "synthesis",
     "ledger",

@@ -19,6 +19,8 @@ PEER_SHARE = 10  # OpenDP draws one sample at a time, so it is timed on a tenth 
 CANDIDATES = 100_000
 RELEASES = 2000
 
+cpu_time = partial(best_of, clock=time.process_time)
+
 
 @dp.analysis(epsilon="times / 10")
 def count_often(graph: dp.Graph[dp.Edge], times: int) -> None:
@@ -45,7 +47,7 @@ def beside_numpy() -> None:
         gaussian = partial(noise.discrete_gaussian, variance=scale**2, size=SAMPLES)
         for law, ours, theirs in (("Laplace", laplace, generator.laplace), ("Gaussian", gaussian, generator.normal)):
             works = partial(anew, ours), partial(theirs, 0, scale, SAMPLES)
-            row(f"1M {law} samples, scale {name}", *(best_of(work, clock=time.process_time) for work in works))
+            row(f"1M {law} samples, scale {name}", *(cpu_time(work) for work in works))
 
 
 def bulk() -> None:
@@ -53,11 +55,11 @@ def bulk() -> None:
     vectors = opendp.vector_domain(opendp.atom_domain(T=int))
     laplace = opendp.m.make_laplace(vectors, opendp.l1_distance(T=int), scale=10.0)
     gaussian = opendp.m.make_gaussian(vectors, opendp.l2_distance(T=int), scale=10.0)
-    ours = best_of(lambda: noise.discrete_laplace(10, SAMPLES))
-    peer = PEER_SHARE * best_of(lambda: laplace(zeros), repeats=2)
+    ours = cpu_time(lambda: noise.discrete_laplace(10, SAMPLES))
+    peer = PEER_SHARE * cpu_time(lambda: laplace(zeros), repeats=2)
     row("1M discrete Laplace samples, scale 10 (OpenDP: 10 x 100,000)", ours, peer)
-    ours = best_of(lambda: noise.discrete_gaussian(variance=100, size=SAMPLES))
-    peer = PEER_SHARE * best_of(lambda: gaussian(zeros), repeats=2)
+    ours = cpu_time(lambda: noise.discrete_gaussian(variance=100, size=SAMPLES))
+    peer = PEER_SHARE * cpu_time(lambda: gaussian(zeros), repeats=2)
     row("1M discrete Gaussian samples, sigma 10 (OpenDP: 10 x 100,000)", ours, peer)
 
 
@@ -66,21 +68,21 @@ def selection() -> None:
     counts[CANDIDATES // 3] = 1000
     scores = testing.sensitive(dict(enumerate(counts.tolist())), norm=dp.LInf)
     # Made-up scores keep a table's work out of the figure. The noise still comes from the operating system.
-    ours = best_of(lambda: prepare(choose, (scores,), {}).run(WHOLE, []))
+    ours = cpu_time(lambda: prepare(choose, (scores,), {}).run(WHOLE, []))
     space = opendp.vector_domain(opendp.atom_domain(T=int)), opendp.linf_distance(T=int)
     peers = [
         opendp.m.make_noisy_max(*space, measure, scale=2.0)
         for measure in (opendp.max_divergence(), opendp.zero_concentrated_divergence())
     ]
-    peer = min(best_of(lambda noisy_max=noisy_max: noisy_max(counts), repeats=2) for noisy_max in peers)
+    peer = min(cpu_time(lambda noisy_max=noisy_max: noisy_max(counts), repeats=2) for noisy_max in peers)
     row("exponential over 100,000 candidates (OpenDP's faster noisy max)", ours, peer)
 
 
 def scalars() -> None:
     graph = dp.graph([(1, 2)], dp.Edge)
-    ours = best_of(lambda: dp.Budget(epsilon=RELEASES).run(count_often, graph, RELEASES))
+    ours = cpu_time(lambda: dp.Budget(epsilon=RELEASES).run(count_often, graph, RELEASES))
     laplace = opendp.m.make_laplace(opendp.atom_domain(T=int), opendp.absolute_distance(T=int), scale=10.0)
-    peer = best_of(lambda: [laplace(1) for _ in range(RELEASES)])
+    peer = cpu_time(lambda: [laplace(1) for _ in range(RELEASES)])
     row("One scalar release inside an analysis", ours / RELEASES, peer / RELEASES)
 
 
