@@ -13,6 +13,8 @@ NAMES = (
     "inference",
     "graphs",
     "graph_accuracy",
+    "network_speed",
+    "network_studies",
     "accuracy",
     "learning",
     "synthesis",

@@ -7,8 +7,9 @@ import multiprocessing
 import resource
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import igraph  # type: ignore[import-untyped]
 import networkx as nx
@@ -17,6 +18,8 @@ from numpy.typing import NDArray
 
 import typedp as dp
 from benchmarks.harness import best_of, duration, header, row
+
+T = TypeVar("T")
 
 EDGES = 1_000_000
 
@@ -63,24 +66,48 @@ def compare(title: str, array: NDArray[np.int64]) -> None:
     row("Node-private edges with a chosen bound, against networkx's triangles", ours, networkx)
 
 
-def at_scale(shape: str) -> tuple[float, float]:
-    """Seconds and peak gigabytes of one process that releases the main statistics under both units."""
+def at_scale(shape: str) -> float:
+    """Seconds to release the main statistics under both units."""
     pairs = star(EDGES) if shape == "star" else chung_lu(10 * EDGES, 2.5)
     start = time.perf_counter()
     for analysis in (dp.graphs.clustering, dp.graphs.degeneracy):
         release(analysis, pairs, dp.Edge)
     for either in (dp.graphs.edges, dp.graphs.triangles):
         release(either, pairs, dp.Node)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - start, peak / 1e9
+    return time.perf_counter() - start
+
+
+def dense_triangles(nodes: int, share: float, max_triangles: int | None) -> float:
+    pairs = np.column_stack(np.triu_indices(nodes, 1))
+    graph = dp.graph(pairs[np.random.default_rng(0).random(len(pairs)) < share], dp.Node)
+    budget = dp.Budget(epsilon=1)
+    return best_of(lambda: budget.run(dp.graphs.triangles, graph, epsilon=1, max_triangles=max_triangles), repeats=1)
+
+
+def with_peak(work: Callable[..., T], *args: object) -> tuple[T, float]:
+    return work(*args), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    ) / 1e9
+
+
+def alone(work: Callable[..., T], *args: object) -> tuple[T, float]:
+    """Seconds and peak gigabytes, in a process of its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(with_peak, work, *args).result()
 
 
 def main() -> None:
     # First, since a child's peak memory starts from its parent's.
     print("\n## Graphs at scale\n\n| graph | time | peak memory |\n|---|---|---|")
-    for shape, title in (("star", "A star with 1M leaves"), ("power law", "A power law with 10M edges")):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            seconds, peak = process.submit(at_scale, shape).result()
+    cases: dict[str, tuple[Any, ...]] = {
+        "A star with 1M leaves": (at_scale, "star"),
+        "A power law with 10M edges": (at_scale, "power law"),
+        "Node-private triangles in a clique of 1M edges (471M triangles)": (dense_triangles, 1415, 1, None),
+        "The same in half of all pairs of 2,000 nodes (166M triangles)": (dense_triangles, 2000, 0.5, None),
+        "A clique whose 10M triangles are all held, at max_triangles=60,000": (dense_triangles, 393, 1, 60_000),
+    }
+    for title, case in cases.items():
+        seconds, peak = alone(*case)
         print(f"| {title} | {duration(seconds)} | {peak:.2f} GB |", flush=True)
     compare("Chung-Lu graph with exponent 2.1", chung_lu(EDGES, 2.1))
     compare("Preferential attachment", preferential_attachment(EDGES))

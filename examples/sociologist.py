@@ -22,7 +22,7 @@ from typedp.graphs import DegreeDistribution
 U = TypeVar("U", dp.Edge, dp.Node)
 
 MAX_DEGREE = 256
-# Three country codes of LastFM Asia. In a real study, pick the groups before looking at the data.
+# The country codes of the generated network.
 GROUPS = (17, 10, 0)
 
 
@@ -32,7 +32,7 @@ class Findings:
     friendships: dp.Estimate
     clustering: dp.Estimate
     degrees: DegreeDistribution
-    mixing: dict[tuple[int, int], dp.Estimate]
+    homophily: dp.Estimate
 
 
 @dp.analysis(epsilon=4)
@@ -40,9 +40,9 @@ def study(friends: dp.Graph[U]) -> Findings:
     return Findings(
         people=dp.graphs.nodes(friends, epsilon=0.5),
         friendships=dp.graphs.edges(friends, epsilon=0.5),
-        clustering=dp.graphs.clustering(friends, epsilon=1),
+        clustering=dp.graphs.clustering(friends, epsilon=1, interval=True),
         degrees=dp.graphs.degree_distribution(friends, epsilon=1, max_degree=MAX_DEGREE),
-        mixing=dp.graphs.mixing_matrix(friends, GROUPS, epsilon=1),
+        homophily=dp.graphs.homophily(friends, epsilon=1),
     )
 
 
@@ -58,21 +58,21 @@ def load(folder: Path, unit: type[U]) -> tuple[str, dp.Graph[U]]:
 
 def with_interval(estimate: dp.Estimate, style: str) -> str:
     ends = estimate.interval()
-    return f"{estimate:{style}}" + (f" (95% noise interval {ends[0]:{style}} to {ends[1]:{style}})" if ends else "")
+    notes = [f"95% for the noise only: {ends[0]:{style}} to {ends[1]:{style}}"] if ends else []
+    notes += [f"the truth may be {'higher' if estimate.bias == 'low' else 'higher or lower'}"] if estimate.bias else []
+    return f"{estimate:{style}}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def describe(found: Findings) -> str:
     running = found.degrees.counts.cumsum()
     median, top = running.searchsorted([0.5 * running[-1], 0.9 * running[-1]])
-    within = sum(max(0, found.mixing[group, group]) for group in GROUPS)
-    overall = sum(max(0, count) for count in found.mixing.values())
     lines = [
         f"- People with a friend: {with_interval(found.people, ',.0f')}",
         f"- Friendships: {with_interval(found.friendships, ',.0f')}",
         f"- The average person has {2 * found.friendships / found.people:.1f} friends; the median is {median}.",
         f"- The best-connected tenth have {top} friends or more.",
         f"- Chance that two friends of a person are friends: {with_interval(found.clustering, '.0%')}",
-        f"- Of the friendships among groups {GROUPS}, {within / max(1, overall):.0%} stay within one group.",
+        f"- Friendships that stay within one country: {with_interval(found.homophily, '.0%')}",
     ]
     if found.friendships.bound is not None:
         lines.append(f"- At most {found.friendships.bound:g} friendships of each person were counted.")

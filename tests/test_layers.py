@@ -101,7 +101,14 @@ def test_there_is_one_source_of_randomness():
         path.name for path, tree in SOURCES.items() if draws(path, tree) and layer(path) not in ("noise", "testing")
     }
     # These only arrange or simulate what is already released.
-    assert others == {"cross_tables.py", "generator.py", "graphical_model.py", "hierarchies.py", "synthetic_table.py"}
+    assert others == {
+        "cross_tables.py",
+        "generator.py",
+        "graphical_model.py",
+        "hierarchies.py",
+        "synthetic_table.py",
+        "wiring.py",
+    }
 
 
 def test_the_names_that_load_lazily_are_those_that_type_checkers_see():

@@ -10,7 +10,7 @@ import pytest
 
 import typedp as dp
 from typedp import graphs
-from typedp.graphs import generator
+from typedp.graphs import wiring
 
 KARATE = nx.karate_club_graph()
 SOCIAL = nx.powerlaw_cluster_graph(3000, 5, 0.6, seed=0)
@@ -245,8 +245,8 @@ def test_real_networks(name, expected, shared_data):
 
 
 def test_the_generator_counts_triangles_across_its_blocks_of_rows(monkeypatch):
-    monkeypatch.setattr(generator, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(wiring, "ROWS_AT_ONCE", 7)
     network = nx.powerlaw_cluster_graph(60, 4, 0.5, seed=0)
-    edges = generator._simple(np.array([*network.edges, *((b, a) for a, b in network.edges), (3, 3)]).T)
+    edges = wiring._ends(wiring._keys(np.array([*network.edges, *((b, a) for a, b in network.edges), (3, 3)]).T))
     assert edges.shape == (2, network.number_of_edges())
-    assert generator._triangles_in(edges) == sum(nx.triangles(network).values()) // 3
+    assert wiring.triangles_in(edges) == sum(nx.triangles(network).values()) // 3

@@ -50,7 +50,7 @@ def test_triangles(graph, crowded, monkeypatch):
     oriented = Oriented.of(edge_set(graph))
     expected = nx.triangles(graph)
     assert triangles.count_triangles(oriented) == sum(expected.values()) // 3
-    listed = triangles.list_triangles(oriented)
+    listed = list_triangles(oriented)
     assert sorted(Counter(listed.ravel().tolist()).values()) == sorted(filter(None, expected.values()))
 
 
@@ -99,12 +99,23 @@ def test_projections(graph, bound, monkeypatch):
     assert projections.greedy_degrees(edges.low, edges.high, degrees, bound).tolist() == kept
 
 
+def list_triangles(oriented):
+    return np.hstack([np.empty((3, 0), np.int32), *triangles.map_triangles(oriented, lambda block: block)])
+
+
+def test_triangles_with_a_light_node_are_not_held():
+    graph = nx.complete_multipartite_graph(2, 60, 60)  # 7,200 triangles, each with one of the two hubs
+    packing = triangle_packing.Packing(Oriented.of(edge_set(graph)))
+    program = triangle_packing._Program.of(packing._graph, packing._loads, 200)
+    assert program.corners.shape == (3, 2) and 390 <= packing.value(200) <= 400
+
+
 def packing_and_optimum(graph, limit):
     edges = edge_set(graph)
-    listed = triangles.list_triangles(Oriented.of(edges))
+    listed = list_triangles(Oriented.of(edges))
     incidence = (listed[:, None, :] == np.arange(len(edges.ids))[:, None]).any(axis=0)
     solved = linprog(-np.ones(listed.shape[1]), incidence, np.full(len(incidence), limit), bounds=(0, 1))
-    return triangle_packing.Packing(listed, len(edges.ids)), -solved.fun
+    return triangle_packing.Packing(Oriented.of(edges)), -solved.fun
 
 
 @pytest.mark.parametrize("name", ["wheel", "clique", "clustered", "sparse", "dense"])
@@ -117,7 +128,7 @@ def test_packing_is_within_its_tolerance(name, limit):
 
 def test_certificates_hold_whatever_the_floats_propose():
     packing, optimum = packing_and_optimum(GRAPHS["clustered"], 4)
-    program = triangle_packing._Program.of(packing._triangles, packing._loads, 4)
+    program = triangle_packing._Program.of(packing._graph, packing._loads, 4)
     choose = np.random.default_rng(0)
     for values in ([0.0], [1e300], [0.1, 0.3, 1.0], [np.nan, np.inf, -np.inf, -1.0, 0.5]):
         low = program.lower_bound(choose.choice(values, len(program.capacity)))

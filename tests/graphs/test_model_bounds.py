@@ -137,6 +137,7 @@ STATISTICS = {
     "earlier, no roster": ("edge", lambda graph: graph.earlier_neighbours(ORDER)),
     "nodes of a subgraph": ("edge", lambda graph: graph.among(NODES[1:]).node_count()),
     "components on a roster": ("edge, roster", lambda graph: graph.component_count()),
+    "components with an edge": ("edge, roster", lambda graph: graph.component_count(lone=False)),
     "degrees": ("edge, roster", lambda graph: graph.degrees()),
     "degrees among": ("edge, roster", lambda graph: graph.among(ORDER).degrees()),
     "sums": ("edge, roster", lambda graph: graph.neighbour_sums(VALUES, limit=1.7)),

@@ -7,8 +7,12 @@ import pytest
 
 import typedp as dp
 from typedp import graphs
-from typedp.graphs import patterns, sizes
+from typedp.graphs import partitions, patterns, releases
 from typedp.primitives.graphs import arguments as limits
+
+
+class Tie(dp.Schema):
+    year: dp.Col[int]
 
 
 def karate(unit, labels="club"):
@@ -46,7 +50,7 @@ def test_what_has_no_bound_is_refused(unit, mistake, message):
         (dp.Edge, graphs.degree_distribution, {"max_degree": None}, "whole number"),
         (dp.Node, graphs.synthetic, {"max_degree": None}, "whole number"),
         (dp.Edge, graphs.triangles_if_stable, {"bound": None, "delta": 1e-6}, "whole number"),
-        (dp.Edge, graphs.triangles_if_stable, {"bound": 5, "delta": 1e-6, "epsilon": 0}, "epsilon must be above 0"),
+        (dp.Edge, graphs.triangles_if_stable, {"bound": 5, "delta": 1e-6, "epsilon": 0}, "epsilon or rho, above 0"),
         (dp.Edge, graphs.k_stars, {"k": 1}, "k must be from 2 to 10"),
         (dp.Node, graphs.k_stars, {"k": 4, "max_degree": 3}, "max_degree must be from 4"),
         (dp.Edge, graphs.triangles, {"method": "lader"}, "method"),
@@ -60,6 +64,30 @@ def test_what_has_no_bound_is_refused(unit, mistake, message):
         (dp.Edge, graphs.mixing_matrix, {"labels": [None]}, "A label must be"),
         (dp.Edge, graphs.mixing_matrix, {"labels": range(1001)}, "limit is 1,000"),
         (dp.Node, graphs.max_degree, {}, r"Graph\[Edge\]"),
+        (dp.Edge, graphs.edges, {"rho": 1}, "either epsilon or rho"),
+        (dp.Edge, graphs.triangles, {"method": "smooth", "interval": True}, "takes no max_degree or interval"),
+        (dp.Edge, graphs.clustering, {"interval": 0.95}, "True or False"),
+        (dp.Node, graphs.reciprocity, {}, "directed=True"),
+        (dp.Node, graphs.nodes, {"side": 1}, "bipartite=True"),
+        (dp.Node, graphs.degree_distribution, {"max_degree": 9, "direction": "in"}, "directed=True"),
+        (dp.Edge, graphs.degree_distribution, {"max_degree": 9, "direction": "up"}, "'in' or 'out'"),
+        (dp.Edge, graphs.central_nodes, {"k": 3}, "nodes="),
+        (dp.Edge, graphs.central_nodes, {"k": 0}, "k must be"),
+        (dp.Node, graphs.central_nodes, {"k": 3}, r"Graph\[Edge\]"),
+        (dp.Edge, graphs.core_numbers, {}, "nodes="),
+        (dp.Edge, graphs.densest_subgraph, {}, "nodes="),
+        (dp.Edge, graphs.densest_subgraph, {"shortlist": 0}, "shortlist must be"),
+        (dp.Edge, graphs.communities, {"k": 2}, "nodes="),
+        (dp.Edge, graphs.communities, {"k": 1001}, "1,000"),
+        (dp.Edge, graphs.modularity, {"communities": [{1, 2}]}, "mapping from node"),
+        (dp.Edge, graphs.modularity, {"communities": {1: [2]}}, "a number or a name"),
+        (dp.Edge, graphs.modularity, {"communities": {None: 1}}, "must be a number, text"),
+        (dp.Edge, graphs.running_edges, {"time": Tie.year, "cutoffs": [1]}, 'no column "year"'),
+        (dp.Edge, graphs.running_edges, {"time": Tie.year, "cutoffs": [2, 1]}, "increase"),
+        (dp.Edge, graphs.running_edges, {"time": "year", "cutoffs": [1]}, "a column"),
+        (dp.Edge, graphs.synthetic, {"keep_ids": True}, "nodes="),
+        (dp.Edge, graphs.synthetic, {"communities": 2}, "nodes="),
+        (dp.Node, graphs.synthetic, {"communities": 2}, "need dp.Edge"),
     ],
 )
 def test_bad_arguments_cost_nothing(unit, analysis, arguments, message):
@@ -73,6 +101,8 @@ def test_labels_must_have_been_loaded():
     budget, graph = dp.Budget(epsilon=1), karate(dp.Edge, labels=None)
     with pytest.raises(ValueError, match="labels="):
         budget.run(graphs.mixing_matrix, graph, ["a"], epsilon=1)
+    with pytest.raises(ValueError, match="labels="):
+        budget.run(graphs.homophily, graph, epsilon=1)
     with pytest.raises(ValueError, match="labels="):
         graph.subgraph(["a"])
     assert budget.spent.epsilon == 0
@@ -91,4 +121,5 @@ def test_a_graph_keeps_its_unit_and_shows_nothing():
 
 
 def test_the_analyses_refuse_at_the_limits_of_the_primitives():
-    assert (sizes.MAX_DEGREE, patterns.MAX_STAR) == (limits.MAX_CELLS, limits.MAX_STAR)
+    assert (releases.MAX_DEGREE, patterns.MAX_STAR) == (limits.MAX_CELLS, limits.MAX_STAR)
+    assert partitions.MAX_COMMUNITIES == limits.MAX_MIXED_LABELS

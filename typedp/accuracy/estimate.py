@@ -6,6 +6,9 @@ from typing import Any, Literal, Self
 
 Interval = Callable[[float], tuple[float, float] | None]
 Covers = Literal["noise", "noise and sampling"]
+Bias = Literal["low", "high", "either"]
+
+_TRUTH = {"low": "higher", "high": "lower", "either": "higher or lower"}
 
 # A pickle cannot carry a closure, so it carries the intervals at these levels.
 _PICKLED_CONFIDENCES = (*(percent / 100 for percent in range(1, 100)), 0.995, 0.999, 0.9999, 0.999999)
@@ -17,23 +20,36 @@ def check_confidence(confidence: float) -> None:
         raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence}")
 
 
+def bias_note(bias: str) -> str:
+    return f"a bound may have cut the data, so the truth may be {_TRUTH[bias]}"
+
+
 class Estimate(float):
     """A float, with an `interval`, what that `covers`, and the `bound` that was chosen privately, if any.
 
     An interval for the noise says how far this is from the same statistic of the same rows. Only one that covers
-    sampling too speaks of the population that the rows came from.
+    sampling too speaks of the population that the rows came from. `bias` is "low", "high" or "either" where a
+    bound on a graph's degrees or triangles may have made the value so, which no interval covers.
     """
 
     bound: float | None
     covers: Covers = "noise"
+    bias: Bias | None = None
     _interval: Interval | None
 
     def __new__(
-        cls, value: float, *, bound: float | None = None, interval: Interval | None = None, covers: Covers = "noise"
+        cls,
+        value: float,
+        *,
+        bound: float | None = None,
+        interval: Interval | None = None,
+        covers: Covers = "noise",
+        bias: Bias | None = None,
     ) -> Self:
         self = super().__new__(cls, value)
         self.bound = bound
         self.covers = covers
+        self.bias = bias
         self._interval = interval
         return self
 
@@ -68,10 +84,12 @@ class Estimate(float):
         if ends := self.interval():
             digits = 6 if abs(self) < 1e5 else 10
             parts.append(f"95% interval {ends[0]:.{digits}g} to {ends[1]:.{digits}g}")
-            parts += [] if self.covers == "noise" else [f"covering {self.covers}"]
+            parts += (
+                [f"covering {self.covers}"] if self.covers != "noise" else ["covering noise only"] * bool(self.bias)
+            )
         if self.bound is not None:
             parts.append(f"bound {self.bound:g}")
-        return f"Estimate({', '.join(parts)})"
+        return f"Estimate({', '.join(parts)}{f'; {bias_note(self.bias)}' if self.bias else ''})"
 
     def __copy__(self) -> Self:
         return self
@@ -83,7 +101,8 @@ class Estimate(float):
         kept = self._interval
         if kept is not None and not isinstance(kept, _KeptIntervals):
             kept = _KeptIntervals({level: self.interval(level) for level in _PICKLED_CONFIDENCES})
-        return type(self), (float(self),), {"bound": self.bound, "covers": self.covers, "_interval": kept}
+        state = {"bound": self.bound, "covers": self.covers, "bias": self.bias, "_interval": kept}
+        return type(self), (float(self),), state
 
 
 class _KeptIntervals:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from typedp.contracts.bounds import Bound
 from typedp.contracts.units import Unit
@@ -78,6 +78,8 @@ class Private(HasBound):
     _units: frozenset[Unit] = frozenset()
     _users: frozenset[UserColumn] = frozenset()
     _for_testing: bool = False
+    _bias: Literal["low", "either"] | None = None
+    """For receipts: where a limit on a graph may have left this value. It follows from the calls, not the data."""
     _as_loaded: bool = False
     """Whether it comes straight from a loader, and not from another private value."""
     _schema: Any = None
@@ -170,6 +172,7 @@ def inherit(value: Held, sources: Iterable[Private]) -> Held:
     value._as_loaded = False
     for index, source in enumerate(sources):
         value._scope = source._scope
+        value._bias = value._bias or (source._bias and "either")
         value._units = value._units | source._units if index else source._units
         value._users = value._users | source._users if index else source._users
         value._for_testing = source._for_testing and (value._for_testing or not index)

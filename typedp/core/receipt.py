@@ -31,6 +31,8 @@ class Release:
     parts: list[Release] = field(default_factory=list)
     """For a step that runs an analysis on parts or samples: the releases inside, which `cost` covers."""
     _margin: Callable[[float], float] | None = field(default=None, repr=False)
+    bias: str | None = field(default=None, repr=False)
+    """Where a bound on a graph may have left the un-noised value: "low" or "either". The margin leaves that out."""
 
     def margin(self, confidence: float = 0.95) -> float | None:
         """Half the width of the interval that holds each cell's noise, if that is public."""

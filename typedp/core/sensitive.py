@@ -132,7 +132,9 @@ class Sensitive(Private, Generic[T, Bound, Norm]):
     def __mul__(self, factor: Any) -> Any:
         by = public(factor)
         sign = (-1 if by.cells < 0 else 1) if isinstance(by.cells, int) else 0
-        return Sensitive(multiply(self._gridded, by), direction=self._direction * sign)
+        product: Sensitive[Any] = Sensitive(multiply(self._gridded, by), direction=self._direction * sign)
+        product._bias = self._bias if sign > 0 else None
+        return product
 
     __rmul__ = __mul__
 

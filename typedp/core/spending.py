@@ -221,5 +221,6 @@ def _receipt_line(call: Call, step: Step[Fraction], stretch: Stretch, user_writt
     cost = cost_of(measure, step.amounts[measure], step.delta)
     release = Release(call.name, caller.f_code.co_filename, caller.f_lineno, cost, bound)
     release.user_written = user_written
+    release.bias = next((value._bias for value in call.private if value._bias), None)
     stretch.releases.append(release)
     return release

@@ -2,11 +2,13 @@
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from typedp import Amount, Estimate, plan_margin
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -15,16 +17,54 @@ Floats: TypeAlias = NDArray[np.float64]
 class DegreeDistribution:
     """`counts[d]` estimates the number of nodes of degree d. Cell 0 is 0, and the last cell takes all higher degrees.
 
-    `bound` is the degree that the graph was cut down to under node privacy, and None under edge privacy.
+    `bound` is the degree that the graph was cut down to under node privacy, and None under edge privacy. Where
+    there is one, the true degrees may be higher, and the counts have no intervals.
     """
 
     counts: Floats
     bound: int | None = None
+    _noisy: "_NoisyTail | None" = field(default=None, repr=False)
+
+    def at_least(self, degree: int) -> Estimate:
+        """The number of nodes of that degree or more."""
+        if not 1 <= degree < len(self.counts):
+            raise ValueError(f"degree must be from 1 to {len(self.counts) - 1:,}, not {degree}")
+        value, noisy = float(self.counts[degree:].sum()), self._noisy
+        if noisy is None:
+            return Estimate(value, bound=self.bound, bias=None if self.bound is None else "either")
+
+        def interval(confidence: float) -> tuple[float, float]:
+            cell, margin = noisy.tail[degree - 1], noisy.margin(confidence)
+            return max(0, min(value, cell - margin)), max(value, cell + margin)
+
+        return Estimate(value, interval=interval)
+
+    def interval(self, confidence: float = 0.95) -> tuple[Floats, Floats] | None:
+        """The low and the high end for each of `counts`. Each pair holds its own count with that confidence."""
+        if not 0 < confidence < 1:
+            raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence}")
+        if self._noisy is None:
+            return None
+        cells = np.append(0, -np.diff(self._noisy.tail, append=0))
+        margins = np.append(0, np.full(len(cells) - 1, 2 * self._noisy.margin((1 + confidence) / 2)))
+        return np.clip(cells - margins, 0, self.counts), np.maximum(cells + margins, self.counts)
 
 
-def fit_tail(tail: NDArray[Any]) -> DegreeDistribution:
-    """From a noisy count for every degree."""
-    return DegreeDistribution(_differences(_falling(tail.astype(np.float64), None)))
+@dataclass(frozen=True, eq=False)
+class _NoisyTail:
+    tail: Floats
+    bound: int
+    epsilon: Amount
+    rho: Amount
+
+    def margin(self, confidence: float) -> float:
+        return plan_margin(self.bound, epsilon=self.epsilon, rho=self.rho, confidence=confidence)
+
+
+def fit_tail(tail: NDArray[Any], bound: int, epsilon: Amount, rho: Amount) -> DegreeDistribution:
+    """From a count for every degree, with the noise for that bound and amount."""
+    noisy = _NoisyTail(tail.astype(np.float64), bound, epsilon, rho)
+    return DegreeDistribution(_differences(_falling(noisy.tail, None)), None, noisy)
 
 
 def band_starts(bound: int, epsilon: float) -> tuple[int, ...]:

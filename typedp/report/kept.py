@@ -1,6 +1,7 @@
 """A run's result and receipt as JSON for the ledger, from which a retry shows just what the run showed."""
 
 import json
+from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
@@ -32,7 +33,7 @@ def unpacked(details: str) -> tuple[Simple, Run]:
 
 def _tagged(value: Simple) -> Any:
     if isinstance(value, Uncertain):
-        return {"value": value.value, "interval": value.interval, "bound": value.bound, "covers": value.covers}
+        return asdict(value)
     if isinstance(value, Entries):
         return {"kind": value.kind, "items": [[_tagged(key), _tagged(item)] for key, item in value.items]}
     return list(map(_tagged, value)) if isinstance(value, list) else value
@@ -71,12 +72,14 @@ def _release_data(release: Release) -> list[Any]:
         *map(_number_data, (release.bound, release.scale, release.margin())),
         _tagged(simplified(release.value)),
         list(map(_release_data, release.parts)),
+        release.bias,
     ]
 
 
 def _release(data: list[Any]) -> Release:
-    mechanism, file, line, cost, noise, user_written, bound, scale, margin, value, parts = data
+    mechanism, file, line, cost, noise, user_written, bound, scale, margin, value, parts, *bias = data
     release = Release(mechanism, file, line, _cost(cost), _number(bound), noise, _number(scale), _untagged(value))
     release.user_written, release.parts = user_written, list(map(_release, parts))
+    release.bias = bias[0] if bias else None
     release._margin = None if margin is None else lambda confidence: _number(margin)
     return release

@@ -10,6 +10,7 @@ from os import PathLike
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from typedp.accuracy.estimate import bias_note
 from typedp.core.costs import Cost
 from typedp.core.raw_sources import declarations
 from typedp.core.receipt import Receipt, Release
@@ -117,6 +118,7 @@ def _card(depth: int, group: Sequence[Release]) -> Html:
     cost = f"{len(group):,} × " * (len(group) > 1) + receipts.step_cost(first.cost)
     facts = {"noise": noise, "scale": scale, "bound": bound, "95% margin": margin and f"±{margin}"}
     notes = [f"{name}: {text}" for name, text in facts.items() if text]
+    notes += [f"the margin covers noise only: {bias_note(first.bias)}"] if first.bias else []
     notes += ["user-written, taken on trust"] * first.user_written + ["paid for by the step above"] * bool(depth)
     head = tag("div.head", tag("b", first.mechanism), tag("code", where), tag("span.cost", cost))
     shown: list[Html] = []

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+from typedp.accuracy.estimate import bias_note
 from typedp.algebra.amounts import float_at_least, float_at_most, show
 from typedp.core.costs import Cost
 from typedp.core.receipt import Receipt, Release, Run
@@ -22,7 +23,7 @@ def grouped(releases: Iterable[Release], depth: int = 0) -> Iterator[tuple[int, 
     """Releases that differ only in their values, as those of a loop do. The groups that a cost covers follow it."""
     groups: dict[object, list[Release]] = {}
     for item in releases:
-        key = (item.mechanism, item.file, item.line, item.cost, item.bound, item.noise, item.scale)
+        key = (item.mechanism, item.file, item.line, item.cost, item.bound, item.noise, item.scale, item.bias)
         groups.setdefault(key, []).append(item)
     for group in groups.values():
         yield depth, group
@@ -86,6 +87,10 @@ def _sections(receipt: Receipt) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
         form = "Receipt for {}: {} charged, {}" if receipt._plan_notes is None else "Plan for {}: {} for each run, {}"
         title = form.format(call_text(run), run.cost, counted(len(run.releases), "release"))
         yield printable(title), [release_row(*group) for group in groups[:_MOST_ROWS]]
+        for bias in dict.fromkeys(first.bias for _, (first, *_) in groups if first.bias):
+            cut = (place_text(first.file, first.line) for _, (first, *_) in groups[:_MOST_ROWS] if first.bias == bias)
+            where = ", ".join(dict.fromkeys(cut)) or "a line that is not shown"
+            yield printable(f"At {where}, the margin covers noise only: {bias_note(bias)}."), []
         if hidden := sum(len(group) for _, group in groups[_MOST_ROWS:]):
             yield f"Not shown: {counted(hidden, 'more release')}", []
 
@@ -150,6 +155,7 @@ def _release_dict(release: Release) -> dict[str, Any]:
         "noise": release.noise,
         "scale": _float(release.scale),
         "margin": _float(release.margin()),
+        "bias": release.bias,
         "user_written": release.user_written,
         "parts": [_release_dict(part) for part in release.parts],
     }

@@ -8,7 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from typedp.report import charts
+from typedp.accuracy.estimate import bias_note
+from typedp.report import charts, network_charts
 from typedp.report.charts import Point, Points, page_number
 from typedp.report.formatting import Html, Mapped, counted, html_table, tag
 from typedp.report.sheets import LARGEST_PLOTTED, Sheet, number_of, sheets
@@ -16,6 +17,7 @@ from typedp.report.simple_values import Numbers, Scalar, Simple, Uncertain
 
 _OPEN_ROWS = 24
 _MOST_PLOTS = 4
+_BIAS_MARKS = {"low": "↑", "high": "↓", "either": "↕"}
 
 
 def result_html(value: Simple, *, margin: float | None = None, most_sheets: int, most_rows: int) -> Iterator[Html]:
@@ -68,6 +70,11 @@ def _parts(sheet: Sheet, plotted: dict[str, Points], most_rows: int) -> Iterator
     is_short = count <= (_OPEN_ROWS // 2 if is_numbered and plotted else _OPEN_ROWS)
     if sheet.kind == "degrees":
         yield from _degrees(plotted["nodes"][:, 0].tolist(), sheet.bound)
+        yield tag("p.aside", f"{sheet.cut_note}.") if sheet.bound else None
+    elif sheet.kind == "mixing":
+        yield network_charts.mixing_chart(sheet.groups, [Point(*row) for row in plotted[""].tolist()])
+    elif sheet.kind == "communities":
+        yield network_charts.community_chart(sheet.labels, plotted[""][:, 0].tolist())
     elif list(plotted) == ["test", "synthetic"]:
         what, is_short = "Synthetic shares as columns, and test shares as a line", False
         yield charts.column_chart(plotted["synthetic"], sheet.labels, what, line=plotted["test"])
@@ -77,16 +84,26 @@ def _parts(sheet: Sheet, plotted: dict[str, Points], most_rows: int) -> Iterator
                 sheet.kind, f"{name or 'Value'} by key"
             )
             yield charts.column_chart(points, sheet.labels, what, sheet.edges)
-    if is_short and (sheet.kind in ("facts", "keyed", "rows") or not plotted):
+    if is_short and (sheet.kind in ("facts", "keyed", "rows", "mixing") or not plotted):
         yield _table(sheet, plotted, count)
     else:
         total = counted(count, "value" if len(sheet.columns) == 1 else "row")
         shown = f"All {total}" if count <= most_rows else f"The first {most_rows:,} of {total}"
         yield tag("details", tag("summary", shown), _table(sheet, plotted, most_rows))
+    yield from _bias_notes(sheet, most_rows)
+
+
+def _bias_notes(sheet: Sheet, most_rows: int) -> Iterator[Html]:
+    columns = (column for column in sheet.columns.values() if not isinstance(column, Numbers))  # those have none
+    shown = (cell for column in columns for cell in column[:most_rows])
+    cells = [cell for cell in shown if isinstance(cell, Uncertain)]
+    for bias in dict.fromkeys(cell.bias for cell in cells if cell.bias):
+        yield tag("p.aside", f"{_BIAS_MARKS[bias]} The interval covers noise only: {bias_note(bias)}.")
 
 
 def _graph(sheet: Sheet) -> Iterator[Html | None]:
     yield tag("p", f"A graph of {counted(len(sheet.degrees), 'node')} and {counted(len(sheet.columns['']), 'edge')}.")
+    yield tag("p.aside", sheet.note) if sheet.note else None
     nodes = Counter(sheet.degrees)
     yield charts.degree_chart([nodes[degree] for degree in range(max(nodes, default=0) + 1)], None)
 
@@ -124,7 +141,8 @@ def _cell(cell: Scalar) -> Html:
         notes = [" to ".join(map(page_number, cell.interval))] if cell.interval else ["no public interval"]
         notes += [] if cell.covers == "noise" else [f"covers {cell.covers}"]
         notes += [] if cell.bound is None else [f"bound {page_number(cell.bound)}"]
-        return tag("td.number", tag("b", page_number(cell.value)), " ", tag("small", f"({'; '.join(notes)})"))
+        mark = f" {_BIAS_MARKS[cell.bias]} " if cell.bias else " "
+        return tag("td.number", tag("b", page_number(cell.value)), mark, tag("small", f"({'; '.join(notes)})"))
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return tag("td.number", tag("b", page_number(cell)))
     return tag("td.words", str(cell))

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
+from typedp.accuracy.estimate import bias_note
 from typedp.report.formatting import counted, number_text, printable, text_table
 from typedp.report.sheets import Sheet, is_scalar, sheets
 from typedp.report.simple_values import Scalar, Simple, Uncertain
@@ -26,10 +27,11 @@ def _sheet_lines(sheet: Sheet) -> Iterator[str]:
     cells = {name: [_cell(value) for value in values] for name, values in sheet.columns.items()}
     values = next(iter(sheet.columns.values()))
     is_long = len(values) > _LONGEST_COLUMN and not isinstance(values[0], Uncertain | str)
+    yield from textwrap.wrap(printable(sheet.note), 100)
     if sheet.kind == "graph":
         yield f"A graph of {counted(len(sheet.degrees), 'node')} and {counted(len(values), 'edge')}:"
     elif sheet.kind == "degrees":
-        yield "Nodes of degree 0, 1, 2 and so on" + (f", extrapolated past {sheet.bound:g}:" if sheet.bound else ":")
+        yield "Nodes of degree 0, 1, 2 and so on" + (f". {sheet.cut_note}:" if sheet.bound else ":")
     if sheet.kind in ("graph", "degrees") or (sheet.kind == "ordered" and is_long):
         (texts,) = cells.values()
         yield from textwrap.wrap(printable(", ".join(texts)), 100, break_on_hyphens=False, break_long_words=False)
@@ -42,6 +44,7 @@ def _cell(value: Scalar) -> str:
         return _number(value) if isinstance(value, float) else str(value)
     notes = [f"95% for {value.covers}: {' to '.join(map(_number, value.interval))}"] if value.interval else []
     notes += [] if value.bound is None else [f"bound {_number(value.bound)}"]
+    notes += [bias_note(value.bias)] if value.bias else []
     return _number(value.value) + (f" ({'; '.join(notes)})" if notes else "")
 
 

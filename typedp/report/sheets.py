@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
+from math import isqrt
 from operator import itemgetter
 from typing import Literal, TypeGuard, cast
 
 from typedp.graphs.degree_fit import DegreeDistribution
 from typedp.report.formatting import Mapped, number_text
-from typedp.report.simple_values import Columns, Entries, Scalar, Simple, Uncertain, class_name
+from typedp.report.simple_values import COMMUNITIES, Columns, Entries, Scalar, Simple, Uncertain, class_name
 
 LARGEST_PLOTTED = 1e300
 _SHORT_LIST = 4
@@ -21,7 +22,7 @@ _MOST_COLUMNS = 12
 @dataclass
 class Sheet:
     title: str
-    kind: Literal["facts", "keyed", "ordered", "rows", "bins", "degrees", "graph"]
+    kind: Literal["facts", "keyed", "ordered", "rows", "bins", "degrees", "graph", "mixing", "communities"]
     """Facts are unrelated values, which share no axis."""
     labels: Sequence[str]
     columns: Mapping[str, Sequence[Scalar]]
@@ -30,6 +31,13 @@ class Sheet:
     """For degrees: beyond it they are extrapolated."""
     degrees: Sequence[int] = ()
     """For a graph: the degree of each node."""
+    groups: Sequence[str] = ()
+    """For a mixing matrix: its labels. The cells are its upper triangle, by rows."""
+    note: str = ""
+
+    @property
+    def cut_note(self) -> str:
+        return f"Degrees were cut at a bound, so the true ones may be higher, and are extrapolated past {self.bound:g}"
 
 
 def is_scalar(value: Simple) -> TypeGuard[Scalar]:
@@ -64,6 +72,8 @@ def sheets(value: Simple, title: str = "") -> Iterator[Sheet]:
         yield Sheet("", "facts", [title], {"": ["(empty)"]})
     elif isinstance(value, Entries) and (known := _known(value, title)):
         yield known
+        if known.kind == "graph" and "communities" in labels:
+            yield from sheets(parts[labels.index("communities")], f"{title} / communities" if title else "communities")
     elif not any(issubclass(kind, list | Entries) for kind in set(map(type, parts))):
         yield Sheet(title, _kind(value), labels, {"": cast(list[Scalar], parts)})
     elif (not isinstance(value, Entries) or value.kind is None) and (columns := _columns(parts)):
@@ -103,15 +113,33 @@ def _columns(rows: Sequence[Simple]) -> dict[str, list[Scalar]] | None:
     return {name: [cast(Scalar, row[index][1]) for row in cells] for index, name in enumerate(names)}
 
 
+def _mixed_groups(value: Entries) -> list[str]:
+    """The labels, if the keys are each pair (a, b) of them in which a is not after b."""
+    size = isqrt(2 * len(value.items))
+    if size < 2 or size * (size + 1) != 2 * len(value.items) or isinstance(value, Columns):
+        return []
+    keys = [key for key, _ in value.items]
+    if not all(type(key) is list and len(key) == 2 for key in keys):
+        return []
+    groups = [cast(list[Simple], key)[1] for key in keys[:size]]
+    return [*map(label_of, groups)] if keys == [*map(list, combinations_with_replacement(groups, 2))] else []
+
+
 def _known(value: Entries, title: str) -> Sheet | None:
-    """Degree distributions, graphs, and whatever has the `edges` and `counts` of a histogram."""
+    """Results about networks, and whatever has the `edges` and `counts` of a histogram."""
+    if (groups := _mixed_groups(value)) or value.kind == COMMUNITIES:
+        labels, cells = [label_of(key) for key, _ in value.items], [cell for _, cell in value.items]
+        if all(number_of(cell) is not None for cell in cells):
+            kind: Literal["mixing", "communities"] = "mixing" if groups else "communities"
+            return Sheet(title, kind, labels, {"": cast(list[Scalar], cells)}, groups=groups)
     parts = dict(_items(value)) if value.kind or len(value.items) == 2 else {}
     counts, edges = parts.get("counts"), parts.get("edges")
     if value.kind and value.kind.startswith("networkx") and isinstance(edges, list):
         pairs = [[label_of(end) for end in cast(list[Simple], edge)[:2]] for edge in edges]
         ends = Counter(end for pair in pairs for end in pair)
         degrees = [ends[label_of(node)] for node in cast(list[Simple], parts["nodes"])]
-        return Sheet(title, "graph", [], {"": ["-".join(pair) for pair in pairs]}, degrees=degrees)
+        note = str(parts.get("fitted", ""))
+        return Sheet(title, "graph", [], {"": ["-".join(pair) for pair in pairs]}, degrees=degrees, note=note)
     if not isinstance(counts, list) or not counts or any(number_of(count) is None for count in counts):
         return None
     column = cast(list[Scalar], counts)

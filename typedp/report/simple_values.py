@@ -21,6 +21,7 @@ from typedp.core.private import Private
 from typedp.report.formatting import Mapped
 from typedp.stats.aggregates import Aggregates, frame_columns
 
+COMMUNITIES = "typedp.graphs.partitions.Communities"  # by name, so that no other result loads the graphs
 _DEEPEST = 30
 _LONGEST_INTEGER_BITS = 10_000  # Python refuses to print much more
 
@@ -41,6 +42,7 @@ class Uncertain:
     interval: tuple[float, float] | None
     bound: float | None = None
     covers: str = "noise"
+    bias: str | None = None
 
 
 Scalar: TypeAlias = bool | int | float | str | Uncertain | None
@@ -89,7 +91,7 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
         return repr(value)
     if isinstance(value, Estimate):
         bound = None if value.bound is None else float(value.bound)
-        return Uncertain(float(value), value.interval(), bound, value.covers)
+        return Uncertain(float(value), value.interval(), bound, value.covers, value.bias)
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, np.ndarray | np.generic):
@@ -103,7 +105,7 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
     if isinstance(value, str | bytes | complex | type | FunctionType | ModuleType):
         return str(value)
     if library == "networkx" and hasattr(value, "adj"):
-        return _fields(value, {"nodes": list(value.nodes), "edges": list(value.edges)}, parents)
+        return _network(value, parents)
     if library in ("polars", "pyarrow") and hasattr(value, "columns"):
         return simplified(value.to_dicts() if library == "polars" else value.to_pylist(), parents)
     if library == "pandas" and hasattr(value, "to_dict"):
@@ -115,12 +117,13 @@ def _simplified(value: Any, parents: tuple[int, ...]) -> Simple:
         return _fields(value, value._asdict(), parents)
     if isinstance(value, Aggregates):
         return Columns(value)
-    if isinstance(value, dict) and _are_simple(value) and _are_simple(value.values()):
+    if type(value) is dict and _are_simple(value) and _are_simple(value.values()):
         return Entries(list(value.items()))
     if isinstance(value, list) and _are_simple(value):
         return list(value)
     if isinstance(value, Mapping):
-        return Entries([(simplified(key, parents), simplified(item, parents)) for key, item in value.items()])
+        kind = COMMUNITIES if class_name(type(value)) == COMMUNITIES else None
+        return Entries([(simplified(key, parents), simplified(item, parents)) for key, item in value.items()], kind)
     if isinstance(value, Collection):
         items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
         return [simplified(item, parents) for item in items]
@@ -134,6 +137,16 @@ def _are_simple(values: Collection[Any]) -> bool:
     """A quick look at a long collection of one kind."""
     kinds = set(map(type, values))
     return kinds <= {float, str} or (kinds == {int} and max(max(values), -min(values)) < 2**63)
+
+
+def _network(graph: Any, parents: tuple[int, ...]) -> Entries:
+    """A synthetic graph also says what it was fitted to, and may have communities."""
+    parts: dict[str, object] = {"nodes": list(graph.nodes), "edges": list(graph.edges)}
+    if "fitted" in graph.graph:
+        parts["fitted"] = graph.graph["fitted"]
+        if found := [(simplified(node), label) for node, label in graph.nodes(data="community") if type(label) is int]:
+            parts["communities"] = Entries([*found], COMMUNITIES)
+    return _fields(graph, parts, parents)
 
 
 def _fields(owner: object, values: Mapping[str, object], parents: tuple[int, ...]) -> Entries:
@@ -162,7 +175,8 @@ def intervals_of(value: Simple, path: tuple[str | int, ...] = ()) -> list[dict[s
     """The interval of each estimate, with the path to it in `json_data(value)`."""
     if isinstance(value, Uncertain):
         low, high = map(json_data, value.interval or (None, None))
-        return [{"path": list(path), "low": low, "high": high, "bound": json_data(value.bound), "covers": value.covers}]
+        notes = {"bound": json_data(value.bound), "covers": value.covers, "bias": value.bias}
+        return [{"path": list(path), "low": low, "high": high, **notes}]
     parts = _keyed(value) if isinstance(value, Entries) else enumerate(value) if isinstance(value, list) else ()
     return [found for key, item in parts for found in intervals_of(item, (*path, key))]
 

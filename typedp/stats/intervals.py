@@ -19,16 +19,24 @@ def with_margin(value: float, margin: Margin, bound: int | None = None) -> Estim
 
 
 def ratio(top: Estimate, bottom: Estimate, *, factor: int, most: float) -> Estimate:
-    """factor · top / bottom, kept between 0 and `most`. Each part's interval gets half of the risk."""
+    """factor · top / bottom, kept between 0 and `most`."""
+    return _opposed(top, bottom, lambda above, below: min(most, factor * max(0.0, above) / max(1.0, below)))
 
-    def quotient(numerator: float, denominator: float) -> float:
-        return min(most, factor * max(0.0, numerator) / max(1.0, denominator))
+
+def share(part: Estimate, rest: Estimate, *, weight: int = 1) -> Estimate:
+    """weight · part, as a share of that and the rest together. It is 0 without either."""
+    return _opposed(part, rest, lambda ours, others: 1 / (1 + max(0.0, others) / weight / ours) if ours > 0 else 0.0)
+
+
+def _opposed(first: Estimate, second: Estimate, combine: Callable[[float, float], float]) -> Estimate:
+    """`combine` rises with the first count and falls with the second. Each one's interval gets half of the risk."""
 
     def interval(confidence: float) -> tuple[float, float] | None:
-        above, below = top.interval((1 + confidence) / 2), bottom.interval((1 + confidence) / 2)
-        return above and below and (quotient(above[0], below[1]), quotient(above[1], below[0]))
+        above, below = first.interval((1 + confidence) / 2), second.interval((1 + confidence) / 2)
+        return above and below and (combine(above[0], below[1]), combine(above[1], below[0]))
 
-    return Estimate(quotient(top, bottom), bound=top.bound, interval=interval)
+    bias = "either" if second.bias else first.bias
+    return Estimate(combine(first, second), bound=first.bound, interval=interval, bias=bias)
 
 
 def over_count(value: float, count: float, margin: Margin, convert: Callable[[float], float]) -> Estimate:

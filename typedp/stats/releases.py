@@ -30,14 +30,12 @@ def select(scores: Sensitive[Mapping[K, float], str, LInf], *, epsilon: Amount =
 
 
 @analysis(epsilon="epsilon", rho="rho")
-def estimate(value: Sensitive[float], *, epsilon: Amount, rho: Amount = 0, bound: int | None = None) -> Estimate:
+def estimate(value: Sensitive[float], *, epsilon: Amount, rho: Amount = 0) -> Estimate:
     """`release`, with its error bar."""
-    return with_margin(release(value, epsilon=epsilon, rho=rho), error_bar(value, epsilon=epsilon, rho=rho), bound)
+    return with_margin(release(value, epsilon=epsilon, rho=rho), error_bar(value, epsilon=epsilon, rho=rho))
 
 
 @analysis(epsilon="epsilon", rho="rho")
-def estimate_cells(
-    cells: Sensitive[Mapping[K, float]], *, epsilon: Amount, rho: Amount = 0, bound: int | None = None
-) -> dict[K, Estimate]:
+def estimate_cells(cells: Sensitive[Mapping[K, float]], *, epsilon: Amount, rho: Amount = 0) -> dict[K, Estimate]:
     margin = cache(error_bar(cells, epsilon=epsilon, rho=rho))
-    return {key: with_margin(cell, margin, bound) for key, cell in release(cells, epsilon=epsilon, rho=rho).items()}
+    return {key: with_margin(cell, margin) for key, cell in release(cells, epsilon=epsilon, rho=rho).items()}

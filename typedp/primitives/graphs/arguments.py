@@ -41,11 +41,14 @@ def check_graph(
     side: int | None = None,
     edges: Iterable[object] = (),
     nodes: Iterable[object] = (),
+    ids: Collection[Hashable] = (),
 ) -> None:
     """For `validate=`: refuse a graph that lacks a public roster, labels, directions or that side.
 
-    `edges` and `nodes` list schemas or expressions, whose columns the graph's edges or nodes must have.
+    `edges` and `nodes` list schemas or expressions, whose columns the graph's edges or nodes must have. `ids` must be
+    such as nodes can have.
     """
+    check_nodes(ids, "the ids")
     if side is not None and whole(side, "side", most=2) and not graph.is_bipartite:
         raise GraphLacks("side needs a two-mode graph. Give bipartite=True when you load it", "bipartite")
     if roster and not graph.is_edge_private and graph.protected_side is None:

@@ -215,7 +215,7 @@ class Graph(Private, Generic[U]):
         if self._is_edge_private:
             return scalar(len(self._raw.ends[0]))
         with announced("Limiting degrees"):
-            return scalar(self._raw.limited_edges(whole(max_degree, "max_degree")), Fraction(1))
+            return _cut(scalar(self._raw.limited_edges(whole(max_degree, "max_degree")), Fraction(1)))
 
     @primitive(validate=check.check_edge_key)
     def edge_count_by(
@@ -246,7 +246,7 @@ class Graph(Private, Generic[U]):
         if self._is_edge_private:
             return scalar(int(np.count_nonzero(self._raw.degrees[self._raw.on_side(side)])))
         with announced("Counting nodes"):
-            return scalar(self._raw.nodes_by_flow(whole(max_degree, "max_degree"), side))
+            return _cut(scalar(self._raw.nodes_by_flow(whole(max_degree, "max_degree"), side)))
 
     @primitive(validate=check.check_listed)
     def roster_count(self, *, side: int | None = None) -> Sensitive[int, Bounded[Literal["1"]]]:
@@ -257,13 +257,13 @@ class Graph(Private, Generic[U]):
         return scalar(int(np.count_nonzero(self._raw.listed(side))))
 
     @primitive
-    def component_count(self: Graph[Edge]) -> Sensitive[int, Bounded[Literal["1"]]]:
-        """The number of connected components. On a roster, a node without an edge is one.
+    def component_count(self: Graph[Edge], *, lone: bool = True) -> Sensitive[int, Bounded[Literal["1"]]]:
+        """The number of connected components. On a roster, a node without an edge is one, unless `lone` is false.
 
         Why: a new edge joins two components, or makes one of two new nodes, or leaves their number as it is.
         """
-        lone = 0 if self._raw.has_roster else int(np.count_nonzero(self._raw.degrees == 0))
-        return scalar(neighbourhoods.count_components(self._raw.edges) - lone)
+        left_out = 0 if lone and self._raw.has_roster else int(np.count_nonzero(self._raw.degrees == 0))
+        return scalar(neighbourhoods.count_components(self._raw.edges) - left_out)
 
     @primitive
     def max_common_neighbours(self: Graph[Edge]) -> Sensitive[int, Bounded[Literal["1"]]]:
@@ -305,7 +305,9 @@ class Graph(Private, Generic[U]):
         Why: a node that changes its degree leaves one cell and enters one. An edge moves two nodes. A new node enters
         a cell itself and moves at most θ others. The L2 norm is largest when they all move between the same two cells.
         """
-        return vector(np.append(0, -np.diff(self._tail(max_degree, side=side), append=0)))
+        return self._cut_for_nodes(
+            vector(np.append(0, -np.diff(self._tail(max_degree, side=side), append=0))), "either"
+        )
 
     @overload
     def degree_tail(
@@ -321,7 +323,7 @@ class Graph(Private, Generic[U]):
 
         Why: a degree that moves by 1 moves one cell by 1. An edge moves the degrees by 2 in all, and a node by 2θ.
         """
-        return vector(self._tail(max_degree, starts, side=side))
+        return self._cut_for_nodes(vector(self._tail(max_degree, starts, side=side)))
 
     @overload
     def directed_degree_tail(
@@ -338,7 +340,7 @@ class Graph(Private, Generic[U]):
         Why: an arc moves one such degree by 1. For the projection, a node is two new nodes, a sender and a receiver.
         Each moves the other degrees by at most θ, and one of them has a degree of at most θ that is counted.
         """
-        return vector(self._tail(max_degree, starts, direction=direction))
+        return self._cut_for_nodes(vector(self._tail(max_degree, starts, direction=direction)))
 
     @overload
     def triangle_count(
@@ -364,9 +366,9 @@ class Graph(Private, Generic[U]):
         """
         with announced("Counting triangles"):
             if self._is_edge_private:
-                return scalar(self._raw.first_edges(whole(max_degree, "max_degree")).triangles)
+                return _cut(scalar(self._raw.first_edges(whole(max_degree, "max_degree")).triangles))
             limit = whole(max_triangles, "max_triangles")
-            return scalar(int(self._raw.packing.value(limit) / GRID), GRID)
+            return _cut(scalar(int(self._raw.packing.value(limit) / GRID), GRID))
 
     @primitive(validate=check.check_stars)
     def scaled_star_count(self: Graph[Node], k: int, *, max_degree: int) -> Sensitive[float, Bounded[Literal["k + 1"]]]:
@@ -379,7 +381,7 @@ class Graph(Private, Generic[U]):
         with announced("Limiting degrees"):
             degrees = self._raw.undirected.limited_degrees(int(max_degree))
         degrees = np.minimum(degrees, min(max_degree, len(degrees)))  # a side that is not protected has no limit yet
-        return scalar(count_stars(histogram_of(degrees), k), Fraction(1, full))
+        return _cut(scalar(count_stars(histogram_of(degrees), k), Fraction(1, full)))
 
     @overload
     def mixing_matrix(
@@ -405,7 +407,8 @@ class Graph(Private, Generic[U]):
         """
         with announced("Counting edges between labels"):
             cells = self._raw.mixing(labels, None if self._is_edge_private else whole(max_degree, "max_degree"))
-        return mapping(((first, second) for index, first in enumerate(labels) for second in labels[index:]), cells)
+        pairs = ((first, second) for index, first in enumerate(labels) for second in labels[index:])
+        return self._cut_for_nodes(mapping(pairs, cells))
 
     # A number for each node. The keys are public: they are a roster that is, or an argument.
 
@@ -429,7 +432,8 @@ class Graph(Private, Generic[U]):
         """
         if self._is_edge_private:
             return self._by_node(self._raw.degrees, side=side)
-        return self._by_node(self._raw.shared_degrees(whole(max_degree, "max_degree"), _STEPS), Fraction(1, _STEPS))
+        shares = self._raw.shared_degrees(whole(max_degree, "max_degree"), _STEPS)
+        return _cut(self._by_node(shares, Fraction(1, _STEPS)))
 
     @primitive(validate=check.check_directed_degrees)
     def directed_degrees(self: Graph[Edge], direction: str) -> Sensitive[dict[Hashable, int], Bounded[Literal["1"]]]:
@@ -496,6 +500,9 @@ class Graph(Private, Generic[U]):
         (unit,) = self._differs_by
         return {Unit.EDGE: True, Unit.NODE: False}[unit]  # a new unit must say which bounds hold for it
 
+    def _cut_for_nodes(self, value: Sensitive[Any, Any, Any], bias: Literal["low", "either"] = "low") -> Any:
+        return value if self._is_edge_private else _cut(value, bias)
+
     def _by_node(self, cells: Any, grid: Fraction | None = None, side: int | None = None) -> Sensitive[Any, Any, Any]:
         public = self._raw.public(side)
         return mapping(self._raw.edges.ids[public].tolist(), cells[public], grid)
@@ -517,3 +524,9 @@ class Graph(Private, Generic[U]):
         at_least = histogram_of(degrees[self._raw.on_side(side)])[:0:-1].cumsum()[::-1][: len(tail)]
         tail[: len(at_least)] = at_least
         return tail if starts is None else np.add.reduceat(tail, np.array(starts) - 1)
+
+
+def _cut(value: Sensitive[Any, Any, Any], bias: Literal["low", "either"] = "low") -> Sensitive[Any, Any, Any]:
+    """Marks a value that a limit may have cut, whether or not it did."""
+    value._bias = bias
+    return value

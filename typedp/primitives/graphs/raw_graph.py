@@ -16,7 +16,7 @@ from typedp.primitives.graphs.kernels.common_neighbours import most_common_neigh
 from typedp.primitives.graphs.kernels.node_flow import count_by_flow
 from typedp.primitives.graphs.kernels.projections import among_first, greedy_degrees, keep_first_edges
 from typedp.primitives.graphs.kernels.triangle_packing import Packing
-from typedp.primitives.graphs.kernels.triangles import count_triangles, list_triangles
+from typedp.primitives.graphs.kernels.triangles import count_triangles
 from typedp.primitives.graphs.labels import NO_LABEL, UNLABELLED, Labels
 from typedp.primitives.graphs.node_ids import places_among
 
@@ -145,7 +145,7 @@ class RawGraph:
 
     @cached_property
     def packing(self) -> Packing:
-        return Packing(list_triangles(self.oriented), self.size)
+        return Packing(self.oriented)
 
     def first_edges(self, max_degree: int) -> "RawGraph":
         """The projection that is stable under edge privacy."""

@@ -10,6 +10,7 @@ and the search ends when they prove each other to be within the tolerance. It ha
 settling for less, would depend on the data. A slow solver therefore costs time, and never privacy.
 """
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -18,8 +19,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from typedp.primitives.graphs.kernels.adjacency import Integers, Mask, pack, sparse_rows
+from typedp.primitives.graphs.kernels.adjacency import Integers, Mask, Oriented, pack, sparse_rows
 from typedp.primitives.graphs.kernels.primal_dual import Floats, approach_optimum
+from typedp.primitives.graphs.kernels.triangles import map_triangles
 
 TOLERANCE = Fraction(1, 20)  # of τ
 GRID = Fraction(1, 1024)
@@ -30,19 +32,23 @@ FIRST_SHARE = 4
 class Packing:
     """The program of one graph, for any τ."""
 
-    def __init__(self, triangles: Integers, node_count: int) -> None:
-        self._triangles = triangles
-        self._loads = np.zeros(node_count, np.int64)
-        for corner in triangles:
-            self._loads += np.bincount(corner, minlength=node_count)
+    def __init__(self, graph: Oriented) -> None:
+        self._graph, self._loads, lock = graph, np.zeros(len(graph.degrees), np.int64), threading.Lock()
+
+        def tally(triangles: Integers) -> None:
+            with lock:
+                np.add.at(self._loads, triangles.ravel(), 1)
+
+        map_triangles(graph, tally)
+        self._count = int(self._loads.sum()) // 3
         self._values: dict[int, Fraction] = {}
 
     def value(self, limit: int) -> Fraction:
         """A multiple of GRID that is at most the optimum, and at most TOLERANCE · τ below it."""
         if limit not in self._values:
             # Removing the excess at every node is always feasible, and often close enough.
-            low, high = Fraction(max(0, self._triangles.shape[1] - self._excess(limit))), self.at_most(limit)
-            bounds = _solve(self._triangles, self._loads, limit)
+            low, high = Fraction(max(0, self._count - self._excess(limit))), self.at_most(limit)
+            bounds = _solve(self._graph, self._loads, limit)
             while high - low > TOLERANCE * limit:
                 new_low, new_high = next(bounds)
                 low, high = max(low, new_low // GRID * GRID), min(high, new_high)
@@ -51,10 +57,10 @@ class Packing:
 
     def at_most(self, limit: int) -> Fraction:
         """A quick upper bound on the optimum: a third of Σ min(τ, triangles at v)."""
-        return Fraction(self._triangles.size - self._excess(limit), 3)
+        return Fraction(3 * self._count - self._excess(limit), 3)
 
     def _excess(self, limit: int) -> int:
-        return int(np.maximum(self._loads - min(limit, self._triangles.shape[1]), 0).sum())
+        return int(np.maximum(self._loads - min(limit, self._count), 0).sum())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,21 +75,35 @@ class _Program:
     unit: int  # the finest unit in which no sum of the certificates overflows
 
     @classmethod
-    def of(cls, triangles: Integers, loads: Integers, limit: int) -> Self:
-        is_heavy = loads > limit
-        corners = np.where(is_heavy, is_heavy.cumsum(), 0).astype(np.int32).take(triangles)
-        heavy_corners = np.count_nonzero(corners, axis=0)
-        whole, partial = corners[:, heavy_corners == 3], corners[:, (heavy_corners == 1) | (heavy_corners == 2)]
-        last = partial.max(axis=0)
-        pairs, repeats = np.unique(pack(partial.sum(axis=0) - last, last), return_counts=True)
-        merged = np.stack([np.zeros_like(pairs), pairs >> 32, pairs & 0xFFFFFFFF]).astype(np.int32)
+    def of(cls, graph: Oriented, loads: Integers, limit: int) -> Self:
+        """Only the triangles of three heavy nodes are held. The others are counted at their heavy edge or node."""
+        is_heavy, count, lock = loads > limit, int(loads.sum()) // 3, threading.Lock()
+        numbers = np.where(is_heavy, is_heavy.cumsum(), 0).astype(np.int32)
+        at_node, at_edge = np.zeros(len(loads), np.int64), np.zeros(len(graph.keys), np.int64)
+
+        def sort_out(triangles: Integers) -> Integers:
+            heavy = is_heavy.take(triangles)
+            corners = heavy.sum(axis=0, dtype=np.int8)
+            nodes, pairs = (triangles[:, corners == size].T[heavy[:, corners == size].T] for size in (1, 2))
+            edges = graph.keys.searchsorted(pack(pairs[1::2], pairs[0::2]))
+            with lock:
+                np.add.at(at_node, nodes, 1)
+                np.add.at(at_edge, edges, 1)
+            return numbers.take(triangles[:, corners == 3])
+
+        blocks = map_triangles(graph, sort_out)
+        whole, nodes, edges = sum(block.shape[1] for block in blocks), np.flatnonzero(at_node), np.flatnonzero(at_edge)
+        merged = np.zeros((3, len(nodes) + len(edges)), np.int32)
+        merged[1, len(nodes) :] = numbers[graph.earlier[edges]]
+        merged[2] = numbers[np.append(nodes, graph.keys[edges] >> 32)]
+        repeats = np.append(at_node[nodes], at_edge[edges])
         return cls(
             limit,
             size=int(is_heavy.sum()),
-            corners=np.ascontiguousarray(np.concatenate([whole, merged], axis=1)),
-            capacity=np.concatenate([np.ones(whole.shape[1], np.int64), np.minimum(repeats, limit)]),
-            unconstrained=int(np.count_nonzero(heavy_corners == 0)),
-            unit=1 << min(48, 62 - triangles.shape[1].bit_length()),
+            corners=np.ascontiguousarray(np.concatenate([*blocks, merged], axis=1)),
+            capacity=np.concatenate([np.ones(whole, np.int64), np.minimum(repeats, limit)]),
+            unconstrained=count - whole - int(repeats.sum()),
+            unit=1 << min(48, 62 - count.bit_length()),
         )
 
     def restricted(self, variables: Mask) -> Self:
@@ -122,13 +142,13 @@ class _Program:
         return np.append(0, (np.clip(np.nan_to_num(prices), 0, 1) * self.unit).astype(np.int64))
 
 
-def _solve(triangles: Integers, loads: Integers, limit: int) -> Iterator[tuple[Fraction, Fraction]]:
+def _solve(graph: Oriented, loads: Integers, limit: int) -> Iterator[tuple[Fraction, Fraction]]:
     """Ever closer proven bounds on the optimum.
 
     Most triangles of a dense graph get no weight, so the search runs on a sample of the variables. Whenever the others
     account for most of the gap, the more profitable half of them joins. The sample only grows, so that comes to an end.
     """
-    program = _Program.of(triangles, loads, limit)
+    program = _Program.of(graph, loads, limit)
     least_load = np.append(0, loads[loads > limit]).take(program.corners).min(axis=0)
     spread_evenly = np.arange(len(least_load)) * 0.6180339887498949 % 1
     active = spread_evenly * least_load < FIRST_SHARE * limit

@@ -22,9 +22,12 @@ def count_triangles(graph: Oriented) -> int:
     return sum(_Wedges(graph).map(_Wedges.count_closed))
 
 
-def list_triangles(graph: Oriented) -> Integers:
-    """A (3, count) array in the numbering of `graph`. Each column rises, so the node of highest degree comes first."""
-    return np.concatenate([np.empty((3, 0), np.int32), *_Wedges(graph).map(_Wedges.list_closed)], axis=1)
+def map_triangles(graph: Oriented, work: Callable[[Integers], Result]) -> list[Result]:
+    """Apply `work`, in threads, to blocks of the triangles. Only what it returns is held.
+
+    A block is a (3, count) array in the numbering of `graph`, whose columns each rise.
+    """
+    return _Wedges(graph).map(lambda wedges, nodes: work(wedges.list_closed(nodes)))
 
 
 class _Wedges:
