@@ -6,6 +6,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib.util import find_spec
@@ -20,6 +21,7 @@ from benchmarks.harness import best_of, duration, header, row
 from typedp.stats import Aggregates, Count, Mean, Sum
 
 ROWS = 5_000_000
+processor_time = partial(best_of, clock=time.process_time)
 
 
 class Sale(dp.Schema):
@@ -82,7 +84,8 @@ def to_frame(*args: Any) -> Any:
 def plain(frame: pl.DataFrame, key: str) -> float:
     """The faster of polars' two engines."""
     query = frame.lazy().group_by(key).agg(pl.len(), sum=pl.sum("amount"), mean=pl.mean("amount"))
-    return min(best_of(lambda: query.collect(engine="in-memory")), best_of(lambda: query.collect(engine="streaming")))
+    in_memory = processor_time(lambda: query.collect(engine="in-memory"))
+    return min(in_memory, processor_time(lambda: query.collect(engine="streaming")))
 
 
 def speed(keys: int = 200_000) -> None:
@@ -97,7 +100,7 @@ def speed(keys: int = 200_000) -> None:
         "texts in a list": (Sale.name, [f"shop {shop}" for shop in range(keys)]),
     }
     for form, (key, values) in forms.items():
-        row(form, best_of(partial(to_frame, sales, key, values)), plain(frame, str(key.name)))
+        row(form, processor_time(partial(to_frame, sales, key, values)), plain(frame, str(key.name)))
 
 
 def report(keys: int = 100_000) -> None:
@@ -105,8 +108,8 @@ def report(keys: int = 100_000) -> None:
     result = budget.run(summary, sales, Sale.shop, range(keys))
     header(f"The report for {keys:,} groups, against their analysis")
     with tempfile.TemporaryDirectory() as folder:
-        writing = best_of(lambda: dp.write_report(budget, Path(folder) / "report.html", result=result))
-    row("count, sum and mean", writing, best_of(lambda: run(summary, sales, Sale.shop, range(keys))))
+        writing = processor_time(lambda: dp.write_report(budget, Path(folder) / "report.html", result=result))
+    row("count, sum and mean", writing, processor_time(lambda: run(summary, sales, Sale.shop, range(keys))))
 
 
 def peak() -> float:
@@ -116,18 +119,19 @@ def peak() -> float:
 def many_keys(as_texts: bool, keys: int = 10_000_000) -> str:
     sales = dp.table(generate(ROWS, keys), Sale)
     key, values = (Sale.name, names(keys)) if as_texts else (Sale.shop, range(keys))
-    start = time.perf_counter()
+    start = time.process_time()
     assert run(counts, sales, key, values).to_polars().height == keys
     work = f"A count for {keys:,} {'texts in a public table' if as_texts else 'ints in a range'}, to a frame"
-    return f"{work}: {duration(time.perf_counter() - start)}, peak memory {peak():.2f} GB."
+    return f"{work}: {duration(time.process_time() - start)}, peak memory {peak():.2f} GB."
 
 
-def chain(analysis: Any, sales: dp.Table[Sale], lengths: list[int]) -> str:
-    return ", ".join(f"{n:,} in {duration(best_of(partial(run, analysis, sales, n), repeats=2))}" for n in lengths)
+def chain(analysis: Any, sales: dp.Table[Sale], lengths: list[int], clock: Callable[[], float]) -> str:
+    times = {length: best_of(partial(run, analysis, sales, length), repeats=2, clock=clock) for length in lengths}
+    return ", ".join(f"{length:,} in {duration(seconds)}" for length, seconds in times.items())
 
 
 def chained_filters() -> str:
-    times = chain(filtered, dp.table(generate(1, 1), Sale), [1000, 2000, 4000, 8000])
+    times = chain(filtered, dp.table(generate(1, 1), Sale), [1000, 2000, 4000, 8000], time.process_time)
     return f"Chained filters on one row: {times}; peak memory {peak():.2f} GB."
 
 
@@ -141,7 +145,8 @@ def squares_on_spark() -> str:
         sales = dp.table(
             session.range(100).selectExpr("id AS shop", "id AS code", "'' AS name", "id / 100D AS amount"), Sale
         )
-        return f"Steps of x = (x * x).clip(0, 1) in a filter on Spark: {chain(squared, sales, [6, 12, 24, 48])}."
+        times = chain(squared, sales, [6, 12, 24, 48], time.perf_counter)  # Spark works in another process
+    return f"Steps of x = (x * x).clip(0, 1) in a filter on Spark: {times}."
 
 
 def main() -> None:

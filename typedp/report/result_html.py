@@ -52,11 +52,12 @@ def _points(cells: Sequence[Scalar], margin: float | None) -> Points:
     rows = cells.rows if isinstance(cells, Numbers) else None
     if rows is None and set(map(type, cells)) <= {int, float}:
         with suppress(OverflowError), np.errstate(all="ignore"):
-            rows = np.array(cells, float)[:, None] + [0, -(margin or 0), margin or 0]
+            rows = np.add.outer([0, -(margin or 0), margin or 0], np.array(cells, float)).T
     if rows is None:
         points = [_point(_within(cell, margin)) for cell in cells]
         return np.array([] if None in points else points, float)
-    fits = abs(rows) < LARGEST_PLOTTED
+    if (fits := abs(rows) < LARGEST_PLOTTED).all():
+        return rows
     return np.where(fits.all(axis=1, keepdims=True), rows, rows[:, :1]) if fits[:, 0].all() else rows[:0]
 
 
