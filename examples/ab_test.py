@@ -7,13 +7,13 @@ from typedp.stats import difference_of_means, linear_regression
 
 
 class Assignment(dp.Schema):
-    shopper: dp.Col[int] = dp.column(user=True)
+    shopper: dp.Col[int]
     arm: dp.Col[str]
     past_orders: dp.Col[int]
 
 
 class Order(dp.Schema):
-    shopper: dp.Col[int] = dp.column(user=True)
+    shopper: dp.Col[int]
     amount: dp.Col[float]
 
 
@@ -52,8 +52,10 @@ def made_up(size: int = 100_000) -> tuple[dp.UserTable[Assignment], dp.UserTable
     arm, past_orders = random.choice(["A", "B"], size), random.integers(0, 6, size)
     buyers = np.repeat(np.arange(size), random.poisson(0.05 + 0.04 * past_orders + 0.02 * (arm == "B")))
     return (
-        dp.table({"shopper": np.arange(size), "arm": arm, "past_orders": past_orders}, Assignment),
-        dp.table({"shopper": buyers, "amount": random.gamma(4, 6, len(buyers))}, Order),
+        dp.table(
+            {"shopper": np.arange(size), "arm": arm, "past_orders": past_orders}, Assignment, user=Assignment.shopper
+        ),
+        dp.table({"shopper": buyers, "amount": random.gamma(4, 6, len(buyers))}, Order, user=Order.shopper),
     )
 
 

@@ -45,7 +45,7 @@ def generated(users: int = 20_000) -> dp.UserTable[Visit]:
     first, lasts = random.integers(0, 7 * WEEKS, users), random.exponential(20, users)
     since = np.arange(7 * WEEKS) - first[:, None]
     user, day = np.nonzero((since == 0) | ((since > 0) & (since < lasts[:, None]) & (random.random(since.shape) < 0.3)))
-    return dp.table({"user": user, "day": np.datetime64("2024-01-01") + day}, Visit)
+    return dp.table({"user": user, "day": np.datetime64("2024-01-01") + day}, Visit, user=Visit.user)
 
 
 if __name__ == "__main__":

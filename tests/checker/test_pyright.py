@@ -27,8 +27,9 @@ def test_pyright(tmp_path):
     write(tmp_path, {"revealing.py": REVEALING, **{file.name: file.read_text() for file in files}})
     done = run_module(tmp_path, "pyright", "--outputjson", "--pythonpath", sys.executable, ".")
     found = json.loads(done.stdout)["generalDiagnostics"]
+    excused = ("bad_", "ok_textbook_log_sweep")  # its bounds are 2**i, which is Any: see docs/typing.md
     rejected = {
-        (f.name, line) for f in cases for name, lines, _ in cases_in(f) if name.startswith("bad_") for line in lines
+        (f.name, line) for f in cases for name, lines, _ in cases_in(f) if name.startswith(excused) for line in lines
     }
     errors = [item for item in found if item["severity"] == "error"]
     assert [

@@ -2,7 +2,7 @@
 
 It is a product of one factor for each measured set of columns (McKenna, Sheldon and Miklau 2019). Summing the columns
 out one at a time turns that into a chain of conditional tables, from which both counts and rows follow. All of it is
-post-processing.
+post-processing. The `mbi` library fits such models too, but compiles for seconds whenever a table is added.
 """
 
 import math
