@@ -69,9 +69,13 @@ def _sources(model: Model) -> dict[Node, Site]:
     found: dict[Node, Site] = {}
     seen: set[tuple[Object, bool]] = set()
     pending, paths = list(model.sources), list(model.private_files)
+    cut: set[Node] = set()
     for value, loader, is_data in pending:
         for thing in value.things:
             if not isinstance(thing, Object) or (thing, is_data) in seen:
+                continue
+            if is_data and value in cut and _is_categories(thing):
+                pending.append((thing.values, loader, True))  # whatever is added to them later
                 continue
             seen.add((thing, is_data))
             if thing.kind == "document" and not is_data:
@@ -85,6 +89,7 @@ def _sources(model: Model) -> dict[Node, Site]:
                 for twin in (thing, *model.twins.get(thing.node.site.place, ())):
                     found.setdefault(twin.node, loader)
             pending += [(thing.made_of.node, loader, True)] if thing.made_of else []
+            cut.update(thing.cut_from if thing.is_opaque else ())
             pending += [(part, loader, is_data) for part in (thing.values, *thing.cut_from)]
             pending += [(part, loader, False) for part in (thing.keys, *thing.mixed_with)]
     if paths and model.read_files:
@@ -94,6 +99,14 @@ def _sources(model: Model) -> dict[Node, Site]:
             for spelling in private.keys() & files.spellings(path):
                 found.setdefault(made.node, private[spelling])
     return found
+
+
+def _is_categories(thing: Object) -> bool:
+    """Distinct texts that the source spells out. Made-up data may pick from an array of them, and they stay public."""
+    if thing.kind != "list" or not isinstance(display := thing.node.site.place, ast.List | ast.Tuple):
+        return False
+    texts = {item.value for item in display.elts if isinstance(item, ast.Constant) and isinstance(item.value, str)}
+    return 0 < len(texts) == len(display.elts)
 
 
 def _raw(model: Model) -> dict[Node, Site]:

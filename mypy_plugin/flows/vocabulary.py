@@ -47,7 +47,10 @@ MAKES_TOOL = re.compile(
     r"|(os|glob)\..*"
 )
 MAKES_DOCUMENT = re.compile(r"(json|tomllib|tomli|toml|yaml)\.\w*load\w*")
-MAKES_NUMBER = _words("int float str bool round abs min max len sum")
+MAKES_NUMBER = _words(
+    "int float str bool round abs min max len sum date datetime timedelta datetime64 timedelta64 Timestamp product"
+)
+"""These hold nothing but what their arguments do."""
 SCALAR_TYPES = _words("int float str bool Path")
 HOLDS_ALL_ARGUMENTS = _words("Series chain compose union disjoint_union merge concat_tables append column_stack reduce")
 DATA_KEYWORDS = _words("left right other objs items")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import csv
 import functools
+import itertools
 import json
 import logging
 import random
@@ -13,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -435,3 +437,44 @@ def bad_same_file_read_again(people: dp.Table[Person]) -> float:  # dp-leak
 @dp.analysis(epsilon=1)
 def ok_another_file(people: dp.Table[Person]) -> float:
     return dp.laplace(people.count(), epsilon=1) / len(state_codes)
+
+
+def ok_made_up_from_an_array_of_categories() -> object:
+    states = ("CA", "NY")
+    return dp.Budget(epsilon=1).run(by_state, dp.table({"state": np.array(states)[np.arange(9) % 2]}, Person), states)
+
+
+def ok_made_up_from_a_date() -> object:
+    launch = date(2024, 1, 1)
+    return dp.Budget(epsilon=1).run(by_state, dp.table({"day": np.datetime64(launch) + np.arange(9)}, Person), [str(launch)])
+
+
+def ok_made_up_from_a_product() -> object:
+    areas = list(itertools.product(["CA", "NY"], range(3)))
+    rows = [dict(zip(("state", "age"), area)) for area in areas for _ in range(5)]
+    return dp.Budget(epsilon=1).run(by_state, dp.table(rows, Person), [state for state, _ in areas])
+
+
+def bad_an_array_of_texts_that_repeat() -> object:  # dp-leak
+    states = ["CA", "NY", "CA"]
+    return dp.Budget(epsilon=1).run(by_state, dp.table({"state": np.array(states)[:2]}, Person), states[:2])  # E: dp-leak
+
+
+def bad_texts_that_are_the_column() -> object:  # dp-leak
+    states = ["CA", "NY"]
+    return dp.Budget(epsilon=1).run(by_state, dp.table({"state": states}, Person), states)  # E: dp-leak
+
+
+def bad_categories_that_grow_from_the_data() -> object:  # dp-leak
+    states = ["CA", "NY"]
+    states.extend(np.loadtxt("states.txt", dtype=str))
+    return dp.Budget(epsilon=1).run(by_state, dp.table({"state": np.array(states)}, Person), states)  # E: dp-leak
+
+
+def bad_a_date_from_the_data() -> object:  # dp-leak
+    return dp.Budget(epsilon=1).run(by_state, PEOPLE, [str(date(OLDEST, 1, 1))])  # E: dp-leak
+
+
+def bad_a_product_of_raw_columns() -> object:  # dp-leak
+    states = np.loadtxt("states.txt", dtype=str)
+    return dp.Budget(epsilon=1).run(by_state, dp.table(list(itertools.product(states, range(3))), Person), list(states))  # E: dp-leak
