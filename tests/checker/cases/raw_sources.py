@@ -452,7 +452,7 @@ def ok_made_up_from_a_date() -> object:
 def ok_made_up_from_a_product() -> object:
     areas = list(itertools.product(["CA", "NY"], range(3)))
     rows = [dict(zip(("state", "age"), area)) for area in areas for _ in range(5)]
-    return dp.Budget(epsilon=1).run(by_state, dp.table(rows, Person), [state for state, _ in areas])
+    return dp.Budget(epsilon=1).run(by_state, dp.table(rows, Person), [str(area) for area in areas])
 
 
 def bad_an_array_of_texts_that_repeat() -> object:  # dp-leak
