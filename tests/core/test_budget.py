@@ -175,7 +175,9 @@ def test_a_receipt_lists_each_release_where_it_was_made():
         (dp.stats.histogram, (Person.age.clip(0, 99), 10_000), 1, "bins"),
         (dp.stats.histogram, (Person.age, range(10_001)), 1, "edges"),
         (dp.stats.cdf, (Person.age, range(10_001)), 1, "cuts"),
-        (dp.stats.count, (), 1e-320, "at least 1e-250"),
+        (dp.stats.cdf, (Person.age, [1]), 1e-320, "at least 1e-315"),
+        (dp.learn.k_means, ([Person.age.clip(0, 99)], 2), 1e-320, "at least 1e-315"),
+        (dp.stats.difference_of_means, (Person.age > 1, Person.age.clip(0, 99)), 1e-240, "at least 1e-50"),
     ],
 )
 def test_what_a_ready_made_analysis_cannot_compute_is_refused_before_the_charge(analysis, arguments, epsilon, words):
@@ -189,3 +191,13 @@ def test_the_most_bins_and_the_least_epsilon_are_answered():
     budget, ages = dp.Budget(epsilon=1), Person.age.clip(0, 99)
     assert len(budget.run(dp.stats.histogram, people(), ages, 9_999, epsilon=1e-250).counts) == 9_999
     assert len(budget.run(dp.stats.cdf, people(), ages, range(10_000), epsilon=0.5)) == 10_000
+
+
+@pytest.mark.parametrize("amount", [{"epsilon": 1e-260}, {"epsilon": 1e-320}, {"rho": Fraction(1, 10**700)}])
+def test_totals_means_and_ranks_are_answered_at_any_amount(amount):
+    budget, ages = dp.Budget(rho=1), Person.age.clip(0, 99)
+    for analysis in (dp.stats.mean, dp.stats.median):
+        assert 0 <= budget.run(analysis, people(), ages, **amount) <= 99
+    total = budget.run(dp.stats.sum, people(), ages, **amount)
+    low, high = total.interval()
+    assert math.isfinite(total) and low < total < high

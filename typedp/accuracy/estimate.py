@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any, Literal, Self
 
+from typedp.algebra.amounts import to_float
+
 Interval = Callable[[float], tuple[float, float] | None]
 Covers = Literal["noise", "noise and sampling"]
 Bias = Literal["low", "high", "either"]
@@ -22,6 +24,11 @@ def check_confidence(confidence: float) -> None:
 
 def bias_note(bias: str) -> str:
     return f"a bound may have cut the data, so the truth may be {_TRUTH[bias]}"
+
+
+def _as_float(number: float) -> float:
+    """Whole-number noise at a tiny epsilon can pass the largest float, and by then the charge is made."""
+    return to_float(number, None) if isinstance(number, int) else float(number)
 
 
 class Estimate(float):
@@ -46,7 +53,7 @@ class Estimate(float):
         covers: Covers = "noise",
         bias: Bias | None = None,
     ) -> Self:
-        self = super().__new__(cls, value)
+        self = super().__new__(cls, _as_float(value))
         self.bound = bound
         self.covers = covers
         self.bias = bias
@@ -60,7 +67,7 @@ class Estimate(float):
         """
         check_confidence(confidence)
         ends = self._interval(confidence) if self._interval else None
-        return None if ends is None else (float(ends[0]), float(ends[1]))
+        return None if ends is None else (_as_float(ends[0]), _as_float(ends[1]))
 
     def p_value(self, null: float = 0.0) -> float:
         """For the two-sided test that the population's value is `null`: the least risk whose interval leaves it out."""

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, Self, TypeA
 from typedp.algebra.amounts import Amount, exact
 from typedp.algebra.measures import MEASURES
 from typedp.core.account import Amounts, read_limit
-from typedp.core.analysis import Analysis, Prepared
+from typedp.core.analysis import Analysis
 from typedp.core.asserts import refuse_removed_asserts
 from typedp.core.balance import MemoryStore, Store
 from typedp.core.costs import ZCDP, Approx, Cost, Pure, cost_of
@@ -37,7 +37,6 @@ Path: TypeAlias = str | PathLike[str]
 
 LONGEST_PADDING = 7 * 24 * 3600
 _LONGEST_KEY = 200
-_LEAST_AMOUNT = exact(1e-250)
 
 
 class _Lock(Protocol):
@@ -143,7 +142,6 @@ class Budget(Generic[C]):
             raise PrivacyError(f'"{call.name}" got a Sensitive from outside any analysis. Pass the table or graph')
         require_scope(call.private, None, call.name)
         refuse_raw(call, analysis)
-        _refuse_overflow(analysis, prepared)
         if sys.flags.optimize:
             refuse_removed_asserts(analysis, args, kwargs)
         if any(value._schema is not None for value in call.private):
@@ -208,12 +206,6 @@ class Budget(Generic[C]):
         if "_currency" in state:  # as earlier releases named them
             state["_measure"], state["_store"] = MEASURES[state.pop("_currency")], state.pop("_book")
         self.__dict__.update(state)
-
-
-def _refuse_overflow(analysis: Analysis[..., Any, Any], prepared: Prepared) -> None:
-    """Ready-made analyses compute with floats, which such noise would overflow after the charge."""
-    if 0 < prepared.cost.amount < _LEAST_AMOUNT and analysis._function.__module__.startswith("typedp."):
-        raise ValueError(f'"{prepared.call.name}" needs its {prepared.measure.name} to be at least 1e-250')
 
 
 def require_key(key: object) -> None:

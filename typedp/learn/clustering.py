@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, argmin, dot, error_bar, release, whole
 from typedp.noise import uniform
+from typedp.stats.arguments import OVERFLOWING, check_amounts
 from typedp.stats.features import Box, Floats, check_features, is_complete, positions
 
 R = TypeVar("R", bound=Schema)
@@ -36,7 +37,8 @@ class Clusters:
         return nearest
 
 
-def _check(table: Outline, features: object, k: int, rounds: int) -> None:
+def _check(table: Outline, features: object, k: int, rounds: int, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING)
     check_features(table, features, most=MAX_FEATURES)
     whole(k, "k", most=MAX_CLUSTERS)
     whole(rounds, "rounds", most=MAX_ROUNDS)

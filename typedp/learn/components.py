@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from typedp import Amount, Col, Outline, Schema, Table, analysis, release, whole
+from typedp.stats.arguments import OVERFLOWING, check_amounts
 from typedp.stats.features import Box, Floats, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.ranks import quantile
 
@@ -35,7 +36,8 @@ class Components:
         return (self._box.clip(rows) - self.mean) @ self.axes.T
 
 
-def _check(table: Outline, features: Any, k: int) -> None:
+def _check(table: Outline, features: Any, k: int, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING)
     check_features(table, features, most=MAX_FEATURES)
     whole(k, "k", most=len(features))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from typedp import Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, minibatches, release, whole
-from typedp.stats.arguments import kind_in
+from typedp.stats.arguments import OVERFLOWING, check_amounts, kind_in
 from typedp.stats.features import Box, Floats, NoisySum, added, check_features, is_complete, noisy_sum, positions
 from typedp.stats.moments import mean
 
@@ -97,6 +97,7 @@ class _Descent:
 def _check(
     table: Outline, features: object, label: object, steps: Any, epsilon: Amount, rho: Amount, delta: Amount
 ) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING)
     if delta and rho:
         raise ValueError("delta goes with epsilon, not with rho")
     if delta and not (0.01 <= epsilon <= 1e9 and 1e-40 <= delta <= 0.5):

@@ -15,6 +15,7 @@ from typedp import Amount, Col, Outline, Schema, Table, analysis, error_bar, exp
 from typedp.learn.domains import Axes, Domain, cell_of, cells_in, check_values, code_of, shown_values, sizes_of
 from typedp.learn.graphical_model import GraphicalModel
 from typedp.learn.synthetic_table import SyntheticTable
+from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
 from typedp.stats.features import all_present
 from typedp.stats.sampling import Reach
 
@@ -39,7 +40,8 @@ _LAST_STEPS: Final = 300
 _FAR: Final = 1 - 1e-6
 
 
-def _check(table: Outline, domain: Any) -> None:
+def _check(table: Outline, domain: Any, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING_POWERS)
     sizes = sizes_of(domain)
     if len(sizes) > MAX_COLUMNS or max(sizes) > MAX_VALUES:
         raise ValueError(

@@ -11,6 +11,7 @@ import numpy as np
 from typedp import Amount, Col, Outline, Schema, Table, analysis, error_bar, exponential, release, stack, whole
 from typedp.learn.domains import Axes, Domain, cell_of, cells_in, check_values, code_of, shown_values, sizes_of
 from typedp.learn.synthetic_table import SyntheticTable
+from typedp.stats.arguments import OVERFLOWING, check_amounts
 from typedp.stats.features import Floats, all_present
 
 R = TypeVar("R", bound=Schema)
@@ -47,7 +48,8 @@ class _Fit:
             self.weights *= self._size / self.weights.sum()
 
 
-def _check(table: Outline, domain: Any, rounds: Any, ways: int) -> None:
+def _check(table: Outline, domain: Any, rounds: Any, ways: int, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING)
     sizes = sizes_of(domain)
     if (cells := math.prod(sizes)) > MAX_CELLS or len(sizes) > MAX_COLUMNS:
         raise ValueError(

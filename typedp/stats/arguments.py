@@ -6,11 +6,22 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, Final, Generic, TypeVar
 
-from typedp import Clipped, Col, Outline, check_columns, exact
+from typedp import Amount, Clipped, Col, Outline, check_columns, exact
 
 R = TypeVar("R")
 
 _TINY: Final = Fraction(1, 2**900)
+# Below this epsilon, the noise of a count passes the largest float in all but one of a million draws.
+OVERFLOWING: Final = Fraction(1, 10**315)
+# Intervals and tests take powers of the noise, which overflow far sooner.
+OVERFLOWING_POWERS: Final = Fraction(1, 10**50)
+
+
+def check_amounts(epsilon: Amount, rho: Amount, least: Fraction) -> None:
+    """For an analysis that computes with its noise as floats, and so would fail after the charge."""
+    for name, amount, limit in (("epsilon", epsilon, least), ("rho", rho, least**2)):
+        if 0 < exact(amount, name) < limit:
+            raise ValueError(f"{name} must be at least 1e-{len(str(limit.denominator)) - 1}, or its noise overflows")
 
 
 def kind_in(table: Outline, column: Any) -> str:

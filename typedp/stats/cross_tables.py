@@ -8,6 +8,7 @@ from typing import Any, Final, Generic, Literal, TypeVar
 import numpy as np
 
 from typedp import Amount, Col, Outline, Schema, Table, analysis, check_columns, release
+from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
 from typedp.stats.features import Floats, place_in
 from typedp.stats.sampling import rows_per_person
 
@@ -33,7 +34,10 @@ class IndependenceTest(Generic[A, B]):
     covers: Literal["noise and sampling"] = "noise and sampling"
 
 
-def _check(table: Outline, first: Any, first_keys: Any, second: Any, second_keys: Any) -> None:
+def _check(
+    table: Outline, first: Any, first_keys: Any, second: Any, second_keys: Any, epsilon: Amount, rho: Amount
+) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING_POWERS)
     for name, column, keys in (("first", first, first_keys), ("second", second, second_keys)):
         if not isinstance(column, Col) or not isinstance(keys, Sequence) or len(keys) < 2:
             raise ValueError(f"{name} must be one column, with a list of at least two of its values")

@@ -12,7 +12,7 @@ import numpy as np
 
 from typedp import Amount, Clipped, Col, Estimate, Outline, Schema, Table, analysis, error_bar, release, whole
 from typedp.report.formatting import estimates_table
-from typedp.stats.arguments import Span, check_clipped, check_numeric, check_rising
+from typedp.stats.arguments import OVERFLOWING, Span, check_amounts, check_clipped, check_numeric, check_rising
 from typedp.stats.intervals import Margin, linearised, over_count
 from typedp.stats.releases import estimate_cells
 
@@ -53,7 +53,8 @@ def _check_histogram(table: Outline, values: Any, bins: Any) -> None:
     check_rising(_edges(values, bins), "The bins' edges", least=2, most=MAX_EDGES)
 
 
-def _check_cdf(table: Outline, values: object, cuts: Any) -> None:
+def _check_cdf(table: Outline, values: object, cuts: Any, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING)
     check_numeric(table, values)
     check_rising(cuts, "cuts", least=1, most=MAX_EDGES)
 

@@ -1,6 +1,7 @@
 """Error bars for released totals and for what is computed from them. All of it is post-processing."""
 
 import math
+import sys
 from collections.abc import Callable
 from statistics import NormalDist
 from typing import Final, TypeAlias
@@ -15,7 +16,8 @@ STEADY: Final = 3
 
 
 def with_margin(value: float, margin: Margin, bound: int | None = None) -> Estimate:
-    return Estimate(value, bound=bound, interval=lambda level: (value - margin(level), value + margin(level)))
+    centre = min(max(value, -sys.float_info.max), sys.float_info.max)  # a whole number can be larger
+    return Estimate(centre, bound=bound, interval=lambda level: (centre - margin(level), centre + margin(level)))
 
 
 def ratio(top: Estimate, bottom: Estimate, *, factor: int, most: float) -> Estimate:

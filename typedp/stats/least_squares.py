@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from typedp import Amount, Clipped, Col, Estimate, Outline, Schema, Table, analysis, constant, dot
-from typedp.stats.arguments import check_clipped
+from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts, check_clipped
 from typedp.stats.features import Box, Floats, NoisySum, check_features, is_complete, noisy_sum, positions
 from typedp.stats.sampling import Reach, rows_per_person
 
@@ -74,7 +74,8 @@ class _Fit:
         return Estimate(value, interval=interval, covers="noise and sampling")
 
 
-def _check(table: Outline, features: object, outcome: Any) -> None:
+def _check(table: Outline, features: object, outcome: Any, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING_POWERS)
     check_features(table, features, most=MAX_FEATURES)
     check_clipped(table, outcome)
     check_features(table, [outcome], most=1)

@@ -7,7 +7,7 @@ import math
 from typing import Any, TypeVar
 
 from typedp import Amount, Clipped, Col, Estimate, Outline, Schema, Table, analysis
-from typedp.stats.arguments import Span, check_clipped, kind_in
+from typedp.stats.arguments import OVERFLOWING_POWERS, Span, check_amounts, check_clipped, kind_in
 from typedp.stats.features import Floats, noisy_sum
 from typedp.stats.sampling import Reach, rows_per_person
 
@@ -50,11 +50,13 @@ def _weights(value: Clipped[float, str, R]) -> list[Col[float, R]]:
     return [(1 - up) * (1 - up), 2 * up * (1 - up), up * up]
 
 
-def _check_value(table: Outline, value: object) -> None:
+def _check_value(table: Outline, value: object, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING_POWERS)
     check_clipped(table, value)
 
 
-def _check_arms(table: Outline, treated: object, value: Any) -> None:
+def _check_arms(table: Outline, treated: object, value: Any, epsilon: Amount, rho: Amount) -> None:
+    check_amounts(epsilon, rho, OVERFLOWING_POWERS)
     if (kind := kind_in(table, treated)) != "bool":
         raise TypeError(f'treated must be a condition such as Visit.arm == "B", but {treated} holds {kind}')
     check_clipped(table, value)
