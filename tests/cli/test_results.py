@@ -150,3 +150,14 @@ def test_a_failure_to_print_points_to_the_file(run, monkeypatch):
     monkeypatch.setattr(delivery, "_print", full_disk)
     status, _, err = run("texts --out out.csv")
     assert status == 1 and "stands. The result is in out.csv" in err and os.path.getsize("out.csv")
+
+
+@pytest.mark.parametrize(
+    ("data", "elsewhere"), [("in", "in/_out.csv"), ("in/*.csv", "in/out.json"), ("in/**/*.csv", "a.csv")]
+)
+def test_no_output_becomes_a_part_of_the_data(run, data, elsewhere):
+    os.mkdir("in")
+    os.rename("visits.csv", "in/visits.csv")
+    line = MONTHLY.replace("visits.csv", data)
+    assert run(f"{line} --out in/out.csv").is_misuse("would be read as a part") and spent() == 0
+    assert run(f"{line} --out {elsewhere}").status == 0

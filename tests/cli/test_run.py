@@ -170,7 +170,7 @@ def test_a_readers_message_names_the_flag_that_mends_it(run):
         ("Survey.size people.csv", "is a method"),
         ("totals gone.csv", "no data file gone.csv"),
         ("totals", "takes a data file for people, but got 0 files"),
-        ("totals people.csv people.csv", "but got 2 files"),
+        ("totals people.csv people.csv", "but got 2 files. For data in parts, give the folder"),
         ("totals visits.csv", "age"),
         ("totals people.csv --arg k=1", "no public argument 'k'"),
         ("older people.csv", "needs --arg eps="),

@@ -91,5 +91,6 @@ def _share_files(
         spare -= extra
     if spare:
         takes = f"a data file for {', '.join(wanted)}" if wanted else "no data file"
-        raise Misuse(f'"{name}" takes {takes}, but got {counted(len(paths), "file")}')
+        hint = '. For data in parts, give the folder, or a pattern in quotes: "parts/*.csv"' if wanted else ""
+        raise Misuse(f'"{name}" takes {takes}, but got {counted(len(paths), "file")}{hint * (spare > 0)}')
     return [replace(file, path=path, options={}) for file, path in zip(takers, paths, strict=True)]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from functools import cache
 from glob import glob
 from typing import Any
@@ -27,6 +28,10 @@ def check_destinations(options: argparse.Namespace, analysis_file: str) -> None:
     if sys.stdout is None:
         raise Misuse("Standard output is closed")
     spare(options, [analysis_file, *_named_files(options)])
+    for flag, path in (("--out", options.out), ("--report", options.report)):
+        for data in options.data:
+            if path is not None and _would_be_part(path, data):
+                raise Misuse(f"{flag} {path} would be read as a part of {data} by the next run. Write it elsewhere")
     if options.out is not None:
         out_format(options.out)
         if options.report is not None and same_file(options.out, options.report):
@@ -44,6 +49,16 @@ def spare(options: argparse.Namespace, inputs: Iterable[str]) -> None:
     for flag, path in (("--out", options.out), ("--report", options.report)):
         if path is not None and (lost := endangered(path, inputs)) is not None:
             raise Misuse(f"{flag} would overwrite {lost}")
+
+
+def _would_be_part(path: str, data: str) -> bool:
+    path, data = (os.path.realpath(os.path.expanduser(name)) for name in (path, data))
+    if os.path.isdir(data):
+        steps = os.path.relpath(path, data).split(os.sep)
+        return not any(step.startswith((".", "_")) for step in steps)
+    is_deep_enough = "**" in data or path.count(os.sep) == data.count(os.sep)
+    is_listed = is_deep_enough and not os.path.basename(path).startswith((".", "_"))
+    return is_listed and not os.path.exists(data) and fnmatch(path, data.replace(f"**{os.sep}", "*"))
 
 
 def _named_files(options: argparse.Namespace) -> Iterator[str]:
