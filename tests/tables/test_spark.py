@@ -312,6 +312,14 @@ def test_both_engines_read_text_alike(spark, options):
     assert {datetime(2024, 2, 1, 4, 30), datetime(2024, 3, 10, 2, 30)} <= {row[4] for row in rows_of(both[0])}
 
 
+def test_both_engines_read_whole_numbers_by_a_date_format(spark):
+    class Stamped(dp.Schema):
+        t: dp.Col[datetime]
+
+    for data in (spark.sql("SELECT 1706743800L AS t"), {"t": [1706743800]}):
+        assert rows_of(dp.table(data, Stamped, date_format="%s")) == [(datetime(2024, 1, 31, 23, 30),)]
+
+
 def test_typed_cells_do_not_depend_on_the_sessions_zone(spark):
     class Typed(dp.Schema):
         t: dp.Col[datetime]

@@ -42,6 +42,7 @@ CASES = {
         lines([("n", "a", "b"), *((t, f"p{a}", f"p{b}") for t, (a, b) in enumerate(TIES))], ","),
         [(f"p{a}", f"p{b}") for a, b in TIES],
     ),
+    "pandas' index under other names": (pd.DataFrame(TIES, columns=["a", "b"]).to_csv(), TIES),
     "a relation between": ("A pp B\nB pp C\nA pp C\n", [("A", "B"), ("A", "C"), ("B", "C")]),
     "a bare matrix": (lines(RING), RING_EDGES),
     "a matrix under a header": (lines([NAMES, *RING], ","), NAMED_EDGES),
@@ -182,3 +183,10 @@ def test_frames_raise_the_same_doubts():
 def test_bad_options_are_named(tmp_path, options):
     with pytest.raises(dp.InputError, match=f"{next(iter(options))} must be"):
         read(tmp_path, "1 2\n", **options)
+
+
+def test_numbers_before_the_rows_of_a_matrix_are_not_taken_for_two_modes(tmp_path):
+    matrix = pd.DataFrame(RING)
+    with pytest.raises(dp.InputError, match="write them above the columns too"):
+        read(tmp_path, matrix.to_csv(header=False), format="matrix")
+    assert read(tmp_path, matrix.to_csv(), format="matrix") == RING_EDGES

@@ -239,3 +239,30 @@ def test_a_names_file_gives_the_columns(tmp_path):
 def test_published_tables(shared_data, name, schema, rows, nulls):
     frame = read_file(shared_data / name, fields(schema), Options())
     assert (frame.height, sum(frame.null_count().row(0))) == (rows, nulls)
+
+
+def test_header_rows_drops_nobody_when_the_schema_names_the_labels(tmp_path):
+    census = "GEO_ID,B01\nArea,Total\nAsh,7\nElm,8\n"
+    with pytest.raises(InputError, match=r"line 3: this looks like a row.*header_rows=1"):
+        read(tmp_path, census, "Area:str Total:int", header_rows=2)
+    assert read(tmp_path, census, "Area:str Total:int", header_rows=1) == [("Ash", 7), ("Elm", 8)]
+    assert read(tmp_path, "area,total\n,2020\nAsh,7\n", "area:str total:int", header_rows=2, skip_lines=0) == [
+        ("Ash", 7)
+    ]
+
+
+def test_a_closing_note_gets_advice_that_adds_no_row(tmp_path):
+    content = "age,town\n1,Ash\n\nSource: the census\n\n"
+    with pytest.raises(InputError, match="set totals_row=True"):
+        read(tmp_path, content, "age:int town:str")
+    assert read(tmp_path, content, "age:int town:str", totals_row=True) == [(1, "Ash")]
+
+
+def test_nulls_are_not_advised_for_a_whole_column(tmp_path):
+    with pytest.raises(InputError, match=r"without a unit or brackets$"):
+        read(tmp_path, "age;pay\n1;2,50 €\n2;3,00 €\n", "age:int pay:float")
+
+
+def test_a_zone_that_a_format_skips_is_not_lost_in_silence(tmp_path):
+    with pytest.warns(UserWarning, match="not converted to UTC"):
+        read(tmp_path, "at\n2024-07-01 01:30 CEST\n", "at:datetime", date_format="%Y-%m-%d %H:%M %Z")

@@ -241,3 +241,56 @@ def test_the_reader_says_how_it_read_and_nothing_of_the_rows(tmp_path):
     with loading() as notices:
         read(path, "pay:float born:date")
     assert notices.facts == ["CSV", "with a header", "separated by semicolons", "decimal commas", "the day first"]
+
+
+@pytest.mark.parametrize(("name", "write"), [("a.dta", pyreadstat.write_dta), ("a.sav", pyreadstat.write_sav)])
+def test_missing_text_of_a_statistics_program_is_null(tmp_path, name, write):
+    write(pd.DataFrame({"age": [1, 2], "town": ["Ash", None]}), str(tmp_path / name))
+    assert read(tmp_path / name, "age:int town:str") == [(1, "Ash"), (2, None)]
+
+
+def test_formulas_that_were_never_computed_are_not_null_in_silence(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["age", "pay"], [1, "=A2*2"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(UserWarning, match="formulas without a saved value"):
+        assert read(tmp_path / "a.xlsx", "age:int pay:float") == [(1, None)]
+
+
+def test_the_pattern_advised_for_a_folder_takes_each_part_once(tmp_path):
+    (tmp_path / "README.md").write_text("Ages")
+    (tmp_path / "a.csv").write_text("age\n1\n")
+    (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"age\n2\n"))
+    with pytest.raises(InputError, match="Choose with a pattern") as refusal:
+        read(tmp_path, "age:int")
+    pattern = str(refusal.value).rpartition("as in ")[2]
+    assert read(pattern, "age:int") == [(1,), (2,)]
+    (tmp_path / "b.csv").write_text("age\n2\n")
+    with pytest.raises(InputError, match="one file twice"):
+        read(pattern, "age:int")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b'{"count": 1, "data": [{"age": 1}]}', 'orient="records"'),
+        (b'{"age": {"0": 1, "1": 2}}', 'orient="records"'),
+        (b"a.csv".ljust(257, b"\0") + b"ustar\x0000", "a tar archive"),
+        (b"<stata_dta><header>", r"from a \.dta"),
+    ],
+)
+def test_a_form_that_is_not_read_is_named(tmp_path, content, words):
+    (tmp_path / "data").write_bytes(content)
+    with pytest.raises(InputError, match=words):
+        read(tmp_path / "data", "age:int")
+
+
+def test_unix_times_in_json_get_advice_that_works(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"at": 1706659200}')
+    with pytest.raises(InputError, match='"%s" for Unix seconds'):
+        read(path, "at:date")
+    assert read(path, "at:date", date_format="%s") == [(date(2024, 1, 31),)]
+    path.write_text('{"at": 1706659200000}')
+    with pytest.raises(InputError, match="Unix milliseconds"):
+        read(path, "at:date")

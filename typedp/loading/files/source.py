@@ -57,7 +57,7 @@ class Source:
 
     def __init__(self, path: str, file: IO[bytes], member: str | None = None) -> None:
         self.path, self.file, self._stream = path, file, file
-        self.name = re.sub(r"\.(gz|bz2|xz|zstd?)$", "", os.path.basename(path).lower())
+        self.name = _unpacked_name(os.path.basename(path).lower())
         self.compression: str | None = None
         self._size = file.seek(0, os.SEEK_END)
         file.seek(0)
@@ -116,6 +116,10 @@ class Source:
             )
 
 
+def _unpacked_name(name: str) -> str:
+    return re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name)
+
+
 def check_size(path: str, size: int, limit: int, kind: str) -> None:
     if size > limit:
         amount = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
@@ -153,10 +157,13 @@ def parts_of(path: Path) -> dict[str, dict[str, str]]:
         problem = f"more than the limit of {MAX_PARTS:,} parts" if parts else "no such file, or only empty ones"
         raise InputError(f"Cannot read {name}: {problem}")
     if len(suffixes := {os.path.splitext(part)[1].lower() for part in parts}) > 1 and is_folder:
-        example = os.path.join(name, "**", "*" + os.path.splitext(max(parts, key=os.path.getsize))[1])
+        suffix = os.path.splitext(_unpacked_name(max(parts, key=os.path.getsize)))[1]
+        # The pattern must not leave out the parts that are compressed.
+        has_packed = any(_unpacked_name(part).endswith(suffix) and not part.endswith(suffix) for part in parts)
+        example = os.path.join(name, "**", f"*{suffix}{'*' * has_packed}")
         raise InputError(f"{name} holds files of the kinds {sorted(suffixes)}. Choose with a pattern, as in {example}")
-    if len(set(map(os.path.realpath, parts))) < len(parts):
-        raise InputError(f"{name} leads to one file twice, as through a link. Choose with a pattern")
+    if len({_unpacked_name(os.path.realpath(part)) for part in parts}) < len(parts):
+        raise InputError(f"{name} leads to one file twice, as a link or a compressed copy does. Choose with a pattern")
     return {part: dict(re.findall(r"([^/=]+)=([^/]*)/", os.path.relpath(part, root))) for part in parts}
 
 

@@ -26,6 +26,7 @@ _NOT_TEXT = {
     (b"%PDF-",): "a PDF document, not a data file",
     (b"SQLite format 3",): "an SQLite database. Query it, and pass the result to dp.table or dp.graph",
     (b"ARROW1",): "an Arrow file. Read it with polars.read_ipc and pass the frame",
+    (b"<stata_dta>", b"$FL2@(#)", b"$FL3@(#)"): "a Stata or SPSS file. Read it as a table, from a .dta or .sav file",
 }
 
 
@@ -58,6 +59,8 @@ def read_text(source: Source, encoding: str | None, limit: int = MAX_TEXT_BYTES,
     for magic, what in _NOT_TEXT.items():
         if source.start.startswith(magic):
             raise InputError(f"{source.path} is {what}")
+    if source.start.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise InputError(f"{source.path} is a tar archive. Unpack it, and give the file or the folder")
     data = source.read(limit, kind)
     if encoding := encoding or next((name for name, marks in _MARKS.items() if data.startswith(marks)), None):
         try:

@@ -194,6 +194,10 @@ class _Reader:
             if len(cells) < width or not (
                 (cells[wanted[0]] and cells[wanted[1]]) or "" in (self.options.missing or ())
             ):
+                is_first = offset == self.layout.first.line.offset and self.options.header is None
+                # pandas and R write row numbers under an empty name.
+                if is_first and len(cells) > 2 and not cells[0] and cells[1][:1].isalpha():
+                    raise line_error(text, self.layout.first.line, MAY_BE_HEADER)
                 advice = "set separator= or format=" if len(cells) < width else 'leave such rows out with missing=[""]'
                 others = " and its attributes" if self.options.edge_fields else " and a weight" * (len(wanted) > 2)
                 problem = f"an edge needs two node ids{others}, but the line holds"

@@ -98,6 +98,9 @@ def _has_header(text: Text, rows: list[list[str]], options: Options) -> bool:
 def _has_row_ids(text: Text, names: list[str], rows: list[list[str]], options: Options) -> bool:
     firsts = as_numbers([row[0] for row in rows])
     if not names:
+        if not options.bipartite and len(rows[0]) - 1 == len(rows) == firsts.drop_nulls().n_unique() > 2:
+            advice = "If so, write them above the columns too. Else set bipartite=True"
+            raise InputError(f"{text.path} is not square, so its first column may hold ids. {advice}")
         return firsts[0] is None and (firsts.count() == 0 or not options.bipartite)
     if names[0].casefold() in ("", "id", "name", "node") or len(rows[0]) > len(names):
         return True

@@ -24,6 +24,7 @@ _MISSING += ["?", ".", "..", "-", "--", "–", "—", "\\n"]
 _MISSING_TEXT = ["?", "#N/A", "\\N"]
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True)
 _BOOLEANS |= dict.fromkeys(["false", "f", "no", "n", "off", "0", "0.0", "falsch", "faux", "falso"], False)
+_WITH_UNIT = r"-?[$€£¥(] ?-?\d[\d.,' ]*\)?|-?\d[\d.,' ]*[$€£¥%]"
 _EXPECTED = {
     "int": "a whole number of at most 64 bits",
     "float": "a number",
@@ -76,7 +77,11 @@ def validate(columns: Sequence[Column], options: Options, origin: Origin) -> pl.
     if options.on_bad_cell == "error" and (bad := [c for c in columns if values[c].count() < given[c].count()]):
         rows = {column: (values[column].is_null() & given[column].is_not_null()).arg_true() for column in bad}
         column = min(rows, key=lambda column: column.row(rows[column][0]))
-        raise origin.error(column, rows[column][0], _complaint(given[column][rows[column]], column.field.kind))
+        problem = _complaint(given[column][rows[column]], column.field.kind)
+        # Nulls are no remedy for a whole column in another spelling.
+        if values[column].count() or len(rows[column]) == 1:
+            problem += ', or set on_bad_cell="null"'
+        raise origin.error(column, rows[column][0], problem)
     fields = dict.fromkeys(column.field for column in columns)
     return pl.DataFrame({field.name: _joined({c: values[c] for c in columns if c.field == field}) for field in fields})
 
@@ -100,6 +105,8 @@ def present(column: Column, options: Options, origin: Origin) -> pl.Series:
     """The cells, with null for those that mean a missing value."""
     cells, kind = prepared(column.cells), column.field.kind
     missing = listed(options.missing)
+    if options.date_format and kind.startswith("date") and cells.dtype.is_integer():
+        cells = cells.cast(pl.String)
     if cells.dtype != pl.String:
         return only(cells, ~_is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
@@ -220,12 +227,21 @@ def _complaint(bad: pl.Series, kind: Kind) -> str:
         problem = f"{shown(bad[0])} is not {_EXPECTED[kind]}"
     else:
         problem = f"a value of type {bad.dtype.base_type()} is not {_EXPECTED[kind]}"
-    if kind.startswith("date") and bad.dtype == pl.String:
-        example = '"%s" for Unix seconds' if re.fullmatch(r"\d{9,10}", bad[0]) else '"%d/%m/%y" or "%m/%d/%y"'
-        is_serial = re.fullmatch(r"\d{5}([.,]\d+)?", bad[0])
-        remedy = "Format day numbers as dates" if is_serial else f"Describe it with date_format=, as in {example}"
+    if kind.startswith("date") and (bad.dtype == pl.String or bad.dtype.is_integer()):
+        remedy = _date_remedy(str(bad[0]))
+    elif kind in ("int", "float") and bad.dtype == pl.String and re.fullmatch(_WITH_UNIT, bad[0]):
+        remedy = "Save it as a plain number, without a unit or brackets"
     others = f" (the first of {len(bad):,} bad cells there)" if len(bad) > 1 else ""
-    return f'{problem}{others}. {remedy}, or set on_bad_cell="null"'
+    return f"{problem}{others}. {remedy}"
+
+
+def _date_remedy(cell: str) -> str:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", cell):
+        return "Format day numbers as dates"
+    if re.fullmatch(r"\d{12,13}", cell):
+        return "Write Unix milliseconds as ISO dates"
+    example = '"%s" for Unix seconds' if re.fullmatch(r"\d{9,10}", cell) else '"%d/%m/%y" or "%m/%d/%y"'
+    return f"Describe it with date_format=, as in {example}"
 
 
 def _joined(parts: dict[Column, pl.Series]) -> pl.Series:

@@ -120,8 +120,14 @@ class Head:
         """Census and survey tools put rows of labels under the names. They are nobody's rows."""
         below = records(self.text, layout.start, layout.separator, self.text.line_at(layout.start), self.quoting)
         if self.options.header_rows is not None:
-            ends = [end for _, end, _ in islice(below, self.options.header_rows - 1)]
-            return replace(layout, start=max([layout.start, *ends]))
+            skipped = list(islice(below, self.options.header_rows - 1))
+            are_rows = verdicts([cells for _, _, cells in skipped], layout.positions, self.options)
+            if self.options.skip_lines is None and True in are_rows:
+                at = are_rows.index(True)
+                problem = "this looks like a row, and header_rows counts from the line that names the schema's columns"
+                advice = f"Set header_rows={at + 1}, or if it holds labels, skip_lines= to the number of titles"
+                raise self.text.error(skipped[at][0], f"{problem}. {advice}")
+            return replace(layout, start=max([layout.start, *(end for _, end, _ in skipped)]))
         typed = [{field: at} for field, at in layout.positions.items() if field.kind != "str"]
 
         def is_labels(record: tuple[int, int, list[str]]) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from typedp.core.errors import InputError
+from typedp.loading.files.notices import warn
 from typedp.loading.tables.readings import Readings
 
 _MOMENT = pl.Datetime("us")
@@ -52,6 +53,8 @@ def in_calendar(moments: pl.Series) -> pl.Series:
 
 
 def _formatted(cells: pl.Series, written: str, to_utc: bool) -> pl.Series:
+    if to_utc and "%Z" in written:
+        warn("%Z skips the name of a zone, so times are not converted to UTC. To confirm, spell it out in date_format=")
     if not to_utc and written.endswith(("%z", "%:z")):
         cells = cells.str.replace(r" ?[+-][0-9]{2}:?[0-9]{2}$", "")
         written = written.rpartition("%")[0].rstrip()

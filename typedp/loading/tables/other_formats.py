@@ -17,7 +17,7 @@ from typedp.loading.files.source import Source
 from typedp.loading.files.text import read_text
 from typedp.loading.tables.cells import Origin
 from typedp.loading.tables.frames import read_object
-from typedp.loading.tables.names import positions
+from typedp.loading.tables.names import matches, positions
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
 
@@ -29,7 +29,7 @@ STATISTICS |= {".sas7bdat": ("SAS", "sas7bdat"), ".xpt": ("SAS", "xport")}
 
 def read_json(source: Source, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
     """An object on each line, or one array of objects."""
-    text, rows, numbers = read_text(source, options.encoding, MAX_JSON_BYTES, "JSON"), list[object](), []
+    text, rows, numbers = read_text(source, options.encoding, MAX_JSON_BYTES, "JSON"), list[dict[str, object]](), []
     if not text.data or text.data.isspace():
         raise InputError(f"{text.path} is empty")
     is_array = re.match(rb"\s*\[", text.data)
@@ -43,8 +43,17 @@ def read_json(source: Source, wanted: Sequence[Field], options: Options) -> pl.D
             raise text.error(number, "each record must be a JSON object")
         rows += found
         numbers += [number] * len(found)
+    if len(rows) == 1 and _is_wrapper(rows[0], wanted):
+        advice = 'Write an object for each row, as pandas does with orient="records", or pass the rows to dp.table'
+        raise InputError(f"{text.path} is one JSON object that holds the rows or the columns. {advice}")
     frame = read_object(rows, wanted, options, Origin(lambda at: f"{text.path}, line {numbers[at]}, record {at + 1}"))
     return frame.with_columns(normalized_column(cells) for cells in frame if cells.dtype == pl.String)
+
+
+def _is_wrapper(record: dict[str, object], wanted: Sequence[Field]) -> bool:
+    """Whether the record has nested values, and no plain one for a column of the schema."""
+    plain = [name for name, value in record.items() if not isinstance(value, list | dict)]
+    return len(plain) < len(record) and not any(matches(plain, wanted).values())
 
 
 def read_statistics(source: Source, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
@@ -64,4 +73,6 @@ def read_statistics(source: Source, wanted: Sequence[Field], options: Options) -
     labels = {field: about.variable_value_labels.get(name, {}) for field, name in found.items() if field.kind == "str"}
     columns = {f.name: [labels[f].get(c, c) for c in data[n]] if labels.get(f) else data[n] for f, n in found.items()}
     origin = Origin(lambda row: f"{source.path}, row {row} (counting from 0)")
-    return read_object(columns, [replace(field, source=field.name) for field in wanted], options, origin)
+    frame = read_object(columns, [replace(field, source=field.name) for field in wanted], options, origin)
+    # These formats have no null for text. They write a missing one as empty.
+    return frame.with_columns(pl.col(pl.String).replace("", None))

@@ -66,6 +66,8 @@ def _converted(data: DataFrame, fields: Sequence[Field], options: Options) -> Da
     columns, complaints, unusual = [], [], {}
     for at, field in enumerate(fields):
         cell, given = f"c{at}", layout[found[field]].dataType
+        if options.date_format and field.kind in CALENDAR_RANGE and isinstance(given, types.IntegralType):
+            data, given = data.withColumn(cell, functions.col(cell).cast("string")), types.StringType()
         if options.missing and isinstance(given, (*_TEXT, types.NumericType)):
             data = _without_missing(data, cell, given, field.kind, listed(options.missing))
         is_present = f"NOT isnan({cell})" if isinstance(given, types.FractionalType) else "TRUE"

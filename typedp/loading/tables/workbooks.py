@@ -12,7 +12,7 @@ import polars as pl
 from typedp.core.errors import InputError
 from typedp.loading.files.columns import MAX_CELLS
 from typedp.loading.files.delimited import HEAD_LINES
-from typedp.loading.files.notices import tell
+from typedp.loading.files.notices import tell, warn
 from typedp.loading.files.source import Source, check_size
 from typedp.loading.files.text import Text
 from typedp.loading.tables.csv_file import read_csv
@@ -21,12 +21,14 @@ from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
 
 MAX_WORKBOOK_BYTES = 1 << 30
+# As libraries write them. A formula whose value is empty text has the type "str".
+_FORMULA_WITHOUT_VALUE = rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>'
 
 
 def read_workbook(source: Source, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
     content = source.read(MAX_WORKBOOK_BYTES, "a workbook")
     if content.startswith(b"PK"):
-        _check_extent(source.path, zipfile.ZipFile(io.BytesIO(content)))
+        _check_sheets(source.path, zipfile.ZipFile(io.BytesIO(content)))
     book = fastexcel.read_excel(content)
     name = _sheet(source.path, book, wanted, options)
 
@@ -60,10 +62,12 @@ def _sheet(path: str, book: fastexcel.ExcelReader, wanted: Sequence[Field], opti
     return names[0]
 
 
-def _check_extent(path: str, archive: zipfile.ZipFile) -> None:
+def _check_sheets(path: str, archive: zipfile.ZipFile) -> None:
     """The library holds every cell up to the last row and column with a value, even if all between are empty."""
     check_size(path, sum(entry.file_size for entry in archive.infolist()), MAX_WORKBOOK_BYTES, "an unpacked workbook")
     for content in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+        if b"</f>" in content and re.search(_FORMULA_WITHOUT_VALUE, content):
+            warn(f"{path} has formulas without a saved value, which are read as null. Save it again in a spreadsheet")
         if last := re.match(rb'(?s).* r="[A-Z]+(\d+)"[^>/]*>', content):
             letters = {b"Z", *re.findall(rb' r="([A-Z]{2,})\d+"[^>/]*>', content)}
             width = max(sum((code - 64) * 26**at for at, code in enumerate(name[::-1])) for name in letters)
