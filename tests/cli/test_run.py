@@ -146,6 +146,7 @@ def test_each_file_is_loaded_as_its_annotation_says(run):
         "high": 2,
         "bound": None,
         "covers": "noise",
+        "bias": None,
     }
     assert run("triangles friends.txt --unit node --arg epsilon=1").status == 0
 
