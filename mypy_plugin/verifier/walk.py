@@ -186,6 +186,8 @@ class Terms:
     """For each type variable that is the bound of parameters: the largest of their bounds."""
     checker: Checker | None = None
     constants: Constants | None = None
+    block: object = None
+    """Stands for this pass through a minibatches block, whose steps pay only for its own batches."""
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from random import Random
 from textwrap import indent
 from typing import NamedTuple
 
-from tests.generated.forms import bounds, calls, constants, numbers, raw, repeats
+from tests.generated.forms import bounds, calls, constants, minibatches, numbers, raw, repeats
 
 FAMILIES = {
     "constants": [*constants.AMOUNTS, *constants.COUNTS],
@@ -22,6 +22,7 @@ FAMILIES = {
     "Any and bare generics": bounds.LOOSE_TYPES,
     "user tables": bounds.USERS,
     "graphs": bounds.GRAPHS,
+    "minibatches": minibatches.BLOCKS,
     "raw sources and the clock": raw.SOURCES,
 }
 UNDERSTATED = "a lower declaration"
@@ -29,7 +30,7 @@ UNDERSTATED = "a lower declaration"
 _AMOUNTS = [*constants.AMOUNTS, *numbers.AMOUNTS]
 _COUNTS = [*constants.COUNTS, *numbers.COUNTS]
 _SPENDERS = [*repeats.SPLITS, *repeats.LOOPS, *repeats.LENGTHS, *calls.HELPERS, *calls.CLASSES, *calls.MECHANISMS]
-_STEPS = [*_SPENDERS, *bounds.TRANSFORMS, *bounds.LOOSE_TYPES, *bounds.USERS, *bounds.GRAPHS]
+_STEPS = [*_SPENDERS, *bounds.TRANSFORMS, *bounds.LOOSE_TYPES, *bounds.USERS, *bounds.GRAPHS, *minibatches.BLOCKS]
 _LITERALS = {"AMOUNT": numbers.AMOUNTS[0], "COUNT": numbers.COUNTS[0]}
 _MECHANISM, _RANGE = calls.HELPERS[0], repeats.LOOPS[0]
 

@@ -10,7 +10,7 @@ from mypy.nodes import Context, Expression
 from mypy.types import Type
 
 from typedp.algebra.formula import Formula
-from typedp.algebra.measures import Step
+from typedp.algebra.measures import STEPS, Step
 from typedp.contracts.costs import chosen, cost_of_runs, step_at
 from typedp.contracts.matching import Fit
 from typedp.contracts.shapes import PLAIN, Plain, Shape, Slot, slots_of
@@ -119,6 +119,11 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
         return walk.report(
             where, "dp-unchecked", message, "Remove that decorator, or put it on the code that starts the run"
         )
+    if walk.terms.block and target.step and STEPS in target.step.amounts:
+        values = (argument.value for given in binding.given for argument in given)
+        if any(type(value) is Bounded and value.private and value.block is not walk.terms.block for value in values):
+            message = "These minibatches may come from another block, which this one does not pay for"
+            return walk.report(where, "dp-scope", message, 'Use the name after this block\'s "as"')
     substitution = Substitution(binding, walk.known)
     found = len(walk.findings)
     check_arguments(walk, substitution, where)

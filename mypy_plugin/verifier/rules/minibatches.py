@@ -18,7 +18,7 @@ from ...findings import Finding, amount, quote
 from ..calls.call_expressions import arguments_of
 from ..calls.checked_calls import call
 from ..spent import FREE, Spent
-from ..values.kinds import REPORTED, Callee, Number, Value
+from ..values.kinds import REPORTED, Bounded, Callee, Number, Value
 from ..values.references import described, from_reference
 from ..walk import Exit, Walk
 
@@ -40,10 +40,10 @@ def walk_minibatches(walk: Walk, node: Expression, body: Callable[[Value], None]
     if not walk.proves:
         return body(batches)
     outside, terms, cap, found = walk.spent, walk.terms, walk.cap, len(walk.findings)
-    walk.spent, walk.terms, walk.cap = FREE, replace(terms, measure=STEPS), None
+    walk.spent, walk.terms, walk.cap = FREE, replace(terms, measure=STEPS, block=object()), None
     try:
         with walk.own_exits() as exits:
-            body(batches)
+            body(replace(batches, block=walk.terms.block) if type(batches) is Bounded else batches)
     finally:
         walk.terms, walk.cap = terms, cap
     walk.findings[found:] = map(_with_advice_for_a_block, walk.findings[found:])

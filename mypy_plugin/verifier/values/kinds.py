@@ -119,6 +119,8 @@ class Bounded(Value):
     """Whether it has gone through a type that names no schema or unit, so that mypy compares those with nothing."""
     length: Number | None = None
     """For a vector or mapping: the number of its cells."""
+    block: object = None
+    """For minibatches: the pass through a `with` block that they are certain to come from."""
 
     @property
     def private(self) -> bool:

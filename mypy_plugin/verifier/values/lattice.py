@@ -46,9 +46,9 @@ def join(a: Value, b: Value, known: Known) -> Value:
         if a.info is not b.info:
             return Tangle() if a.private or b.private else PUBLIC
         limit = _join_limits(a.limit, b.limit, a.has_norms, known)
-        length = a.length if a.length == b.length else None
+        length, block = a.length if a.length == b.length else None, a.block if a.block is b.block else None
         return Bounded(
-            a.info, limit, a.private, a.has_norms, a.maybe_public or b.maybe_public, a.vague or b.vague, length
+            a.info, limit, a.private, a.has_norms, a.maybe_public or b.maybe_public, a.vague or b.vague, length, block
         )
     if type(a) is Collection and type(b) is Collection:
         return _join_collections(a, b, known)

@@ -194,6 +194,94 @@ def bad_a_sum_after_the_block(people: People) -> object:  # dp-budget
     return batches.noisy_sum(AGE, max_norm=1)  # E: dp-budget
 
 
+@dp.analysis(epsilon=2)
+def bad_the_batches_of_an_earlier_block(people: People) -> None:  # dp-scope
+    with dp.minibatches(people, rate=0.1, steps=1, epsilon=1) as first:
+        total_age(first)
+    with dp.minibatches(people, rate=0.1, steps=10, epsilon=1):
+        first.noisy_sum(AGE, max_norm=1)  # E: dp-scope
+
+
+@dp.analysis(epsilon="rounds")
+def bad_the_batches_of_an_earlier_pass(people: People, rounds: int) -> None:  # dp-scope
+    earlier: dp.Minibatches[Person] | None = None
+    for _ in range(rounds):
+        with dp.minibatches(people, rate=0.1, steps=1, epsilon=1) as batches:
+            if earlier is not None:
+                earlier.noisy_sum(AGE, max_norm=1)  # E: dp-scope
+            earlier = batches
+
+
+@dp.analysis(epsilon=1)
+def bad_batches_from_the_caller(people: People, theirs: dp.Minibatches[Person]) -> None:  # dp-scope
+    with dp.minibatches(people, rate=0.1, steps=1, epsilon=1):
+        theirs.noisy_sum(AGE, max_norm=1)  # E: dp-scope
+
+
+@dp.analysis(epsilon="2 * rounds")
+def ok_each_block_with_its_own_batches(people: People, rounds: int) -> None:
+    for _ in range(rounds):
+        with dp.minibatches(people, rate=0.1, steps=3, epsilon=1) as first:
+            for batches in [first] * 3:
+                total_age(batches)
+        with dp.minibatches(people, rate=0.1, steps=rounds, epsilon=1) as second:
+            for _ in range(rounds):
+                with contextlib.suppress(ValueError):
+                    total_age(second)
+
+
+@dp.analysis(epsilon=1)
+def bad_a_second_sum_in_a_handler(people: People) -> None:  # dp-budget
+    with dp.minibatches(people, rate=0.1, steps=1, epsilon=1) as batches:  # E: dp-budget
+        try:
+            print(1 / total_age(batches))
+        except ZeroDivisionError:
+            total_age(batches)
+
+
+@dp.analysis(epsilon=1)
+def bad_a_handler_spends_after_the_block(people: People) -> None:  # dp-budget
+    try:
+        with dp.minibatches(people, rate=0.1, steps=1, epsilon=1) as batches:
+            print(1 / total_age(batches))
+    except ZeroDivisionError:
+        count_at(people, 1)  # E: dp-budget
+
+
+@dp.analysis(epsilon=1)
+def bad_a_sum_in_the_head(people: People) -> None:  # dp-budget
+    with dp.minibatches(people, rate=1, steps=1, epsilon=1) as b, contextlib.nullcontext(total_age(b)):  # E: dp-budget
+        total_age(b)
+
+
+@dp.analysis(epsilon=1)
+def bad_too_many_through_map(people: People) -> object:  # dp-budget
+    with dp.minibatches(people, rate=0.1, steps=3, epsilon=1) as batches:  # E: dp-budget
+        return list(map(total_age, [batches] * 4))
+
+
+@dp.analysis(epsilon=1)
+def bad_steps_that_floats_round_down(people: People) -> None:  # dp-budget
+    with dp.minibatches(people, rate=0.1, steps=int(0.3 / 0.1), epsilon=1) as batches:  # E: dp-budget
+        for _ in range(3):
+            total_age(batches)
+
+
+@dp.analysis(epsilon=1)
+def bad_a_guard_that_comes_after_the_sums(people: People, steps: int) -> None:  # dp-budget
+    with dp.minibatches(people, rate=0.1, steps=steps, epsilon=1) as batches:  # E: dp-budget
+        for _ in range(10):
+            total_age(batches)
+        assert steps >= 10
+
+
+@dp.analysis(epsilon=1)
+def bad_sums_that_wait_for_the_end_of_the_block(people: People) -> object:  # dp-leak
+    with dp.minibatches(people, rate=0.1, steps=3, epsilon=1) as batches:
+        sums = (total_age(batches) for _ in range(3))  # E: dp-leak
+    return list(sums)
+
+
 @dp.analysis(epsilon=1)
 def bad_batches_given_to_unknown_code(people: People, train: Callable[[object], None]) -> None:  # dp-leak
     with dp.minibatches(people, rate=0.1, steps=10, epsilon=1) as batches:
