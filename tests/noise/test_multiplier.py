@@ -46,23 +46,32 @@ def test_without_sampling_it_is_the_analytic_gaussian(steps, epsilon, delta):
         assert gaussian_delta(mpmath.mpf(sigma), epsilon) <= delta < gaussian_delta(mpmath.mpf(sigma * 0.99), epsilon)
 
 
+def delta_of_one_step(rate, sigma, sign, epsilon):
+    q, growth = mpmath.mpf(rate), mpmath.exp(epsilon)
+    if (odds := 1 + (growth**sign - 1) / q) <= 0:
+        return max(1 - growth, 0)
+    weight = q if sign > 0 else q * odds * growth
+    return weight * gaussian_delta(mpmath.mpf(sigma), sign * mpmath.log(odds))
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(("rate", "sigma"), [(1e-9, 0.125), (1e-6, 3), (0.01, 1.4), (0.99, 0.2), (0.3, 1e5)])
 def test_rounding_never_lowers_the_delta_of_one_step(rate, sigma, sign):
     losses = _one_step(rate, sigma, sign, 1e-55, 4096)
     assert losses.masses.min() >= 0
-
-    def exactly(epsilon):
-        q, growth = mpmath.mpf(rate), mpmath.exp(epsilon)
-        if (odds := 1 + (growth**sign - 1) / q) <= 0:
-            return max(1 - growth, 0)
-        weight = q if sign > 0 else q * odds * growth
-        return weight * gaussian_delta(mpmath.mpf(sigma), sign * mpmath.log(odds))
-
     with mpmath.workdps(80):
         for place in range(0, len(losses.masses), 97):
             epsilon = (losses.first + place) * losses.width
-            assert exactly(epsilon) <= losses.delta(epsilon) * (1 + 1e-13) <= exactly(epsilon) * 1.01 + 1e-13
+            exactly = delta_of_one_step(rate, sigma, sign, epsilon)
+            assert exactly <= losses.delta(epsilon) * (1 + 1e-13) <= exactly * 1.01 + 1e-13
+
+
+def test_a_point_within_rounding_of_the_largest_loss_keeps_what_lies_above_it():
+    """Adding a person loses at most -ln(1 - rate), and with little noise much of the mass is that close to it."""
+    with mpmath.workdps(80):
+        for point in np.arange(0.125, 2.5, 0.125).tolist():
+            rate = -math.expm1(-point)
+            assert delta_of_one_step(rate, 0.125, -1, point) <= _one_step(rate, 0.125, -1, 1e-55, 512).delta(point)
 
 
 @pytest.mark.parametrize("first", [-3, 4])

@@ -3,18 +3,19 @@
 Why it is private, in four steps:
 
 1. With continuous noise, one release is dominated by P = (1 - rate) N(0, s**2) + rate N(1, s**2) against Q =
-   N(0, s**2) where a person is removed, and by Q against P where one is added. Releases that are chosen adaptively are
-   dominated by the product of those pairs (Zhu, Dong and Wang 2022). Both directions are computed.
+   N(0, s**2) where a person is removed, and by Q against P where one is added. The unit is the L2 bound on that
+   person's vector. Releases that are chosen adaptively are dominated by the product of those pairs (Zhu, Dong and Wang
+   2022). The direction is the same in all of them, and both are computed.
 2. A pair's delta is the mean of max(0, 1 - exp(epsilon - loss)), and the losses of a product add. Raising a loss, or
    splitting it between two points so that both distributions keep their mass, gives a pair that dominates (Doroshenko
    and others 2022). Nothing else is done to a distribution.
 3. After the first step, whose error is allowed for there, floats are only multiplied and added, and none is negative.
    So each mass has a small relative error, which `_ROUNDING` covers, however small delta is.
-4. The noise that is drawn is discrete, with a variance that is larger by `SMOOTHING` squared cells. Take the continuous
-   release x, and move it to the integer k with weight exp(-(k - x)**2 / (2 * SMOOTHING)). That is post-processing. By
-   Poisson summation, its normaliser and the discrete Gaussian's are both within a factor 1 ± 2**-1800 of the continuous
-   ones. So in each cell the two give every k the same chance but for a factor 1 ± 2**-1798, and `_SPARE` covers that
-   factor for all cells of all steps.
+4. The sums are whole numbers of cells, and the noise that is drawn is discrete, with `SMOOTHING` added to its variance.
+   Take the continuous release x, and move it to the integer k with weight exp(-(k - x)**2 / (2 * SMOOTHING)). That is
+   post-processing. By Poisson summation, its normaliser and the discrete Gaussian's are both within a factor 1 ±
+   2**-1800 of the continuous ones. So in each cell, whatever the sample, the two give every k the same chance but for a
+   factor 1 ± 2**-1798, and `_SPARE` covers that factor for all cells of all steps.
 """
 
 import math
@@ -37,6 +38,7 @@ _LARGEST_SAMPLE: Final = 0.99  # a higher rate counts as 1, since floats would l
 _POINTS: Final = 4096  # the most in one distribution
 _ROUNDING: Final = 2.0**-38  # for each step: it is in at most two convolutions' worth of sums, each good to 2**-40
 _TAIL_ERROR: Final = 1e-12  # relative, in a normal tail and the few operations on it
+_OUTWARD: Final = 1 - 2.0**-50  # outweighs the rounding of expm1 and of a division
 _SPARE: Final = 1e-9  # the share of epsilon and delta that is not used
 _FOR_TAILS: Final = 1e-5  # the share of delta that each cut of a tail may use
 _CANDIDATES: Final = range(-3000, 36_000)  # a multiplier is 2**(candidate / 1000)
@@ -95,7 +97,9 @@ def _one_step(rate: float, sigma: float, sign: int, tail: float, points: int) ->
     """The losses of P against Q for the sign 1, and of Q against P for -1.
 
     The mass between two points is split between them, and what lies above each point is then rounded up. Rounding may
-    misplace a threshold, but that is of second order: at the right one, P's tail less Q's weighted tail is largest.
+    misplace a threshold. That lowers the point's delta by at most the error in the loss, under 2e-13, times the mass
+    between the two places, which `_TAIL_ERROR` covers as long as that mass is no more than the computed tail. It could
+    be more only near the largest loss of Q against P, so `_OUTWARD` makes those thresholds err toward a larger tail.
     """
     reach, absent = math.sqrt(-2 * math.log(tail)) * sigma, math.log1p(-rate) if rate < 1 else -math.inf
     outputs = np.array([-reach, reach + (sign > 0)])
@@ -105,7 +109,7 @@ def _one_step(rate: float, sigma: float, sign: int, tail: float, points: int) ->
     losses = np.arange(first, math.ceil(high / width) + 1) * width
 
     with np.errstate(divide="ignore"):  # every output has a loss above a point that is out of reach
-        odds = sign * losses if rate == 1 else np.log1p(np.maximum(np.expm1(sign * losses) / rate, -1))
+        odds = sign * losses if rate == 1 else np.log1p(np.maximum(np.expm1(sign * losses) / rate * _OUTWARD, -1))
     without, present = (_above(sign * (sigma * odds + shift / sigma)) for shift in (0.5, -0.5))
     upper, lower = ((1 - rate) * without + rate * present, without)[::sign]
     split = (np.exp(losses[:-1]) * np.diff(lower) - np.diff(upper) + _TAIL_ERROR * upper[:-1]) / -math.expm1(-width)
