@@ -170,6 +170,11 @@ def test_a_bad_sum_takes_no_step(values, max_norm, message):
     assert run(body, rows([1]), epsilon=1, delta=1e-5).shape == (1,)
 
 
+@pytest.mark.parametrize("max_norm", [1e-300, 1e300])
+def test_the_stated_ends_of_max_norm_are_allowed(max_norm):
+    assert sums(rows([1], 1e308), [Row.x], steps=1, max_norm=max_norm, **HUGE)[0] / max_norm == pytest.approx([1], 0.1)
+
+
 @dp.analysis(epsilon=1.5, delta=1e-5)
 def two_sums_and_a_count(table: dp.Table[Row]):
     with open_block(table) as batches:

@@ -3,6 +3,7 @@
 A key with n rows is kept with the chance p(n), independently of the others. p(0) is 0, and each p(n + 1) is the largest
 that one more row allows: p(n + 1) <= G * p(n) + d, and 1 - p(n) <= G * (1 - p(n + 1)) + d, for a G <= exp(epsilon /
 l1). The chances are integers over a power of two, rounded down and never falling, so both conditions hold exactly.
+The two that compare p(n) with a larger p(n + 1) the other way round then hold too, so a count may move up or down.
 
 Why it is private: for one key, one row costs (ln G, d). So j rows cost (j * ln G, d * g(j)), where g(j) = 1 + G + ... +
 G**(j - 1). One person moves the counts by at most `l1` in all, and each by at most m = `linf`. Since g is convex, g(j)

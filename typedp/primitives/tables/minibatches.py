@@ -71,7 +71,7 @@ class _Steps(Account):
 
 
 def _check_sum(self: Outline, values: object, max_norm: Amount) -> None:
-    if not 1e-300 <= exact(max_norm, "max_norm") <= 1e300:
+    if not exact(1e-300) <= exact(max_norm, "max_norm") <= exact(1e300):
         raise ValueError(f"max_norm must be from 1e-300 to 1e300, not {show(exact(max_norm))}")
     if not isinstance(values, Sequence):
         raise TypeError(f"noisy_sum takes a list of columns, not {type(values).__name__}")

@@ -1,7 +1,8 @@
 """Interval arithmetic: where a result lies, given where its operands lie.
 
 Ends are computed as the engines compute rows, and rounding never changes the order of two numbers, so they hold every
-result. Privacy does not rest on that: a sum clips each value to its range again.
+result. Privacy does not rest on that: a sum clips each value to its range again, and floats to the magnitude too. For
+ints it rests on ends that never pass the magnitude, which holds since their arithmetic here is exact.
 """
 
 import math
