@@ -28,6 +28,16 @@ def monthly(visits: dp.UserTable[Visit], month: date) -> dict[str, dp.Estimate]:
     return {settings.LABEL: dp.stats.sum(visits.limit_rows(1), Visit.bill.clip(0, 10**6), epsilon=1)}
 
 @dp.analysis(epsilon=1)
+def grouped(visits: dp.UserTable[Visit]) -> object:
+    measures = {"n": dp.stats.Count(), "typical": dp.stats.Median(Visit.bill.clip(0, 50))}
+    keys = dp.product([1, 2], [False, True])
+    return dp.stats.aggregate(visits.limit_rows(1), (Visit.patient, Visit.bill > 15), keys, measures, epsilon=1)
+
+@dp.analysis(epsilon=1)
+def areas() -> object:
+    return {(): 5, ("CA",): 5, ("CA", None): 2, ("CA", "LA"): 3}
+
+@dp.analysis(epsilon=1)
 def texts() -> list[dict[str, object]]:
     return [{"=name": text, "n": -1} for text in ("=1+1", " @a", "-2", "\\tx", 'é,"b"\\nc')]
 
@@ -94,6 +104,22 @@ def test_each_format_holds_the_result_and_its_interval(run):
     for name, read in (("out.csv", pl.read_csv), ("out.PARQUET", pl.read_parquet)):
         assert run(f"{MONTHLY} --key May --out {name}").status == 0
         assert read(name).to_dicts() == [{**row, "value_high": interval["high"]}]
+
+
+def test_aggregates_keep_their_columns_in_a_file_and_on_a_retry(run):
+    first, retry = (run(f"grouped visits.csv --key May --out {name}") for name in ("out.csv", "out.parquet"))
+    table = pl.read_parquet("out.parquet")
+    assert table.columns == ["patient", "key_2", "n", "n_low", "n_high", "typical"]
+    assert table.select("patient", "key_2").rows() == [(1, False), (1, True), (2, False), (2, True)]
+    assert table.equals(pl.read_csv("out.csv"))
+    assert first.out.count("95% for noise") == retry.out.count("95% for noise") == 1
+
+
+def test_a_total_differs_from_the_count_of_a_null_key(run):
+    assert "(all)" in run("areas --out out.csv").out
+    table = pl.read_csv("out.csv")
+    assert table.columns == ["key", "key_2", "level", "value"]
+    assert table.rows() == [(None, None, 0, 5), ("CA", None, 1, 5), ("CA", None, 2, 2), ("CA", "LA", 2, 3)]
 
 
 def test_text_is_no_formula_in_a_spreadsheet(run):

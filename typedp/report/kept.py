@@ -35,7 +35,8 @@ def _tagged(value: Simple) -> Any:
     if isinstance(value, Uncertain):
         return asdict(value)
     if isinstance(value, Entries):
-        return {"kind": value.kind, "items": [[_tagged(key), _tagged(item)] for key, item in value.items]}
+        items = [[_tagged(key), _tagged(item)] for key, item in value.items]
+        return {"kind": value.kind, "items": items} | ({"key_names": value.key_names} if value.key_names else {})
     return list(map(_tagged, value)) if isinstance(value, list) else value
 
 
@@ -43,7 +44,8 @@ def _untagged(data: Any) -> Simple:
     if not isinstance(data, dict):
         return list(map(_untagged, data)) if isinstance(data, list) else data
     if "items" in data:
-        return Entries([(_untagged(key), _untagged(item)) for key, item in data["items"]], data["kind"])
+        items = [(_untagged(key), _untagged(item)) for key, item in data["items"]]
+        return Entries(items, data["kind"], data.get("key_names", ()))
     return Uncertain(**{**data, "interval": data["interval"] and tuple(data["interval"])})
 
 

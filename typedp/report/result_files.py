@@ -39,11 +39,18 @@ def _rows(value: Simple, keys: tuple[Cell, ...]) -> Iterator[_Row]:
     elif isinstance(value, Entries):
         if bins := _bins(value):
             yield from ((keys, _cells(record)) for record in bins)
+        elif value.key_names:
+            for key, item in value.items:
+                yield keys, _cells([*zip(value.key_names, _key_cells(key), strict=True), *_record(item)])
         elif value.kind is not None and (record := _record(value)):
             yield keys, _cells(record)
         else:
+            # Without its level, the total of ("CA",) would look like the count of ("CA", None).
+            is_nested = len({len(key) for key, _ in value.items if isinstance(key, list)}) > 1
             for key, item in value.items:
-                yield from _rows(item, (*keys, *map(_key_cell, key if isinstance(key, list) else [key])))
+                parts = _key_cells(key)
+                for path, cells in _rows(item, (*keys, *parts)):
+                    yield path, ({_unused("level", list(cells)): len(parts)} | cells if is_nested else cells)
 
 
 def _record(value: Simple) -> list[tuple[str, Scalar]]:
@@ -78,8 +85,9 @@ def _cells(record: Sequence[tuple[str, Scalar]]) -> dict[str, Cell]:
     return cells
 
 
-def _key_cell(key: Simple) -> Cell:
-    return label_of(key) if isinstance(key, list | Entries | Uncertain) else key
+def _key_cells(key: Simple) -> list[Cell]:
+    parts = key if isinstance(key, list) else [key]
+    return [label_of(part) if isinstance(part, list | Entries | Uncertain) else part for part in parts]
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

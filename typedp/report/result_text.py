@@ -24,7 +24,8 @@ def result_lines(result: Simple) -> Iterator[str]:
 
 
 def _sheet_lines(sheet: Sheet) -> Iterator[str]:
-    cells = {name: [_cell(value) for value in values] for name, values in sheet.columns.items()}
+    shared = _shared_cover(sheet)
+    cells = {name: [_cell(value, shared) for value in values] for name, values in sheet.columns.items()}
     values = next(iter(sheet.columns.values()))
     is_long = len(values) > _LONGEST_COLUMN and not isinstance(values[0], Uncertain | str)
     yield from textwrap.wrap(printable(sheet.note), 100)
@@ -37,12 +38,24 @@ def _sheet_lines(sheet: Sheet) -> Iterator[str]:
         yield from textwrap.wrap(printable(", ".join(texts)), 100, break_on_hyphens=False, break_long_words=False)
     else:
         yield from text_table(("", *cells), zip(sheet.labels, *cells.values(), strict=True))
+    if shared:
+        yield f"In brackets: 95% for {shared}"
 
 
-def _cell(value: Scalar) -> str:
+def _shared_cover(sheet: Sheet) -> str | None:
+    """What all the intervals of several columns cover. Saying it once keeps their rows within a terminal."""
+    if len(sheet.columns) < 2:
+        return None
+    cells = (cell for column in sheet.columns.values() for cell in column)
+    covers = {cell.covers for cell in cells if isinstance(cell, Uncertain) and cell.interval}
+    return covers.pop() if len(covers) == 1 else None
+
+
+def _cell(value: Scalar, shared_cover: str | None = None) -> str:
     if not isinstance(value, Uncertain):
         return _number(value) if isinstance(value, float) else str(value)
-    notes = [f"95% for {value.covers}: {' to '.join(map(_number, value.interval))}"] if value.interval else []
+    cover = "" if shared_cover else f"95% for {value.covers}: "
+    notes = [cover + " to ".join(map(_number, value.interval))] if value.interval else []
     notes += [] if value.bound is None else [f"bound {_number(value.bound)}"]
     notes += [bias_note(value.bias)] if value.bias else []
     return _number(value.value) + (f" ({'; '.join(notes)})" if notes else "")

@@ -52,6 +52,8 @@ def number_of(value: Simple) -> float | None:
 
 
 def label_of(key: Simple) -> str:
+    if isinstance(key, list) and not key:
+        return "(all)"  # the top of a hierarchy
     if isinstance(key, list | Entries):
         return ", ".join(map(label_of, key if isinstance(key, list) else (item for _, item in key.items)))
     number = key.value if isinstance(key, Uncertain) else key

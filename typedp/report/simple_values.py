@@ -32,6 +32,8 @@ class Entries:
 
     items: Sequence[tuple[Simple, Simple]]
     kind: str | None = None
+    key_names: Sequence[str] = ()
+    """If the entries are the rows of a table: the names of its key's columns."""
 
 
 @dataclass
@@ -68,7 +70,7 @@ class Columns(Entries):
         frame, names = table.to_polars(), next(iter(table.values()), ())
         self.keys: Sequence[Simple] = Mapped(simplified, list(table))
         self.columns = {name: Numbers(np.column_stack([frame[end] for end in frame_columns(name)])) for name in names}
-        super().__init__(Mapped(self._entry, range(len(table))))
+        super().__init__(Mapped(self._entry, range(len(table))), key_names=list(table._key_names))
 
     def _entry(self, place: int) -> tuple[Simple, Simple]:
         return self.keys[place], Entries([(name, cells[place]) for name, cells in self.columns.items()])
