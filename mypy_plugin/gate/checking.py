@@ -23,6 +23,7 @@ from .budgets import find_budgets, find_runs
 from .inventory import Definition, Inventory, take_inventory
 from .layout import InventoryOf, Program, Roots, locate, programs
 from .replacements import replacements
+from .type_advice import advised
 from .type_errors import TypeErrors
 from .uses import find_uses
 
@@ -116,7 +117,7 @@ def _judge(built: Build, program: Program, given: set[str], inventory_of: Invent
                 counts = bool(_inside(item.span.line, marked)) or (
                     name in checked and type_errors.matters(item, checked[name], inventory, is_given=is_given)
                 )
-            faults += [item] * counts
+            faults += [advised(item)] * counts
         taken = {fault.span.line for fault in faults if fault.severity == "error"}
         faults += [item for item in replaced if item.file == inventory.path and item.span.line not in taken]
         faults += _gaps(inventory, marked, verified, faults, is_given=is_given)

@@ -50,6 +50,21 @@ HINTS = {
         "n = people.count()\nreturn <<n ~ dp.laplace(n, epsilon=1)>>"
     ),
     "and test the result": program("n = people.count()\nreturn 1 if <<n ~ dp.laplace(n, epsilon=1)>> else 0"),
+    "annotate the list where it is made: list[dp.Col[float, ": program(
+        "columns<< ~ : list[dp.Col[float, Person]]>> = [dp.constant(1.0), Person.income / 9]\n"
+        "return dp.gaussian(people.sum_vectors(columns, max_norm=1), rho=1)",
+        "rho=1",
+    ),
+    "dict[str, tuple[dp.Col[object, Person], Sequence[object]]]": program(
+        "domain<< ~ : dict[str, tuple[dp.Col[object, Person], Sequence[object]]]>> = "
+        "{'state': (Person.state, STATES), 'age': (Person.age, [1, 2])}\n"
+        "return dp.learn.synthesize(people, domain, epsilon=1)"
+    ),
+    ".tolist()": program(
+        "return dp.stats.quantiles(people, Person.age.clip(0, 9), np.linspace(0, 1, 5)<< ~ .tolist()>>, epsilon=1)",
+        top="import numpy as np",
+    ),
+    "Write .clip(low, high).sum()": program("print(Person.age<< ~ .clip(0, 9)>>.sum())\nreturn 0"),
     "Limit it with .clip": program("return dp.laplace(people.sum(Person.age<< ~ .clip(0, 99)>>), epsilon=1)"),
     "Limit them first with .limit_rows": program(
         "return dp.laplace(ratings<< ~ .limit_rows(5)>>.count(), epsilon=1)", more=RATINGS

@@ -70,6 +70,8 @@ STRICT = {
     "date against moment": (M.d <= M.t, lambda d, t: d <= t.date()),
     "not": (~M.b, lambda b: not b),
     "bool as number": (M.b * 2.5, lambda b: b * 2.5),
+    "if_else or null": (M.b.if_else(2.5, None), lambda b: 2.5 if b else None),
+    "if_else null or a date": (M.b.if_else(None, date(2024, 1, 1)), lambda b: None if b else date(2024, 1, 1)),
     "if_else": (M.b.if_else("yes", "no"), lambda b: "yes" if b else "no"),
     "is_in": (M.s.is_in(["a", "'; DROP --", "${x}\\"]), lambda s: s in ("a", "'; DROP --", "${x}\\")),
     "is_in floats": (M.x.is_in(MANY), lambda x: x in MANY),

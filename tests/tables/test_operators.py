@@ -284,3 +284,20 @@ def test_records_are_grouped_by_person():
 def test_a_mistake_is_refused_with_its_cause(use, error, message):
     with pytest.raises(error, match=message):
         use(make(ROWS))
+
+
+def test_a_condition_is_summed_and_picks_rows_for_an_aggregate():
+    class Funnel(dp.Schema):
+        times: dp.Col[int]
+        share: dp.Col[float]
+        first: dp.Col[float]
+
+    rows = {"user": [1, 1, 1, 1, 2], "page": ["a", "b", "b", None, "a"], "seconds": [1.0, 3.0, 2.0, 0.0, 1.0]}
+    is_b = Visit.page == "b"
+    steps = dp.table(rows, Visit, user=Visit.user).per_user(
+        Funnel,
+        Funnel.times.set_to(is_b.sum()),
+        Funnel.share.set_to(is_b.mean()),
+        Funnel.first.set_to(is_b.if_else(Visit.seconds, None).min()),
+    )
+    assert set(rows_of(steps)) == {(2, 2 / 3, 2.0), (0, 0.0, None)}

@@ -31,6 +31,8 @@ def use(people: dp.Table[Person], users: dp.UserTable[Person], places: dp.Public
     assert_type(Person.age.fill_null(0.5), dp.Col[float, Person])
     assert_type(Person.state.fill_null("?").lookup({"CA": 1}), dp.Col[int, Person])
     assert_type((Person.age > 3).if_else(Person.income, 0), dp.Col[float, Person])
+    assert_type((Person.age > 3).if_else(Person.seen, None), dp.Col[datetime, Person])
+    assert_type((Person.age > 3).if_else(None, Person.age), dp.Col[int, Person])
     assert_type(dp.dot([Person.age, Person.income, Person.married], [1, 2, 3]), dp.Col[float, Person])
     assert_type(people.release_counts_by(Person.state, epsilon=1, delta=0.1), dict[str, int])
     assert_type(people.release_counts_by((Person.state, Person.age), rho=1, delta=0.1), dict[tuple[Any, ...], int])
@@ -75,6 +77,8 @@ def use(people: dp.Table[Person], users: dp.UserTable[Person], places: dp.Public
     people.select(Place, Place.size.set_to(Person.age.max()))  # error
     users.per_user(Place, Place.size.set_to(Person.age.clip(0, 9).sum()), Place.state.set_to(Person.state.max()))
     users.per_user(Place, Place.size.set_to(Person.age))  # error
+    users.per_user(Place, Place.size.set_to(Person.married.sum()))
+    users.per_user(Place, Place.size.set_to(Person.age.sum()))  # error
     users.flat_map(Person, Person.state.set_to_each(Person.state.split("|")))
     joined = people.join_public(places, Both, on=Person.state, other_on=Place.state)
     joined.where(Person.age > 1).where(Place.size > 1).where(Both.age > Both.size)

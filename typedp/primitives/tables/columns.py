@@ -116,6 +116,11 @@ class Col(Generic[T, Of]):
         return Col(node, common_schema((first, second)))
 
     def _arithmetic(self, op: str, first: object, second: object) -> Any:
+        if self.kind in ("date", "datetime") and op in ("add", "subtract"):
+            raise TypeError(
+                f"A column of {self.kind} moves by a timedelta. "
+                "For the time between two, use .days_since(start) or .seconds_since(start)"
+            )
         result = self._binary(partial(operations.arithmetic, op), first, second)
         return result._within(partial(ranges.combined, op, result.kind), first, second)
 
@@ -217,10 +222,15 @@ class Col(Generic[T, Of]):
     def __invert__(self: Col[bool, Of]) -> Col[bool, Of]:
         return Col(operations.logic("not", self._node), self._schema)
 
-    def if_else(self: Col[bool, Of], then: Value | Col[Value, Of], otherwise: Value | Col[Value, Of]) -> Col[Value, Of]:
-        """`then` where this is true, `otherwise` where it is false, and null where it is null."""
-        node = operations.choose(self._node, self._operand(then), self._operand(otherwise))
-        return Col(node, common_schema((self, then, otherwise)))
+    def if_else(
+        self: Col[bool, Of], then: Value | Col[Value, Of] | None, otherwise: Value | Col[Value, Of] | None
+    ) -> Col[Value, Of]:
+        """`then` where this is true, `otherwise` where it is false, and null where it is null. None stands for null."""
+        first, second = (None if value is None else self._operand(value) for value in (then, otherwise))
+        if (given := first or second) is None:
+            raise TypeError("if_else needs a value or a column on at least one side")
+        null = operations.null_like(given)
+        return Col(operations.choose(self._node, first or null, second or null), common_schema((self, then, otherwise)))
 
     # Nulls and categories
 
@@ -478,6 +488,18 @@ class Col(Generic[T, Of]):
     def max(self) -> Aggregate[T, Of]:
         return Aggregate("max", self._node, self._node.kind, self._schema)
 
+    def sum(self: Col[bool, Of]) -> Aggregate[int, Of]:
+        """How many of a group's rows meet this condition. A column of numbers must be clipped first."""
+        return self._condition_to("sum").sum()
+
+    def mean(self: Col[bool, Of]) -> Aggregate[float, Of]:
+        return self._condition_to("mean").mean()
+
+    def _condition_to(self, aggregate: str) -> Clipped[int, str, Of]:
+        if operations.number(self._node) is self._node:
+            raise TypeError(f"{self} needs public bounds. Write .clip(low, high).{aggregate}()")
+        return cast("Clipped[int, str, Of]", self._as_bounded())
+
     # Filling the columns of another schema
 
     @overload
@@ -627,7 +649,7 @@ class Clipped(Col[T, Of], HasBound, Generic[T, Bound, Of]):
     def high(self) -> T:
         return cast("T", self._limited.settings[1])
 
-    def sum(self) -> Aggregate[T, Of]:
+    def sum(self) -> Aggregate[T, Of]:  # type: ignore[override]
         """The total of a group, for `per_user` and `per_key`. It is exact, so the order of rows has no effect."""
         cells, grid = self._cells()
         return Aggregate("sum", cells, self._node.kind, self._schema, grid)

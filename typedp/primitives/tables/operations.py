@@ -22,6 +22,10 @@ def literal(value: object, beside: Kind | None = None) -> Expression:
     return constant(store(value, kind), kind)
 
 
+def null_like(node: Expression) -> Expression:
+    return constant(None, node.kind)
+
+
 def widen(node: Expression, kind: Kind) -> Expression:
     if node.kind == kind:
         return node
@@ -152,6 +156,8 @@ def lookup(node: Expression, mapping: Mapping[Any, object]) -> Expression:
 
 
 def bins(node: Expression, edges: Iterable[object]) -> Expression:
+    if not isinstance(edges, Iterable):
+        raise TypeError(f"bins takes a list of edges, such as [18, 40, 65], not {edges!r}")
     literals = [literal(edge, node.kind) for edge in edges]
     if not 1 <= len(literals) <= MAX_EDGES:
         raise ValueError(f"bins takes from 1 to {MAX_EDGES:,} edges")
@@ -196,7 +202,7 @@ def shifted(node: Expression, duration: timedelta) -> Expression:
     steps = min(max(steps, first - last - 1), last - first + 1)
     moved = Expression("small_add", node.kind, node, constant(steps, "int"))
     ends = (moved, constant(last, node.kind)) if steps >= 0 else (constant(first, node.kind), moved)
-    return choose(compare("less_or_equal", *ends), moved, constant(None, node.kind))
+    return choose(compare("less_or_equal", *ends), moved, null_like(node))
 
 
 def clock(node: Expression, seconds: int, period: int) -> Expression:
