@@ -82,5 +82,9 @@ def test_the_judge_measures_total_variation_and_takes_test_data_only():
     assert fidelity.shares["hours"] == {1: (0.75, 0.5), 2: (0.25, 0.5)}
     with pytest.raises(dp.PrivacyError, match="test data"):
         testing.judge(synthetic, dp.table(columns, Pay), domain)
+    with pytest.raises(TypeError, match=r"dp\.testing\.table"):
+        testing.judge(synthetic, columns, domain)
+    with pytest.raises(ValueError, match="No row"):
+        testing.judge(synthetic, testing.table({"hours": [9], "bonus": [0]}, Pay), domain)
     with pytest.raises(ValueError, match="domain"):
         testing.judge(synthetic, testing.table(columns, Pay), {"hours": domain["hours"]})

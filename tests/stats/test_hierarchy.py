@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+import typedp as dp
 from tests.stats.samples import AMOUNTS, Row, exactly, table
 from typedp import stats, testing
 
@@ -59,3 +60,15 @@ def test_it_errs_less_than_the_levels_released_apart(states, amount):
     ]
     apart = 2 * (4 / amount["epsilon"]) ** 2 if "epsilon" in amount else 4 / (2 * amount["rho"])
     assert squares[-1] < 0.8 * apart and np.mean(np.sqrt(squares)) < np.sqrt(apart)
+
+
+def test_keys_may_be_a_product_or_a_public_table():
+    class Group(dp.Schema):
+        group: dp.Col[str]
+
+    rows, groups = table(group=["a", "a", "b"], n=[1, 2, 1]), dp.PublicTable({"group": ["b", "a"]}, Group)
+    assert exactly(stats.hierarchy, rows, LEVELS[:1], groups) == {(): 3, ("b",): 1, ("a",): 2}
+    found = exactly(stats.hierarchy, rows, LEVELS[:2], dp.product(groups, [1]))
+    assert found == {(): 2, ("b",): 1, ("a",): 1, ("b", 1): 1, ("a", 1): 1}
+    crossed = exactly(stats.independence_test, rows, Row.group, groups, Row.n, {1, 2})
+    assert crossed.counts == {"b": {1: 1, 2: 0}, "a": {1: 1, 2: 1}}

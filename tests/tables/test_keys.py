@@ -6,6 +6,7 @@ from collections import Counter
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -180,3 +181,12 @@ def test_many_close_ints_are_summed_exactly(start, most_rows, place, monkeypatch
     assert value_of(groups.sum(values)) == nothing | {keys[0]: total, keys[1]: -total - 4, keys[-1]: total}
     assert value_of(groups.count()) == nothing | dict.fromkeys(users[:3], 5)
     assert value_of(groups.count_present(values)) == nothing | dict.fromkeys(users[:3], 4)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_is_not_taken_for_its_column_names(frame):
+    pages = frame({"page": ["a", "b"]})
+    for build in (lambda: dp.Keys(Visit.page, pages), lambda: dp.product(range(2), pages)):
+        with pytest.raises(TypeError, match="PublicTable"):
+            build()
+    assert list(dp.Keys(Visit.page, pages["page"])) == ["a", "b"]

@@ -1,13 +1,13 @@
 """A test of independence for a noisy cross-table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Final, Generic, Literal, TypeVar
 
 import numpy as np
 
-from typedp import Amount, Col, Outline, Schema, Table, analysis, check_columns, release
+from typedp import Amount, Col, Keys, Outline, PublicTable, Schema, Table, analysis, check_columns, release
 from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
 from typedp.stats.features import Floats, place_in
 from typedp.stats.sampling import rows_per_person
@@ -39,7 +39,7 @@ def _check(
 ) -> None:
     check_amounts(epsilon, rho, OVERFLOWING_POWERS)
     for name, column, keys in (("first", first, first_keys), ("second", second, second_keys)):
-        if not isinstance(column, Col) or not isinstance(keys, Sequence) or len(keys) < 2:
+        if not isinstance(column, Col) or not isinstance(keys, Collection | PublicTable) or len(keys) < 2:
             raise ValueError(f"{name} must be one column, with a list of at least two of its values")
     if (cells := len(first_keys) * len(second_keys)) > MAX_CELLS:
         raise ValueError(f"A cross-table may have {MAX_CELLS:,} cells, not {cells:,}")
@@ -51,9 +51,9 @@ def _check(
 def independence_test(
     table: Table[R, str],
     first: Col[A, R],
-    first_keys: Sequence[A],
+    first_keys: Collection[A] | PublicTable[Any],
     second: Col[B, R],
-    second_keys: Sequence[B],
+    second_keys: Collection[B] | PublicTable[Any],
     *,
     epsilon: Amount = 0,
     rho: Amount = 0,
@@ -63,13 +63,14 @@ def independence_test(
     The statistic is Pearson's, with the noise added to each cell's variance. Its p-value comes from simulated tables
     that have the same margins and the same noise.
     """
-    size = len(first_keys) * len(second_keys)
-    cell = place_in(first, first_keys) * len(second_keys) + place_in(second, second_keys)
+    down, across = list(Keys(first, first_keys)), list(Keys(second, second_keys))
+    size = len(down) * len(across)
+    cell = place_in(first, down) * len(across) + place_in(second, across)
     noisy = release(table.histogram(cell.clip(-0.5, size - 0.5), size), epsilon=epsilon, rho=rho)
-    counts = noisy.reshape(len(first_keys), len(second_keys))
+    counts = noisy.reshape(len(down), len(across))
     statistic, p_value = _simulate(counts.astype(float), rows_per_person(table), float(epsilon), float(rho))
-    rows = [dict(zip(second_keys, row, strict=True)) for row in counts.tolist()]
-    return IndependenceTest(statistic, p_value, dict(zip(first_keys, rows, strict=True)))
+    rows = [dict(zip(across, row, strict=True)) for row in counts.tolist()]
+    return IndependenceTest(statistic, p_value, dict(zip(down, rows, strict=True)))
 
 
 def _simulate(counts: Floats, together: int, epsilon: float, rho: float) -> tuple[float, float]:

@@ -81,6 +81,7 @@ def _check_aggregate(
 ) -> None:
     if not isinstance(keys, Collection | PublicTable | None):
         raise TypeError(f"keys must be a list or another collection, or a dp.PublicTable, not a {type(keys).__name__}")
+    check_columns(table.schema, key)
     _check_measures(table, key, measures)
     if shares is not None:
         _check_shares(measures, shares)

@@ -1,13 +1,13 @@
 """Counts for nested areas that add up. Least squares joins the levels, and each parent divides among its children."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Final, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from typedp import Amount, Col, Outline, Schema, Table, analysis, check_columns, release
+from typedp import Amount, Col, Keys, Outline, PublicTable, Schema, Table, analysis, check_columns, release
 from typedp.stats.features import Floats, place_in
 
 R = TypeVar("R", bound=Schema)
@@ -101,9 +101,9 @@ def _rounded(values: Floats, totals: Places, parents: Places, random: np.random.
 def _check(table: Outline, levels: Any, keys: Any) -> None:
     if not isinstance(levels, Sequence) or not 1 <= len(levels) <= MAX_LEVELS:
         raise ValueError(f"levels must be a list of 1 to {MAX_LEVELS} columns, the widest area first")
-    if not isinstance(keys, Sequence) or not 1 <= len(keys) <= MAX_KEYS:
-        raise ValueError(f"keys must be a list of 1 to {MAX_KEYS:,} tuples")
-    for key in keys:
+    if not isinstance(keys, Collection | PublicTable) or not 1 <= len(keys) <= MAX_KEYS:
+        raise ValueError(f"keys must be a list of 1 to {MAX_KEYS:,} tuples, or a product or public table of that many")
+    for key in keys if isinstance(keys, Sequence) else ():
         if not isinstance(key, tuple) or len(key) != len(levels):
             raise ValueError(f"Each key must be a tuple with a value for each of the {len(levels)} levels, not {key!r}")
     check_columns(table.schema, tuple(levels), keys)
@@ -113,7 +113,7 @@ def _check(table: Outline, levels: Any, keys: Any) -> None:
 def hierarchy(
     table: Table[R, str],
     levels: Sequence[Col[object, R]],
-    keys: Sequence[tuple[Any, ...]],
+    keys: Collection[tuple[Any, ...]] | PublicTable[Any],
     *,
     epsilon: Amount = 0,
     rho: Amount = 0,
@@ -122,7 +122,7 @@ def hierarchy(
 
     A key has a value for each level, the widest first. Rows with another key count nowhere.
     """
-    tree = _Tree(keys, len(levels))
+    tree = _Tree(list(Keys(tuple(levels), keys)), len(levels))
     places = tree.places(levels)
     rows = table.where(places[-1].is_not_null())
     depths = tuple(tree.worth_measuring(0.5 if rho else 1))

@@ -84,7 +84,7 @@ def _check(table: Outline, features: object, outcome: Any, epsilon: Amount, rho:
 @analysis(epsilon="epsilon", rho="rho", validate=_check)
 def linear_regression(
     table: Table[R, str],
-    features: Sequence[Clipped[float, str, R] | Col[bool, R]],
+    features: Sequence[Col[float, R]],
     outcome: Clipped[float, str, R],
     *,
     epsilon: Amount = 0,

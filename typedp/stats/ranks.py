@@ -1,7 +1,7 @@
 """Quantiles, by exponential mechanisms over evenly spaced candidates. Nulls are left out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, Final, Generic, TypeVar
@@ -75,6 +75,8 @@ class _Splitting:
 def _check_many(table: Outline, values: object, qs: Sequence[float], steps: int) -> None:
     check_clipped(table, values)
     whole(steps, "steps", most=MAX_STEPS)
+    if not isinstance(qs, Sized):
+        raise TypeError(f"qs must be a list of shares, such as [{qs!r}]")
     if not len(qs):
         raise ValueError("qs needs at least one share, such as [0.25, 0.5, 0.75]")
     for q in qs:

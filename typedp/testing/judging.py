@@ -46,11 +46,15 @@ def judge(synthetic: SyntheticTable, table: Table[R, str], domain: Domain[R]) ->
     shape, names = sizes_of(domain), list(domain)
     if not isinstance(synthetic, SyntheticTable) or synthetic._domain != shown_values(domain):
         raise ValueError("judge takes a SyntheticTable, a test table, and the domain that the first was made with")
+    if not isinstance(table, Table):
+        raise TypeError(f"judge takes a Table of test data, as dp.testing.table gives, not a {type(table).__name__}")
     tables: list[Axes] = []
     for ways in (1, 2, 3):
         small = [axes for axes in combinations(range(len(names)), ways) if cells_in(shape, axes) <= _MOST_CELLS]
         tables += small if len(small) <= _MOST_TABLES else random.Random(0).sample(small, _MOST_TABLES)
     real = dict(zip(tables, map(_shares, run_noiseless(_counts, table, domain, tables)), strict=True))
+    if not any(shares.any() for shares in real.values()):
+        raise ValueError("No row of the test table lies in the domain, so there is nothing to compare with")
     made = {axes: _shares(synthetic.counts(*(names[axis] for axis in axes))) for axes in tables}
     distances = {axes: float(np.abs(real[axes] - made[axes]).sum() / 2) for axes in tables}
     by_width = {ways: [axes for axes in tables if len(axes) == ways] for ways in (1, 2, 3)}

@@ -38,3 +38,19 @@ def bad_condition(people: dp.Table[Person]) -> float:  # dp-unknown-cost
 @dp.analysis(epsilon=1)
 def bad_one_factor_unclipped(people: dp.Table[Person]) -> float:  # dp-sensitivity
     return dp.laplace(people.sum(Person.age.clip(0, 2) * Person.income), epsilon=1)  # E: dp-sensitivity
+
+
+@dp.analysis(epsilon=1)
+def ok_features_of_mixed_kinds(people: dp.Table[Person]) -> object:
+    features = [Person.age > 30, *[Person.state == state for state in ("CA", "NY")], Person.age.clip(0, 99)]
+    return dp.stats.linear_regression(people, features, Person.income.clip(0, 9), epsilon=1)
+
+
+@dp.analysis(epsilon=1)
+def bad_feature_unclipped(people: dp.Table[Person]) -> object:  # dp-argument
+    return dp.stats.linear_regression(people, [Person.age], Person.income.clip(0, 9), epsilon=1)  # E: dp-argument
+
+
+@dp.analysis(epsilon=1)
+def ok_hierarchy_of_a_product(people: dp.Table[Person]) -> object:
+    return dp.stats.hierarchy(people, [Person.state, Person.age], dp.product(["CA", "NY"], range(99)), epsilon=1)

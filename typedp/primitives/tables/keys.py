@@ -18,6 +18,8 @@ class KeyColumns:
     """The columns of a key. `prefix` names them in a frame."""
 
     def __init__(self, key: object, schema: type, prefix: str = "_key") -> None:
+        if isinstance(key, list):
+            raise TypeError("A key is a column or a tuple of columns, not a list. Its values are a separate argument")
         self.is_tuple = isinstance(key, tuple)
         self.nodes = [expression_of(column, schema) for column in (key if isinstance(key, tuple) else (key,))]
         if not self.nodes:

@@ -264,6 +264,8 @@ def _factor(values: Sequence[Any] | PublicTable[Any], nodes: Sequence[Expression
 def _snapshot(values: Iterable[Any]) -> Sequence[Any]:
     if isinstance(values, str):
         raise TypeError(f"keys is a collection of values, such as [{values!r}]")
+    if hasattr(type(values), "columns"):  # iterating over a frame gives its columns or their names
+        raise TypeError("keys cannot be a data frame. Pass one of its columns, or dp.PublicTable(frame, Schema)")
     if isinstance(values, range):
         _check_size(len(values[: MAX_KEYS + 1]))
         return values
