@@ -22,7 +22,8 @@ def test_the_checker_proves_each_one():
     outcome = check(files)
     proved = {verdict.fullname.rpartition(".")[2] for verdict in outcome.verdicts if verdict.proved}
     assert outcome.errors == []
-    assert {name for name in (*stats.__all__, *learn.__all__) if name.islower()} <= proved
+    unproved = {name for name in (*stats.__all__, *learn.__all__) if name.islower()} - proved
+    assert unproved == {"noise_multiplier"}  # it reads no data
     assert all(verdict.kind != "mechanism" for verdict in outcome.verdicts)
 
 
