@@ -57,7 +57,7 @@ HINTS = {
     ),
     "dict[str, tuple[dp.Col[object, Person], Sequence[object]]]": program(
         "domain<< ~ : dict[str, tuple[dp.Col[object, Person], Sequence[object]]]>> = "
-        "{'state': (Person.state, STATES), 'age': (Person.age, [1, 2])}\n"
+        "{'state': (Person.state, ['CA']), 'age': (Person.age, [1, 2])}\n"
         "return dp.learn.synthesize(people, domain, epsilon=1)"
     ),
     ".tolist()": program(
