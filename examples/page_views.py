@@ -50,7 +50,8 @@ def generated(views: int = 300_000, pages: int = 10_000) -> tuple[dp.UserTable[V
         "country": np.array(["BR", "DE", "IN", "JP", "US", "other"])[reader % 6],
     }
     catalogue = {"project": ["encyclopedia"] * pages + ["dictionary"] * pages, "page": [*range(1, pages + 1)] * 2}
-    return dp.table(columns, View), dp.PublicTable(catalogue, Page)
+    # pyright does not see that the schema declares its user.
+    return dp.table(columns, View), dp.PublicTable(catalogue, Page)  # pyright: ignore[reportReturnType]
 
 
 if __name__ == "__main__":
