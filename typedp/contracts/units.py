@@ -47,7 +47,8 @@ class Unit(StrEnum):
         "edge",
         Edge,
         "any one tie between two people",
-        "The unit is the edge. One tie is hidden, but not a person: how many ties someone has may show.",
+        "The unit is the edge. One tie is hidden, but not a person: how many ties someone has may show. "
+        "In a directed graph, a tie that is returned counts as two.",
     )
     NODE = (
         "node",

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from typedp.algebra.measures import Measure
 from typedp.core.account import Account, Amounts, Trim
 from typedp.core.errors import PrivacyError
-from typedp.core.private import UserColumn
+from typedp.core.private import SIDES, UserColumn
 from typedp.core.request import Request
 
 
@@ -75,6 +75,11 @@ class MemoryStore:
             )
         with self._lock:
             units = bound_units(request.name, self._units, request.units)
+            if (self._users | request.users).issuperset(SIDES.values()):
+                raise PrivacyError(
+                    f'With "{request.name}", this budget would pay for both protect=1 and protect=2, and protect '
+                    "neither side. Leave protect= out to protect both"
+                )
             trim = self._account.charge(request.name, request.prepared.step)
             self._units, self._users = units, self._users | request.users
         return trim

@@ -60,6 +60,10 @@ class UserColumn(NamedTuple):
         return f"{self.schema}.{self.column}"
 
 
+SIDES = {side: UserColumn("Graph", f"side{side}") for side in (1, 2)}
+"""Who is protected in a two-mode graph that was loaded with `protect=`."""
+
+
 class HasBound:
     """A value that a formula can name. `@primitive` sets the bound, from the signature."""
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typedp.algebra.amounts import exact, show
 from typedp.algebra.conversion import to_epsilon
 from typedp.contracts.units import UNITS
+from typedp.core.private import SIDES
 from typedp.core.receipt import Receipt
 
 _CONVERSION_DELTA = Fraction(1, 10**6)
@@ -56,6 +57,8 @@ def meaning(receipt: Receipt) -> Iterator[str]:
 
 def caveats(receipt: Receipt, pad_to: float | None) -> Iterator[str]:
     yield from (UNITS[unit].caveat for unit in receipt.units)
+    for side in (side for side, name in SIDES.items() if str(name) in receipt.users):
+        yield f"Only the nodes on side {side} of the two-mode graph are protected. Those on side {3 - side} are not."
     yield "Facts about a whole population can be learned. That is what the releases are for."
     yield "Releases of the same data from other budgets add to the loss, and are not counted here."
     if pad_to is None:
