@@ -88,6 +88,9 @@ def _load(model: Model, call: Call, loader: known.Loader) -> None:
                 model.arguments.append(Sink(call.site, model.whole(value.site, value), role))
             elif typedp_name(unit) == "Node" and name in loader.private_for_nodes:
                 model.sources.append((value, call.site, True))
+            elif name in loader.public_with_roster and "nodes" in call.keywords:
+                role = f'"{name}=", which is public beside "nodes=" under edge privacy'
+                model.arguments.append(Sink(call.site, model.whole(value.site, value), role))
 
     for unit in [call.keywords["unit"]] if "unit" in call.keywords else call.args[1:2] or call.spread:
         model.watch(unit, apply)

@@ -15,13 +15,15 @@ class Loader(NamedTuple):
     """Options that hold private data under node privacy."""
     public_for_edges: tuple[str, ...] = ()
     """Options that results may show under edge privacy, so that they must not be raw."""
+    public_with_roster: tuple[str, ...] = ()
+    """The same, but only beside `nodes=`: filters on them then list the nodes that they name."""
 
 
 LOADERS = {
     "table": Loader("data"),
     "read_table": Loader(None),
-    "graph": Loader("data", ("labels", "nodes", "attributes"), ("nodes",)),
-    "read_graph": Loader(None, ("labels", "nodes", "attributes"), ("nodes",)),
+    "graph": Loader("data", ("labels", "nodes", "attributes"), ("nodes",), ("labels", "attributes")),
+    "read_graph": Loader(None, ("labels", "nodes", "attributes"), ("nodes",), ("labels", "attributes")),
 }
 CHECKED = _words("analysis transform mechanism")
 PRIVATE_CLASSES = _words("Table UserTable Graph Sensitive Groups Partition Sample Minibatches")

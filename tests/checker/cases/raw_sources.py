@@ -380,6 +380,26 @@ def ok_roster_declared_public(pairs: list[tuple[int, int]]) -> object:
     return dp.graph(pairs, dp.Edge, nodes=dp.public({first for first, _ in pairs}, reason="The class list"))
 
 
+def bad_labels_for_those_with_an_edge(pairs: list[tuple[int, int]]) -> object:  # dp-leak gate-only
+    return dp.graph(pairs, dp.Edge, nodes=range(9), labels={first: "a" for first, _ in pairs})  # E: dp-leak
+
+
+def bad_attributes_for_those_with_an_edge(pairs: list[tuple[int, int]]) -> object:  # dp-leak gate-only
+    return dp.graph(pairs, dp.Edge, nodes=range(9), attributes={"node": [first for first, _ in pairs]})  # E: dp-leak
+
+
+def ok_labels_for_the_roster(pairs: list[tuple[int, int]]) -> object:
+    return dp.graph(pairs, dp.Edge, nodes=range(9), labels={node: node % 2 for node in range(9)})
+
+
+def ok_labels_without_a_roster(pairs: list[tuple[int, int]]) -> object:
+    return dp.graph(pairs, dp.Edge, labels={first: "a" for first, _ in pairs})
+
+
+def ok_private_labels_beside_a_roster(pairs: list[tuple[int, int]]) -> object:
+    return dp.graph(pairs, dp.Node, nodes=range(9), labels={first: "a" for first, _ in pairs})
+
+
 def ok_private_roster_from_the_edges(pairs: list[tuple[int, int]]) -> object:
     return dp.graph(pairs, dp.Node, nodes={first for first, _ in pairs})
 
