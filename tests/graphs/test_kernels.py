@@ -126,6 +126,20 @@ def test_packing_is_within_its_tolerance(name, limit):
     assert (packing.value(limit) / triangle_packing.GRID).denominator == 1
 
 
+@pytest.mark.parametrize("is_wrong", [False, True])
+def test_counting_triangles_at_their_heavy_nodes_keeps_the_optimum(is_wrong):
+    """The wrong variant lets a merged variable weigh 1, as a single triangle does."""
+    gaps = []
+    for seed, limit in itertools.product(range(8), (2, 5, 9)):
+        packing, optimum = packing_and_optimum(nx.powerlaw_cluster_graph(14, 3, 0.9, seed=seed), limit)
+        program = triangle_packing._Program.of(packing._graph, packing._loads, limit)
+        if program.size:
+            bounds = [(0, 1 if is_wrong else most) for most in program.capacity]
+            solved = linprog(-np.ones(len(bounds)), program.matrix.T, np.full(program.size, limit), bounds=bounds)
+            gaps.append(abs(program.unconstrained - solved.fun - optimum))
+    assert (max(gaps) > 1e-6) == is_wrong
+
+
 def test_certificates_hold_whatever_the_floats_propose():
     packing, optimum = packing_and_optimum(GRAPHS["clustered"], 4)
     program = triangle_packing._Program.of(packing._graph, packing._loads, 4)

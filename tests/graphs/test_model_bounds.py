@@ -13,8 +13,10 @@ import pytest
 import typedp as dp
 from tests.graphs.neighbours import label_of
 from tests.graphs.test_bounds import check_bound
-from typedp.primitives.graphs import bound_choice, label_pass, mechanisms, raw_graph
+from typedp.loading.graphs import building
+from typedp.primitives.graphs import bound_choice, from_table, label_pass, mechanisms, raw_graph, tabulation
 from typedp.primitives.graphs.kernels import neighbourhoods, node_flow
+from typedp.primitives.graphs.local_counts import local_triangles
 from typedp.primitives.graphs.raw_graph import RawGraph
 
 NODES = (2, 10, "1a", 9, "b", 100, "A", 33)
@@ -139,6 +141,7 @@ STATISTICS = {
     "components on a roster": ("edge, roster", lambda graph: graph.component_count()),
     "components with an edge": ("edge, roster", lambda graph: graph.component_count(lone=False)),
     "degrees": ("edge, roster", lambda graph: graph.degrees()),
+    "edges among": ("edge, roster", lambda graph: graph.among(NODES[1:]).edge_count()),
     "degrees among": ("edge, roster", lambda graph: graph.among(ORDER).degrees()),
     "sums": ("edge, roster", lambda graph: graph.neighbour_sums(VALUES, limit=1.7)),
     "h-indices": ("edge, roster", lambda graph: graph.neighbour_h_indices(VALUES)),
@@ -159,6 +162,7 @@ STATISTICS = {
     "pairs of arcs": ("arc, attributes", lambda graph: graph.where(Tie.score >= 0).mutual().edge_count()),
     "table of arcs": ("arc, attributes", lambda graph: graph.one_way().edge_table(Ends).sum(Tie.score.clip(-1, 1))),
     "from a table": ("arc, attributes", lambda graph: there_and_back(graph).degrees()),
+    "arcs one way": ("arc", lambda graph: graph.one_way().edge_count()),
     "one side": ("edge, two modes", lambda graph: graph.degree_tail(max_degree=3)),
     "flow 1": ("node", lambda graph: graph.node_count(max_degree=1)),
     "flow 2": ("node", lambda graph: graph.node_count(max_degree=2)),
@@ -196,16 +200,25 @@ def test_one_direction_needs_more_than_the_bound_of_both(worlds):
     assert used > Fraction(2, 3)
 
 
-@pytest.mark.parametrize("world", ["node, directed", "side 2"])
-@pytest.mark.parametrize("truncated", [bound_choice.truncated_edges, bound_choice.truncated_nodes])
-def test_a_node_raises_what_a_bound_is_chosen_for_by_at_most_that_bound(world, truncated, worlds):
+def check_rise(world, truncated):
     def measure(graph):
         statistic = truncated(graph._raw)
         assert all(statistic.value(bound) <= statistic.at_most(bound) for bound in (1, 2, 4))
         return {bound: statistic.value(bound) for bound in (1, 2, 4)}
 
-    for larger, smaller in worlds(world).measured(measure):
-        assert all(0 <= larger[bound] - smaller[bound] <= bound for bound in larger)
+    for larger, smaller in world.measured(measure):
+        assert all(0 <= larger[bound] - smaller[bound] <= bound for bound in larger), "bound broken"
+
+
+@pytest.mark.parametrize("world", ["node, directed", "side 2"])
+@pytest.mark.parametrize("truncated", [bound_choice.truncated_edges, bound_choice.truncated_nodes])
+def test_a_node_raises_what_a_bound_is_chosen_for_by_at_most_that_bound(world, truncated, worlds):
+    check_rise(worlds(world), truncated)
+
+
+def test_choosing_by_a_flow_with_all_its_picks_is_caught(worlds):
+    with pytest.raises(AssertionError, match="bound broken"):
+        check_rise(worlds("side 2"), lambda raw: replace(bound_choice.truncated_nodes(raw), value=raw.nodes_by_flow))
 
 
 def test_no_key_shows_who_has_an_edge(worlds):
@@ -307,6 +320,67 @@ def count_shared_neighbours_twice(patch):
     patch.setattr(RawGraph, "common_neighbours", property(lambda raw: 2 * found(raw)))
 
 
+def number_nodes_by_their_edges(patch):
+    """Each node gets what is public of the one whose place it has among those with an edge."""
+    found = RawGraph.places_in
+    patch.setattr(RawGraph, "places_in", lambda raw, nodes: found(raw, nodes)[(raw.degrees > 0).cumsum() - 1])
+
+
+def offer_degrees_as_attributes(patch):
+    found = tabulation._of_nodes
+    patch.setattr(tabulation, "_of_nodes", lambda raw, name, kind: found(raw, name, kind) + raw.degrees % 2)
+
+
+def keep_attributes_in_the_order_of_the_rows(patch):
+    made = building.assemble
+
+    def assemble(*given, edge_attributes, **options):
+        raw = made(*given, edge_attributes=edge_attributes, **options)
+        return replace(raw, edge_attributes=edge_attributes.at(np.arange(len(raw.ends[0]))))
+
+    patch.setattr(building, "assemble", assemble)
+
+
+def turn_arcs_towards_the_higher_degree(patch):
+    def degrees_by(raw, direction):
+        first, second = raw.ends
+        return np.bincount(np.where(raw.degrees[first] > raw.degrees[second], first, second), minlength=raw.size)
+
+    patch.setattr(RawGraph, "degrees_by", degrees_by)
+
+
+def count_both_arcs_of_a_mutual_pair(patch):
+    patch.setattr(RawGraph, "undirected", property(lambda raw: raw))
+
+
+def call_arcs_returned_if_their_target_has_any(patch):
+    patch.setattr(RawGraph, "is_returned", property(lambda raw: raw.degrees_by("out")[raw.ends[1]] > 0))
+
+
+def make_an_edge_of_each_two_rows_that_meet(patch):
+    made = from_table.assemble
+
+    def assemble(ids, sources, targets, **options):
+        first, second = np.nonzero(targets[:, None] == targets)
+        return made(ids, sources[first], sources[second], **options)
+
+    patch.setattr(from_table, "assemble", assemble)
+
+
+def leave_the_protected_side_unlimited(patch):
+    patch.setattr(RawGraph, "limited_edges", lambda raw, most: len(raw.ends[0]))
+    patch.setattr(raw_graph, "among_first", lambda owners, *_: np.ones(len(owners), np.bool_))
+
+
+def limit_the_picks_of_the_wrong_side(patch):
+    found = RawGraph.nodes_by_flow
+    patch.setattr(RawGraph, "nodes_by_flow", lambda raw, *given: found(replace(raw, protected_side=1), *given))
+
+
+def count_the_other_side_by_its_edges(patch):
+    patch.setattr(RawGraph, "listed", lambda raw, side: raw.on_side(side) & (raw.degrees > 0))
+
+
 def scores_of_pairs(graph):
     return graph.undirected().edge_count_by(Tie.score, range(-2, 3))
 
@@ -329,6 +403,22 @@ def scores_of_pairs(graph):
         (limit_the_wrong_side, *STATISTICS["both sides' tail"]),
         (filter_on_degrees, *STATISTICS["within"]),
         (count_shared_neighbours_twice, *STATISTICS["common neighbours"]),
+        (number_nodes_by_their_edges, *STATISTICS["edges among"]),
+        (number_nodes_by_their_edges, *STATISTICS["new labels"]),
+        (number_nodes_by_their_edges, *STATISTICS["products"]),
+        (offer_degrees_as_attributes, *STATISTICS["filter"]),
+        (offer_degrees_as_attributes, *STATISTICS["roster"]),
+        (keep_attributes_in_the_order_of_the_rows, *STATISTICS["table of arcs"]),
+        (turn_arcs_towards_the_higher_degree, *STATISTICS["in-degrees"]),
+        (turn_arcs_towards_the_higher_degree, *STATISTICS["out-tail"]),
+        (count_both_arcs_of_a_mutual_pair, *STATISTICS["mutual"]),
+        (call_arcs_returned_if_their_target_has_any, *STATISTICS["arcs one way"]),
+        (make_an_edge_of_each_two_rows_that_meet, *STATISTICS["from a table"]),
+        (leave_the_protected_side_unlimited, *STATISTICS["their edges"]),
+        (leave_the_protected_side_unlimited, *STATISTICS["both sides' histogram"]),
+        (leave_the_protected_side_unlimited, *STATISTICS["their stars"]),
+        (limit_the_picks_of_the_wrong_side, *STATISTICS["both sides"]),
+        (count_the_other_side_by_its_edges, *STATISTICS["protected nodes"]),
     ],
 )
 def test_each_wrong_variant_is_caught(variant, world, statistic, monkeypatch):
@@ -407,3 +497,45 @@ def test_given_its_noisy_degrees_an_edge_moves_the_products_by_their_limit(amoun
     largest = max(abs(larger - smaller) for larger, smaller in worlds("arc").measured(products))
     assert largest == pytest.approx(3) if noisy else largest > 3.5
     assert asked[:2] == spreads
+
+
+# The mechanisms that turn a rho into an epsilon.
+
+
+def epsilon_for(rho, mechanism, inner, patch, *args, **kwargs):
+    """The epsilon with which `mechanism` calls its sampler."""
+    owner = bound_choice if inner == "draw_bound" else mechanisms
+    asked = []
+    patch.setattr(owner, inner, lambda *given, epsilon=None, **_: asked.append(epsilon or given[-1]) or 0)
+    released(mechanism, dp.graph([(1, 2)], dp.Edge, labels={1: "x"}), *args, rho=rho, **kwargs)
+    return asked[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "inner", "options", "per_rho"),
+    [
+        ("smooth_count", "smooth_release", {}, 2),
+        ("stable_count", "propose_test_release", {"delta": 1e-6, "bound": 3}, 2),
+        ("ladder_count", "ladder", {}, 8),
+        ("choose_bound", "draw_bound", {"statistic": "nodes"}, 8),
+        ("choose_mixing_bound", "draw_bound", {"labels": ["x"]}, 8),
+    ],
+)
+def test_a_rho_buys_the_epsilon_of_its_kind_of_mechanism_and_no_more(name, inner, options, per_rho, monkeypatch):
+    epsilon = epsilon_for(Fraction(3, 10), getattr(mechanisms, name), inner, monkeypatch, **options)
+    assert Fraction(2999, 10000) < epsilon**2 / per_rho <= Fraction(3, 10)
+
+
+@pytest.mark.parametrize(("factor", "holds"), [(1, True), (1.5, False)])
+def test_the_ladder_keeps_to_its_rho_and_a_steeper_one_does_not(factor, holds, worlds, monkeypatch):
+    epsilon = factor * float(epsilon_for(Fraction(1, 8), mechanisms.ladder_count, "ladder", monkeypatch))
+    values = np.arange(-4000, 4000)
+
+    def chances(graph):
+        count = local_triangles(graph._raw)
+        rungs = np.searchsorted([count.reach(rung) for rung in range(100)], abs(values - count.value))
+        return (weights := np.exp(-epsilon * rungs / 2)) / weights.sum()
+
+    pairs = [both for pair in worlds("arc").measured(chances) for both in (pair, pair[::-1])]
+    rho = max(np.log(p @ (p / q) ** (order - 1)) / (order - 1) / order for p, q in pairs for order in (1.01, 2))
+    assert (rho <= 1 / 8) == holds
