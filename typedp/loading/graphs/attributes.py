@@ -18,7 +18,7 @@ from typedp.loading.tables.cells import Origin
 from typedp.loading.tables.formats import read_file
 from typedp.loading.tables.frames import read_object
 from typedp.primitives.graphs.attributes import Attributes
-from typedp.primitives.graphs.node_ids import as_in_a_file, places_among
+from typedp.primitives.graphs.node_ids import as_in_cells, places_among
 from typedp.primitives.tables.schema import Field, fields
 
 
@@ -74,11 +74,11 @@ def node_attributes(parsed: ParsedGraph, options: Options, are_pairs: bool) -> A
     else:
         frame = read_object(options.attributes, read, for_cells(options))
     frame = frame.drop_nulls(names)
-    owners = [tuple(map(as_in_a_file, row)) if are_pairs else as_in_a_file(row[0]) for row in frame[names].rows()]
+    owners = [as_in_cells(row if are_pairs else row[0]) for row in frame[names].rows()]
     if len(twice := np.flatnonzero(places_among(owners, owners) != np.arange(len(owners)))):
         raise InputError(f"attributes= has two rows for the node {shown(owners[twice[0]])}")
     assert parsed.ids is not None
-    places = places_among(owners, map(as_in_a_file, parsed.ids.tolist()))
+    places = places_among(owners, map(as_in_cells, parsed.ids.tolist()))
     if len(places) and len(owners) and places.max() < 0:
         warn("attributes= names none of the graph's nodes. The column that node_schema calls node must hold their ids")
     return Attributes.of(wanted, pl.concat([frame, frame.clear(1)])).at(places % (frame.height + 1))

@@ -12,7 +12,7 @@ from typedp.loading.files.delimited import check_options
 from typedp.loading.files.notices import loading, tell, warn
 from typedp.loading.graphs.attributes import for_cells, node_attributes, with_attributes
 from typedp.loading.graphs.formats import parse_file
-from typedp.loading.graphs.in_memory import parse_object
+from typedp.loading.graphs.in_memory import is_edge_view, parse_object
 from typedp.loading.graphs.labels import node_labels
 from typedp.loading.graphs.matrices import as_numbers
 from typedp.loading.graphs.misreads import check_ids
@@ -41,10 +41,26 @@ def build(data: Any, is_file: bool, options: Options) -> RawGraph:
             edges, kept = parsed.simple()
             raw = RawGraph(edges, _labels(parsed, kept, options))
         else:
-            raw = _assembled(with_nodes(parsed, options), options)
+            is_by_node = parsed.attributes is not None or options.format == "matrix" or is_edge_view(data)
+            parsed = with_nodes(parsed, options)
+            raw = _assembled(_lower_source_first(parsed) if is_by_node else parsed, options)
         if options.missing is None and options.nodes is None:
             check_ids(str(data) if is_file else None, raw.edges)
         return raw
+
+
+def _lower_source_first(parsed: ParsedGraph) -> ParsedGraph:
+    """For an input that lists its arcs node by node: of a pair's two arcs, that from the lower id is the first row.
+
+    Why: nodes stand in the order in which edges first named them. One more edge can move a node to the front, and would
+    then change the first row of all its pairs, and with it their merged attributes.
+    """
+    if parsed.edge_cells is None:
+        return parsed
+    order = np.argsort(parsed.sources > parsed.targets, kind="stable")
+    return replace(
+        parsed, sources=parsed.sources[order], targets=parsed.targets[order], edge_cells=parsed.edge_cells[order]
+    )
 
 
 def _assembled(parsed: ParsedGraph, options: Options) -> RawGraph:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 from typedp.loading.files.columns import ARROW, Choice, is_a, is_missing, library_errors, named_columns
+from typedp.loading.files.notices import warn
 from typedp.loading.files.text import shown
 from typedp.loading.graphs import misreads
 from typedp.loading.graphs.end_columns import frame_columns, named_ends
@@ -31,6 +32,12 @@ def parse_object(data: Any, options: Options) -> ParsedGraph:
         raise InputError("dp.graph takes data in memory. Use dp.read_graph for a file")
     if options.directed and hasattr(data, "is_directed") and not data.is_directed():
         raise InputError("This graph's edges have no direction. Leave directed=True out, or make it directed first")
+    if is_edge_view(data) and not type(data).__name__.startswith(("Out", "In")):
+        problem = "Which end of these edges comes first depends on the other edges. Pass the networkx graph itself"
+        if options.directed or options.protect is not None:
+            raise InputError(problem)
+        if options.bipartite:
+            warn(problem)
     if is_a(data, "networkx", "Graph"):
         ends = list(chain.from_iterable(data.edges()))
         ids, ranks = ranked(ends if options.nodes is None else [*ends, *data])
@@ -55,6 +62,11 @@ def parse_object(data: Any, options: Options) -> ParsedGraph:
     if isinstance(data, Iterable):
         return _from_rows(data if isinstance(data, list) else list(islice(data, MAX_EDGES + 1)), options)
     raise InputError(f"Cannot make a graph from {type(data).__name__}. {_ACCEPTED}")
+
+
+def is_edge_view(data: object) -> bool:
+    """Whether it is `graph.edges` or `graph.edges(data=...)` of networkx."""
+    return is_a(data, "networkx.classes.reportviews", "OutEdgeView", "OutEdgeDataView")
 
 
 def needed(options: Options) -> Choice:

@@ -1,6 +1,7 @@
 """Loading graphs, which only the data owner may do."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from os.path import realpath
@@ -8,7 +9,7 @@ from typing import Literal, TypeVar
 
 from typedp.contracts.units import UNIT_OF_MARKER, Edge, Node
 from typedp.core.errors import InputError
-from typedp.core.private import UserColumn, loaded
+from typedp.core.private import SIDES, loaded
 from typedp.core.raw_sources import remember
 from typedp.core.scope import refuse_inside_analysis
 from typedp.loading.files.source import Path
@@ -114,7 +115,9 @@ def _load(data: object, is_file: bool, unit: type[U], options: Options) -> Graph
         raise TypeError(f"The unit of a graph is dp.Edge or dp.Node, not {unit!r}")
     if options.protect is not None and unit is not Node:
         raise InputError("protect= needs dp.Node. Under dp.Edge, no node of either side is protected")
-    if (unit is Edge or options.protect is not None) and _is_same_file(data, options.nodes):
+    if options.nodes is not None and (unit is Edge or options.protect is not None):
+        options = replace(options, has_public_roster=True)
+    if options.has_public_roster and _is_same_file(data, options.nodes):
         raise InputError("nodes= is public, so it cannot be the file of the edges, which would show who has one")
     remember(None if is_file else data)
     if unit is Node:
@@ -122,7 +125,7 @@ def _load(data: object, is_file: bool, unit: type[U], options: Options) -> Graph
     # The readers need polars, which neither `import typedp` nor a check should load.
     graph: Graph[U] = Graph(import_module("typedp.loading.graphs.building").build(data, is_file, options))
     if options.protect is not None:  # so that receipts and ledgers say who is protected
-        graph._users = frozenset([UserColumn("Graph", f"side{options.protect}")])
+        graph._users = frozenset([SIDES[options.protect]])
     return loaded(graph, UNIT_OF_MARKER[unit])
 
 

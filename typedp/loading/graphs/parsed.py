@@ -31,7 +31,7 @@ Labels: TypeAlias = Mapping[Any, Hashable] | ArrowStream | Path
 
 @dataclass(frozen=True)
 class Options:
-    """The keyword arguments of `read_graph`."""
+    """The keyword arguments of `read_graph`, and what the unit makes of the roster."""
 
     format: Format | None = None
     header: bool | None = None
@@ -56,6 +56,7 @@ class Options:
     day_first: bool | None = None
     date_format: str | Sequence[str] | None = None
     on_bad_cell: OnBadCell = "error"
+    has_public_roster: bool = False
 
     @staticmethod
     def among(arguments: Mapping[str, Any]) -> "Options":

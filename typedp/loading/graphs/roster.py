@@ -42,10 +42,26 @@ def with_nodes(parsed: ParsedGraph, options: Options) -> ParsedGraph:
         roster, places = _beside_protected(parsed, roster, options.protect, has_edge)
     if len(shared := np.flatnonzero(np.bincount(places[places >= 0]) > 1)):
         raise InputError(f"Two nodes go by the id {shown(roster[shared[0]])} of nodes=. Give each an id of its own")
+    if options.has_public_roster:
+        _check_all_described(parsed, roster, places, options)
+        parsed = replace(parsed, file_keys=None)  # a label by key would show that the file has its node
     parsed = _renumbered(parsed, roster, places)
     if len(parsed.sources) and np.minimum(parsed.sources, parsed.targets).max() < 0:
         warn("No edge has both of its ends in nodes=, so the graph has no edges. Check how the ids are spelled")
     return parsed
+
+
+def _check_all_described(parsed: ParsedGraph, roster: NDArray[Any], places: NDArray[Any], options: Options) -> None:
+    """A graph that was built from its edges lacks the nodes without one, and so would their labels and attributes."""
+    if parsed.attributes is None or not len(absent := np.setdiff1d(np.arange(len(roster)), places)):
+        return
+    has_own_labels = isinstance(options.labels, str) and any(options.labels in node for node in parsed.attributes)
+    if has_own_labels or (options.node_fields and options.attributes is None):
+        lacked, option = ("label", "labels=") if has_own_labels else ("attributes", "attributes=")
+        raise InputError(
+            f"The graph lacks the node {shown(roster[absent[0]])} of nodes=, which is public, so its missing {lacked} "
+            f"would show that it has no edge. Give {option} a frame or file that does not come from the edges"
+        )
 
 
 def _renumbered(parsed: ParsedGraph, ids: NDArray[Any], places: NDArray[Any]) -> ParsedGraph:

@@ -11,7 +11,7 @@ from typedp.primitives.graphs.attributes import Attributes, Merge
 from typedp.primitives.graphs.edge_set import EdgeSet, check_edge_count, integer_array, object_array
 from typedp.primitives.graphs.kernels.adjacency import Integers
 from typedp.primitives.graphs.labels import Labels
-from typedp.primitives.graphs.node_ids import as_in_a_file, in_order, places_among
+from typedp.primitives.graphs.node_ids import as_in_cells, in_order, places_among
 from typedp.primitives.graphs.raw_graph import RawGraph, pairs_of
 
 
@@ -48,7 +48,8 @@ def assemble(
 
     `ids` is in the order of `sort_key`, and the ends are places in it.
 
-    Why: whether an edge exists, its attributes and its place among the others follow from its own rows alone.
+    Why: whether an edge exists, its attributes and its place among the others follow from its own rows alone. The
+    attributes also follow from the order of those rows, so the caller's other rows must have no part in that order.
     """
     check_edge_count(len(sources))
     low, high = np.minimum(sources, targets, dtype=np.int64), np.maximum(sources, targets, dtype=np.int64)
@@ -83,12 +84,8 @@ def on_roster(roster: NDArray[Any], ids: NDArray[Any]) -> Integers:
         return np.where(places < roster.searchsorted(ids, side="right"), places, -1)
     found = places_among(roster, ids)
     if len(absent := np.flatnonzero(found < 0)):
-        found[absent] = places_among(map(_spelled, roster.tolist()), map(_spelled, ids[absent].tolist()))
+        found[absent] = places_among(map(as_in_cells, roster.tolist()), map(as_in_cells, ids[absent].tolist()))
     return found
-
-
-def _spelled(node: Hashable) -> Hashable:
-    return tuple(map(as_in_a_file, node)) if isinstance(node, tuple) else as_in_a_file(node)
 
 
 def sides_of(ids: NDArray[Any]) -> Integers:

@@ -8,8 +8,8 @@ import numpy as np
 from typedp.contracts.units import Edge
 from typedp.core.primitive import primitive
 from typedp.core.private import Outline
+from typedp.primitives.graphs import edge_set
 from typedp.primitives.graphs.assembly import assemble, on_roster, ordered_roster, sides_of
-from typedp.primitives.graphs.edge_set import ranked
 from typedp.primitives.graphs.graph import Graph
 from typedp.primitives.graphs.node_ids import as_in_a_file
 from typedp.primitives.tables.columns import Col
@@ -51,6 +51,8 @@ def from_table(
     """
     ends = {"_source": table._rows.expression(source), "_target": table._rows.expression(target)}
     rows = table._rows.frame.filter(all_present(ends)).project(ends).group([*ends], {}).rows([*ends])
+    if len(rows) > edge_set.MAX_EDGES:  # the loaders' refusal would quote the exact count
+        raise MemoryError(f"A graph holds at most {edge_set.MAX_EDGES:,} edges")
     cells = [cell for row in rows for cell in row]
     ids: Any
     ranks: Any
@@ -59,7 +61,7 @@ def from_table(
     else:
         spelled = {cell: as_in_a_file(cell) for cell in set(cells)}
         sided = [(1 + at % 2, spelled[cell]) if bipartite else spelled[cell] for at, cell in enumerate(cells)]
-        ids, ranks = ranked(sided)
+        ids, ranks = edge_set.ranked(sided)
     if nodes is not None:
         ranks, ids = on_roster(roster := ordered_roster(nodes), ids)[ranks], roster
     sides = sides_of(ids) if bipartite else None

@@ -112,10 +112,15 @@ class Graph(Private, Generic[U]):
 
     @primitive(validate=check.check_roster)
     def roster(self, *, side: int | None = None) -> Costs[list[Hashable], Literal["0"]]:
-        """The nodes, in order. Why it is free: a roster is refused unless it is public, and public facts filter it."""
+        """The nodes, in order. Why it is free: a roster is refused unless it is public, and public facts filter it.
+
+        Those are ids, labels and attributes, which the loader keeps from showing who has an edge. No filter of nodes
+        reads an edge.
+        """
         return list(self._raw.edges.ids[self._raw.public(side)].tolist())
 
-    # Graphs from graphs. In each, neighbours stay neighbours or become equal.
+    # Graphs from graphs. In each, neighbours stay neighbours or become equal. After `one_way` the larger of two may be
+    # the smaller, so no statistic of edges may claim to be monotone.
 
     @primitive(validate=check_labels)
     def subgraph(self, labels: Sequence[object]) -> Graph[U]:
@@ -375,7 +380,8 @@ class Graph(Private, Generic[U]):
         """The number of k-stars, divided by the C(max_degree, k) that one full node has.
 
         Why: the new node has at most C(θ, k) stars. Each of the θ other steps moves the count by at most
-        C(θ − 1, k − 1), and θ · C(θ − 1, k − 1) = k · C(θ, k).
+        C(θ − 1, k − 1), and θ · C(θ − 1, k − 1) = k · C(θ, k). That needs every degree to be at most θ, so those of a
+        side that is not protected are clamped, which makes no step larger.
         """
         full = comb(max_degree, k)
         with announced("Limiting degrees"):

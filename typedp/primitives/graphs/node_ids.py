@@ -9,7 +9,9 @@ from collections.abc import Hashable, Iterable
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from itertools import repeat
+from math import inf
 from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
@@ -37,6 +39,29 @@ def id_from_text(text: str) -> int | str:
 def as_in_a_file(node: Hashable) -> Hashable:
     """The node 7 of a file is "7" in a mapping that came from JSON, and the other way round."""
     return id_from_text(node) if isinstance(node, str) else node
+
+
+def as_in_cells(node: Hashable) -> Hashable:
+    """`as_in_a_file`, also for the parts of an id such as (2, "7")."""
+    return tuple(map(as_in_a_file, node)) if isinstance(node, tuple) else as_in_a_file(node)
+
+
+def in_one_form(node: Hashable) -> Hashable:
+    """One type for equal ids, such as 1 and 1.0. Which of those a graph holds can depend on its other rows."""
+    if type(node) is int or type(node) is str:
+        return node
+    if isinstance(node, tuple | frozenset):
+        return (tuple if isinstance(node, tuple) else frozenset)(map(in_one_form, node))
+    key = sort_key(node)
+    if key[0] > 2:
+        return node
+    if isinstance(value := key[-1], str | bytes | int):
+        return value
+    if value in (inf, -inf):
+        return float(value)
+    if (ratio := Fraction(value)).denominator == 1:
+        return int(ratio)
+    return float(ratio) if abs(ratio) < 2**53 and float(ratio) == ratio else ratio
 
 
 def in_order(nodes: set[Hashable]) -> list[Hashable]:
@@ -92,7 +117,7 @@ def places_among(known: Iterable[Hashable], nodes: Iterable[Hashable]) -> NDArra
 
 
 def identities(nodes: Iterable[Hashable]) -> list[Hashable]:
-    """Plain stand-ins, so that no `__eq__` of a caller's class is shown a private id."""
+    """Stand-ins that are equal where the ids are. An id gets the same one whatever else is listed."""
     listed: list[Hashable] = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
     if set(map(type, listed)) <= {int, str}:
         return listed

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typedp.primitives.graphs.attributes import Attributes
-from typedp.primitives.graphs.edge_set import EdgeSet
+from typedp.primitives.graphs.edge_set import EdgeSet, object_array
 from typedp.primitives.graphs.kernels.adjacency import Integers, Mask, Oriented, count_degrees
 from typedp.primitives.graphs.kernels.common_neighbours import most_common_neighbours
 from typedp.primitives.graphs.kernels.node_flow import count_by_flow
@@ -18,7 +18,7 @@ from typedp.primitives.graphs.kernels.projections import among_first, greedy_deg
 from typedp.primitives.graphs.kernels.triangle_packing import Packing
 from typedp.primitives.graphs.kernels.triangles import count_triangles
 from typedp.primitives.graphs.labels import NO_LABEL, UNLABELLED, Labels
-from typedp.primitives.graphs.node_ids import places_among
+from typedp.primitives.graphs.node_ids import in_one_form, places_among
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +51,8 @@ class RawGraph:
 
     def pairs(self) -> list[tuple[Any, Any]]:
         sources, targets = self.oriented_ends
-        return list(zip(self.edges.ids[sources].tolist(), self.edges.ids[targets].tolist(), strict=True))
+        ids = object_array([*map(in_one_form, self.edges.ids.tolist())])
+        return list(zip(ids[sources].tolist(), ids[targets].tolist(), strict=True))
 
     @property
     def oriented_ends(self) -> tuple[Integers, Integers]:

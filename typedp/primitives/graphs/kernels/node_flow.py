@@ -1,7 +1,8 @@
 """Counting nodes by maximum flow: each node picks one neighbour, and no node is picked more than θ times.
 
 Adding a node v raises the most picks that can be made by 0 to θ + 1. Why: the old picks can still be made. And the new
-picks, less v's own and the θ or fewer that go to v, can be made in the old graph.
+picks, less v's own and the θ or fewer that go to v, can be made in the old graph. Only v's own limit counts here, so a
+node that is not protected needs none. Nor does it matter who may pick, if that follows from a node's own side.
 """
 
 from importlib import import_module

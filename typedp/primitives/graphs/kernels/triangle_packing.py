@@ -76,7 +76,11 @@ class _Program:
 
     @classmethod
     def of(cls, graph: Oriented, loads: Integers, limit: int) -> Self:
-        """Only the triangles of three heavy nodes are held. The others are counted at their heavy edge or node."""
+        """Only the triangles of three heavy nodes are held. The others are counted at their heavy edge or node.
+
+        Why the optimum is the same: a light node's constraint always holds, and triangles with the same heavy nodes
+        enter the same constraints, so only their total weight matters. It is at most their number, and at most τ.
+        """
         is_heavy, count, lock = loads > limit, int(loads.sum()) // 3, threading.Lock()
         numbers = np.where(is_heavy, is_heavy.cumsum(), 0).astype(np.int32)
         at_node, at_edge = np.zeros(len(loads), np.int64), np.zeros(len(graph.keys), np.int64)
