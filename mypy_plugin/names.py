@@ -26,6 +26,7 @@ TABLE: Final = "typedp.primitives.tables.table.Table"
 USER_TABLE: Final = "typedp.primitives.tables.user_table.UserTable"
 GRAPH: Final = "typedp.primitives.graphs.graph.Graph"
 ALLOWANCE: Final = "typedp.core.allowance.Allowance"
+CLIPPED: Final = "typedp.primitives.tables.columns.Clipped"
 COLUMN: Final = "typedp.primitives.tables.columns.Col"
 
 BOUNDED_ALIAS: Final = "typedp.contracts.statement.Bounded"

@@ -18,7 +18,7 @@ _RELEASED = {
     "typedp.primitives.streams.online.RunningCounter": "counter",
     "typedp.accuracy.estimate.Estimate": "estimate",
 }
-_COLUMNS = {names.COLUMN: "column", "typedp.primitives.tables.columns.Clipped": "clipped"}
+_COLUMNS = {names.COLUMN: "column", names.CLIPPED: "clipped"}
 _KINDS = ("builtins.bool", "builtins.int", "builtins.float", "builtins.str", "datetime.date", "datetime.datetime")
 _CELLS = ("builtins.dict", "typing.Mapping", "numpy.ndarray")
 

@@ -25,7 +25,7 @@ from ..mypy_api.checker import Checker
 from ..mypy_api.syntax import bindings_in, blocks_of
 from ..signatures.declarations import outside_terms
 from ..signatures.targets import Target, checked_function, read_cost
-from ..signatures.types import ANY, any_unit, literal, opened
+from ..signatures.types import ANY, any_unit, literal, opened, or_condition
 from ..verifier.calls.checked_calls import checked_steps
 from ..verifier.calls.substitution import AlreadyReported, Negative, NotKnown
 from ..verifier.judging import list_spends
@@ -60,8 +60,9 @@ def run_signature(checker: Checker, ctx: MethodSigContext) -> CallableType:
     own = get_proper_type(analysis.args[0])
     if not isinstance(own, Parameters):
         return ctx.default_signature
+    truth = ctx.api.named_generic_type("builtins.bool", [])
     return ctx.default_signature.copy_modified(
-        arg_types=[ANY, *(any_unit(opened(typ)) for typ in own.arg_types)],
+        arg_types=[ANY, *(or_condition(any_unit(opened(typ)), truth) for typ in own.arg_types)],
         arg_kinds=[ARG_POS, *own.arg_kinds],
         arg_names=[None, *own.arg_names],
         ret_type=analysis.args[1],

@@ -32,7 +32,17 @@ from ..mypy_api import expand_type, is_subtype
 from ..mypy_api.checker import Checker
 from ..signatures.helpers import private_helpers
 from ..signatures.targets import Target, checked_function
-from ..signatures.types import ANY, any_unit, literal, mentions_private, opened, places, rewrite, with_argument
+from ..signatures.types import (
+    ANY,
+    any_unit,
+    literal,
+    mentions_private,
+    opened,
+    or_condition,
+    places,
+    rewrite,
+    with_argument,
+)
 from ..verifier.calls.binding import Argument, Binding, choose
 from ..verifier.calls.substitution import Negative, Substitution
 from ..verifier.values.kinds import PUBLIC, Bounded, Collection, Value
@@ -93,7 +103,8 @@ def open_analysis(ctx: MethodSigContext) -> CallableType:
     name = getattr(getattr(ctx.context, "callee", None), "name", signature.name)
     spends = isinstance(ctx.type, Instance) and ctx.type.type.fullname == names.ANALYSIS
     types = [any_unit(typ) for typ in signature.arg_types] if spends else signature.arg_types
-    return signature.copy_modified(name=name, arg_types=types)
+    truth = ctx.api.named_generic_type("builtins.bool", [])
+    return signature.copy_modified(name=name, arg_types=[or_condition(typ, truth) for typ in types])
 
 
 def open_helper(checker: Checker, ctx: FunctionSigContext, module: str) -> CallableType:

@@ -252,6 +252,23 @@ def opened(typ: Type) -> Type:
     return rewrite(typ, open_one, checked=checked_in(typ) is not None)
 
 
+def or_condition(typ: Type, truth: Instance) -> Type:
+    """A parameter that takes a clipped number takes a condition too, as it does at run time. `truth` is `bool`."""
+    clipped = get_proper_type(typ)
+    if not isinstance(clipped, Instance) or clipped.type.fullname != names.CLIPPED:
+        return typ
+    condition = Instance(clipped.type.bases[0].type, [truth, clipped.args[-1]])
+    return UnionType([clipped, condition]) if isinstance(get_proper_type(clipped.args[0]), Instance) else typ
+
+
+def is_condition(typ: Type | None) -> bool:
+    column = get_proper_type(typ)
+    if not isinstance(column, Instance) or column.type.fullname != names.COLUMN:
+        return False
+    kind = get_proper_type(column.args[0])
+    return isinstance(kind, Instance) and kind.type.fullname == "builtins.bool"
+
+
 def checked_in(typ: Type) -> Instance | None:
     """The one Analysis, Transform or Mechanism that a type is, or is an optional one or a container of."""
     proper = get_proper_type(typ)

@@ -19,14 +19,18 @@ from mypy.types import (
     get_proper_type,
 )
 
+from typedp.algebra.formula import ONE
 from typedp.contracts import matching
 from typedp.contracts.matching import Fit, Matcher
 from typedp.contracts.shapes import ONLY_NONE, Each, Fields, Items, Named, OneOf, Plain, Shape, Slot
+from typedp.contracts.statement import Statement
 
+from ... import names
 from ...mypy_api import is_subtype
 from ...signatures.targets import Target
-from ...signatures.types import layer_of, unit_of
+from ...signatures.types import is_condition, layer_of, unit_of
 from ..values.kinds import NONE, NOTHING, REPORTED, Bounded, Collection, Record, Value, is_guarded
+from ..values.references import bounded
 
 TypeOf = Callable[["Argument"], Type | None]
 AS_DECLARED = AnyType(TypeOfAny.special_form)
@@ -92,6 +96,9 @@ def _keyword_place(target: Target, name: str) -> int | None:
 def choose(overloads: Sequence[Target], arguments: Sequence[Argument], type_of: TypeOf) -> list[Binding]:
     """Every overload that the runtime may pick. If none fits, the nearest one, whose misfit is then reported."""
     bindings = [binding for target in overloads if (binding := bind(target, arguments)) is not None]
+    for binding in bindings:
+        if binding.target.takes_clipped:
+            _clip_conditions(binding, type_of)
 
     def fit_of(binding: Binding) -> Fit:
         fit = Fit.MAYBE if binding.unpacked else Fit.YES
@@ -102,6 +109,19 @@ def choose(overloads: Sequence[Target], arguments: Sequence[Argument], type_of: 
         return fit
 
     return (len(bindings) > 1 and matching.choose(bindings, fit_of)) or bindings[:1]
+
+
+def _clip_conditions(binding: Binding, type_of: TypeOf) -> None:
+    """Where a clipped column is wanted, the runtime makes a condition into one of 0 or 1."""
+    for parameter, given in zip(binding.target.parameters, binding.given, strict=True):
+        if type(slot := parameter.shape) is Slot and slot.info.fullname == names.CLIPPED:
+            for place, argument in enumerate(given):
+                if (
+                    not is_guarded(argument.value)
+                    and argument.value is not REPORTED
+                    and is_condition(type_of(argument))
+                ):
+                    given[place] = replace(argument, value=bounded(slot, Statement(ONE)))
 
 
 class _Known(Matcher[Value]):

@@ -47,7 +47,7 @@ from ..values.references import described
 from ..values.sharing import refreshed, run_unknown_code, share
 from ..walk import Sites, Walk
 from . import function_values
-from .binding import AS_DECLARED, Argument, Binding, bind, choose, fits, type_of_argument
+from .binding import AS_DECLARED, Argument, Binding, choose, fits, type_of_argument
 from .charges import charge
 from .filters import kept_argument
 from .fitting import check_fit
@@ -329,9 +329,10 @@ def checked_steps(
 ) -> list[Step[Formula]]:
     """Check the arguments of an analysis that something else calls, and give its cost."""
     found = len(walk.findings)
-    if (binding := bind(target, arguments)) is None:
+    if not (bindings := choose([target], arguments, _type_getter(walk))):
         walk.findings.append(_wrong_arguments(target, where))
         raise AlreadyReported
+    (binding,) = bindings
     binding.receiver = as_receiver(walk, receiver)
     if target.unverified:
         _call_one(walk, binding, where)

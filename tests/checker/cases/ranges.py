@@ -31,8 +31,8 @@ def ok_condition(people: dp.Table[Person]) -> float:
 
 
 @dp.analysis(epsilon=1)
-def bad_condition(people: dp.Table[Person]) -> float:  # dp-unknown-cost
-    return dp.laplace(people.sum(Person.income.clip(0, 9) * (Person.age > 30)), scale=8)  # E: dp-unknown-cost
+def bad_condition(people: dp.Table[Person]) -> float:  # dp-budget
+    return dp.laplace(people.sum(Person.income.clip(0, 9) * (Person.age > 30)), scale=8)  # E: dp-budget
 
 
 @dp.analysis(epsilon=1)
