@@ -17,6 +17,7 @@ from typedp.graphs.correlation import _degree_noise
 from typedp.graphs.ladder_margin import with_ladder_interval
 from typedp.noise import discrete_gaussian, discrete_laplace
 from typedp.report import kept
+from typedp.report.result_files import columns_of
 from typedp.report.result_text import result_lines
 from typedp.report.simple_values import intervals_of, json_data, simplified
 
@@ -332,3 +333,35 @@ def test_the_report_draws_matrices_and_communities_and_keeps_text_as_text(tmp_pa
     assert page.count('<rect class="cell"') == KARATE.subgraph(range(30)).size() and "first 30 of 40" in page
     assert f"Community 0: {[*found.values()].count(0)} nodes" in page and "&lt;b&gt;0 and &lt;b&gt;1: 1" in page
     assert "<b>0 and" not in page and json_data(simplified(found)) == found
+
+
+@pytest.mark.parametrize("direction", [None, "in", "out"])
+def test_the_rest_of_a_public_roster_has_degree_zero(direction):
+    graph = dp.testing.graph(ARCS, dp.Edge, nodes=range(100), directed=True)
+    degrees = {None: ARCS.degree, "in": ARCS.in_degree, "out": ARCS.out_degree}[direction]
+    truth = 100 - sum(degree > 0 for _, degree in degrees)
+    arguments = {"max_degree": 30, "direction": direction}
+    assert dp.testing.run_noiseless(graphs.degree_distribution, graph, epsilon=1, **arguments).counts[0] == truth
+    results = [
+        dp.testing.run_seeded(seed, graphs.degree_distribution, graph, epsilon=1, **arguments) for seed in range(100)
+    ]
+    ends = np.array([[end[0] for end in result.interval(0.9)] for result in results])
+    assert np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1])) >= 0.85 and np.ptp(ends, axis=1).max() < 20
+
+
+def test_degree_zero_is_counted_on_the_side_asked_for():
+    roster = [(1, "ann"), (1, "bo"), (1, "cy"), (2, "x"), (2, "y")]
+    graph = dp.testing.graph([("ann", "x")], dp.Edge, bipartite=True, nodes=roster)
+    found = dp.testing.run_noiseless(graphs.degree_distribution, graph, epsilon=1, max_degree=2, side=1)
+    assert found.counts.tolist() == [2, 1, 0]
+
+
+def test_a_table_has_a_row_for_each_node_of_communities_and_tells_of_bias():
+    graph = dp.graph(KARATE, dp.Edge, nodes=range(34))
+    found = dp.Budget(epsilon=1).run(graphs.communities, graph, 2, epsilon=1)
+    assert columns_of(simplified(found)) == {"key": list(found), "value": list(found.values())}
+    assert list(columns_of(simplified([found, found]))) == ["key", "key_2", "value"]
+    made = dp.Budget(epsilon=9).run(graphs.synthetic, graph, communities=2, epsilon=9)
+    assert list(columns_of(simplified(made))) == ["key", "key_2", "value", "value_1", "value_2"]
+    cut = dp.Budget(epsilon=1).run(graphs.edges, dp.graph(KARATE, dp.Node), epsilon=1)
+    assert columns_of(simplified(cut))["value_bias"] == ["low"]

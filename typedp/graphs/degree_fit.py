@@ -15,8 +15,9 @@ Floats: TypeAlias = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class DegreeDistribution:
-    """`counts[d]` estimates the number of nodes of degree d. Cell 0 is 0, and the last cell takes all higher degrees.
+    """`counts[d]` estimates the number of nodes of degree d. The last cell takes all higher degrees.
 
+    Cell 0 is the rest of a public roster. Without one, nodes of degree 0 are not counted, and it is 0.
     `bound` is the degree that the graph was cut down to under node privacy, and None under edge privacy. Where
     there is one, the true degrees may be higher, and the counts have no intervals.
     """
@@ -45,8 +46,11 @@ class DegreeDistribution:
             raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence}")
         if self._noisy is None:
             return None
-        cells = np.append(0, -np.diff(self._noisy.tail, append=0))
-        margins = np.append(0, np.full(len(cells) - 1, 2 * self._noisy.margin((1 + confidence) / 2)))
+        tail, listed = self._noisy.tail, self._noisy.listed
+        cells = np.append(0, -np.diff(tail, append=0))
+        margins = np.append(0, np.full(len(tail), 2 * self._noisy.margin((1 + confidence) / 2)))
+        if listed is not None:
+            cells[0], margins[0] = listed - tail[0], self._noisy.margin(confidence)
         return np.clip(cells - margins, 0, self.counts), np.maximum(cells + margins, self.counts)
 
 
@@ -56,15 +60,19 @@ class _NoisyTail:
     bound: int
     epsilon: Amount
     rho: Amount
+    listed: int | None = None
 
     def margin(self, confidence: float) -> float:
         return plan_margin(self.bound, epsilon=self.epsilon, rho=self.rho, confidence=confidence)
 
 
-def fit_tail(tail: NDArray[Any], bound: int, epsilon: Amount, rho: Amount) -> DegreeDistribution:
-    """From a count for every degree, with the noise for that bound and amount."""
-    noisy = _NoisyTail(tail.astype(np.float64), bound, epsilon, rho)
-    return DegreeDistribution(_differences(_falling(noisy.tail, None)), None, noisy)
+def fit_tail(tail: NDArray[Any], bound: int, epsilon: Amount, rho: Amount, listed: int | None) -> DegreeDistribution:
+    """From a count for every degree, with the noise for that bound and amount. A public roster has `listed` nodes."""
+    noisy = _NoisyTail(tail.astype(np.float64), bound, epsilon, rho, listed)
+    counts = _differences(_falling(noisy.tail, None))
+    if listed is not None:
+        counts[0] = max(0, listed - counts.sum())
+    return DegreeDistribution(counts, None, noisy)
 
 
 def band_starts(bound: int, epsilon: float) -> tuple[int, ...]:

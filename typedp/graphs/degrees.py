@@ -44,11 +44,12 @@ def degree_distribution(
     """
     by_edge, by_node = graph.as_unit(Edge), graph.as_unit(Node)
     if by_edge is not None:
+        listed = len(by_edge.roster(side=side)) if by_edge.outline().has_roster else None
         if direction is not None:
             tail = release(by_edge.directed_degree_tail(direction, max_degree=max_degree), epsilon=epsilon, rho=rho)
-            return fit_tail(tail, 1, epsilon, rho)
+            return fit_tail(tail, 1, epsilon, rho, listed)
         tail = release(by_edge.degree_tail(max_degree=max_degree, side=side), epsilon=epsilon, rho=rho)
-        return fit_tail(tail, 2, epsilon, rho)
+        return fit_tail(tail, 2, epsilon, rho, listed)
     assert by_node is not None
     if bound is not None:
         return _in_bands(by_node, max_degree, min(bound, max_degree), direction, side, epsilon=epsilon, rho=rho)

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TypeAlias
 
 from typedp.report.sheets import is_scalar, label_of
-from typedp.report.simple_values import Entries, Scalar, Simple, Uncertain
+from typedp.report.simple_values import COMMUNITIES, Entries, Scalar, Simple, Uncertain
 
 Cell: TypeAlias = bool | int | float | str | None
 _Row: TypeAlias = tuple[tuple[Cell, ...], dict[str, Cell]]
@@ -56,7 +56,7 @@ def _rows(value: Simple, keys: tuple[Cell, ...]) -> Iterator[_Row]:
 def _record(value: Simple) -> list[tuple[str, Scalar]]:
     """The named cells of what can be one row, or nothing."""
     items = []
-    if isinstance(value, Entries):
+    if isinstance(value, Entries) and value.kind != COMMUNITIES:
         items = [(label_of(key), item) for key, item in value.items]
     elif isinstance(value, list) and len(value) <= _WIDEST_LIST:
         items = [(f"value_{place}", item) for place, item in enumerate(value, 1)]
@@ -79,9 +79,11 @@ def _cells(record: Sequence[tuple[str, Scalar]]) -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
     for name, value in record:
         cells[name := _unused(name, list(cells))] = value.value if isinstance(value, Uncertain) else value
-        if isinstance(value, Uncertain) and value.interval:
-            for end, number in zip(("low", "high"), value.interval, strict=True):
-                cells[_unused(f"{name}_{end}", [name for name, _ in record])] = number
+        if isinstance(value, Uncertain):
+            notes = zip(("low", "high", "bias"), (*(value.interval or (None, None)), value.bias), strict=True)
+            for suffix, note in notes:
+                if note is not None:
+                    cells[_unused(f"{name}_{suffix}", [name for name, _ in record])] = note
     return cells
 
 
