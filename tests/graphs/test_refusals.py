@@ -1,6 +1,7 @@
 """Mistakes get a message that says why, and cost nothing."""
 
 import pickle
+from fractions import Fraction
 
 import networkx as nx
 import pytest
@@ -123,3 +124,43 @@ def test_a_graph_keeps_its_unit_and_shows_nothing():
 def test_the_analyses_refuse_at_the_limits_of_the_primitives():
     assert (releases.MAX_DEGREE, patterns.MAX_STAR) == (limits.MAX_CELLS, limits.MAX_STAR)
     assert partitions.MAX_COMMUNITIES == limits.MAX_MIXED_LABELS
+
+
+HALVES = {node: node % 2 for node in range(34)}
+EXTREMES = pytest.mark.parametrize("kind", ["epsilon", "rho"])
+BY_NOISY_NODE = [
+    (graphs.assortativity, {}),
+    (graphs.core_numbers, {}),
+    (graphs.densest_subgraph, {}),
+    (graphs.communities, {"k": 2}),
+    (graphs.modularity, {"communities": HALVES}),
+    (graphs.synthetic, {"keep_ids": True, "max_degree": 20}),
+    (graphs.synthetic, {"communities": 2, "max_degree": 20}),
+]
+
+
+@EXTREMES
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("analysis", "arguments"), BY_NOISY_NODE)
+def test_noise_that_would_overflow_is_refused_before_the_charge(analysis, arguments, kind):
+    graph, least = dp.graph(nx.karate_club_graph(), dp.Edge, nodes=range(34)), Fraction(1, 10**50)
+    least = least**2 if kind == "rho" else least
+    budget = dp.Budget(**{kind: least})
+    with pytest.raises(ValueError, match=f"{kind} must be at least"):
+        budget.run(analysis, graph, **arguments, **{kind: least / 2})
+    assert budget.run(analysis, graph, **arguments, **{kind: least}) is not None
+
+
+@EXTREMES
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "amount", [Fraction(1, 10**700), Fraction(1, 10**400), Fraction(10**400)], ids=["-700", "-400", "400"]
+)
+@pytest.mark.parametrize("unit", [dp.Edge, dp.Node])
+def test_amounts_that_fit_no_float_get_an_answer(unit, amount, kind):
+    def run(analysis, **arguments):
+        return dp.Budget(**{kind: amount}).run(analysis, karate(unit), **arguments, **{kind: amount})
+
+    assert run(graphs.synthetic, max_degree=20).number_of_edges() <= 100_100
+    assert len(run(graphs.degree_distribution, max_degree=20).counts) == 21
+    assert 0 <= run(graphs.clustering, interval=True) <= 1

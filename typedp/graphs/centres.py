@@ -8,21 +8,23 @@ import numpy as np
 from typedp import Amount, Edge, Graph, Outline, analysis, error_bar, release, whole
 from typedp.graphs import check_graph
 from typedp.graphs.degrees import check_direction
+from typedp.graphs.releases import check_noise
 
 
-def check_roster(graph: Outline) -> None:
+def check_roster(graph: Outline, epsilon: Amount, rho: Amount) -> None:
+    check_noise(epsilon, rho)
     check_graph(graph, roster=True)
 
 
 def _check_central(graph: Outline, k: int, direction: object, side: int | None) -> None:
     whole(k, "k")
     check_direction(graph, direction, side)
-    check_roster(graph)
+    check_graph(graph, roster=True)
 
 
-def _check_shortlist(graph: Outline, shortlist: int) -> None:
+def _check_shortlist(graph: Outline, shortlist: int, epsilon: Amount, rho: Amount) -> None:
     whole(shortlist, "shortlist")
-    check_roster(graph)
+    check_roster(graph, epsilon, rho)
 
 
 def _highest(values: Mapping[Hashable, float], count: int) -> list[Hashable]:

@@ -8,7 +8,7 @@ from typedp import Amount, Col, Edge, Estimate, Graph, Schema, analysis, release
 from typedp.graphs import degree_products
 from typedp.graphs.degree_fit import DegreeDistribution, Floats
 from typedp.graphs.degrees import degree_distribution, max_degree, room_for
-from typedp.graphs.releases import MAX_DEGREE, like_epsilon
+from typedp.graphs.releases import MAX_DEGREE, check_noise, like_epsilon
 
 _HUBS = 64
 
@@ -47,7 +47,7 @@ def _moments(degrees: Floats, counts: Floats, *, edges: float, noise: float, eps
     return _Moments(ends / 2, mean, third / ends - 3 * noise - mean**2, limit)
 
 
-@analysis(epsilon="epsilon", rho="rho")
+@analysis(epsilon="epsilon", rho="rho", validate=check_noise)
 def assortativity(graph: Graph[Edge], *, epsilon: Amount = 0, rho: Amount = 0) -> Estimate:
     """The correlation of the degrees at the ends of an edge, without regard to directions. It has no interval.
 

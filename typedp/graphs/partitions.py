@@ -8,6 +8,7 @@ import numpy as np
 from typedp import Amount, Col, Edge, Estimate, Graph, Outline, Schema, analysis, error_bar, release, whole
 from typedp.graphs import check_graph, draw_labels
 from typedp.graphs.mixing import homophily
+from typedp.graphs.releases import check_noise
 from typedp.stats.intervals import Margin
 
 MAX_COMMUNITIES = 1000
@@ -22,12 +23,14 @@ class _Ends(Schema):
     target_label: Col[int]
 
 
-def check_communities(graph: Outline, k: int) -> None:
+def check_communities(graph: Outline, k: int, epsilon: Amount, rho: Amount) -> None:
+    check_noise(epsilon, rho)
     whole(k, "The number of communities", most=MAX_COMMUNITIES)
     check_graph(graph, roster=True)
 
 
-def _check_partition(graph: Outline, communities: Any) -> None:
+def _check_partition(graph: Outline, communities: Any, epsilon: Amount, rho: Amount) -> None:
+    check_noise(epsilon, rho)
     if not isinstance(communities, Mapping) or not communities:
         raise TypeError("communities must be a mapping from node to community, with at least one node")
     if not all(isinstance(label, Hashable) for label in communities.values()):

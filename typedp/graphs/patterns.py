@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 from typedp import Amount, Edge, Estimate, Graph, Node, Outline, analysis, plan_margin, whole
 from typedp.graphs import ladder_count, smooth_count, stable_count
 from typedp.graphs.ladder_margin import with_ladder_interval
-from typedp.graphs.releases import U, check_limit, chosen_bound, limited
+from typedp.graphs.releases import AMPLE, U, check_limit, chosen_bound, limited
 from typedp.stats.intervals import ratio, with_margin
 from typedp.stats.releases import estimate
 
@@ -118,7 +118,8 @@ def _count_locally(
     base = graph.max_common_neighbours() if stars is None else graph.undirected().max_degree()
     scale = estimate(base, epsilon=epsilon / 5, rho=rho / 5)
     count = _by_ladder(graph, stars, epsilon=epsilon * 4 / 5, rho=rho * 4 / 5)
-    return with_ladder_interval(count, scale, stars=stars, epsilon=float(epsilon) * 4 / 5 or sqrt(8 * rho * 4 / 5))
+    spent = float(min(epsilon, AMPLE)) * 4 / 5 or sqrt(8 * min(rho, AMPLE) * 4 / 5)
+    return with_ladder_interval(count, scale, stars=stars, epsilon=spent)
 
 
 @analysis(epsilon="epsilon", rho="rho")
@@ -157,7 +158,8 @@ def _if_stable(
     graph: Graph[Edge], stars: int | None, bound: int, *, epsilon: Amount, rho: Amount, delta: Amount
 ) -> Estimate | None:
     if rho:
-        return _after_test(stable_count(graph, stars, rho=rho, delta=delta, bound=bound), bound, sqrt(2 * rho))
+        count = stable_count(graph, stars, rho=rho, delta=delta, bound=bound)
+        return _after_test(count, bound, sqrt(2 * min(rho, AMPLE)))
     return _after_test(stable_count(graph, stars, epsilon=epsilon, delta=delta, bound=bound), bound, epsilon)
 
 

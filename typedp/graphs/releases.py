@@ -6,11 +6,14 @@ from typing import TypeVar
 
 from typedp import Amount, Edge, Estimate, Graph, Node, Sensitive, analysis, whole
 from typedp.graphs import choose_bound, choose_mixing_bound
+from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
 from typedp.stats.releases import estimate
 
 U = TypeVar("U", Edge, Node)
 
 MAX_DEGREE = 1 << 24
+# More than this leaves no noise to speak of, and may not fit a float.
+AMPLE = 10**100
 
 
 def check_limit(max_degree: int | None = None, least_degree: int = 1) -> None:
@@ -18,9 +21,14 @@ def check_limit(max_degree: int | None = None, least_degree: int = 1) -> None:
         whole(max_degree, "max_degree", least=least_degree, most=MAX_DEGREE)
 
 
+def check_noise(epsilon: Amount, rho: Amount) -> None:
+    """For an analysis that computes with a noisy number for each node or community."""
+    check_amounts(epsilon, rho, OVERFLOWING_POWERS)
+
+
 def like_epsilon(epsilon: Amount, rho: Amount) -> float:
-    """The epsilon whose Laplace noise has the variance of this amount's noise."""
-    return float(epsilon) or 2 * math.sqrt(rho)
+    """The epsilon whose Laplace noise has the variance of this amount's noise, as a float to divide by."""
+    return max(float(min(epsilon, AMPLE)) or 2 * math.sqrt(min(rho, AMPLE)), 1e-300)
 
 
 def too_low(count: Estimate, bound: int) -> Estimate:

@@ -18,16 +18,18 @@ _TINY_EPSILON = 0.001
 _EDGES_AT_TINY_EPSILON = 100_000
 
 
-def _check(graph: Outline, max_degree: int, keep_ids: object, communities: int | None) -> None:
+def _check(
+    graph: Outline, max_degree: int, keep_ids: object, communities: int | None, epsilon: Amount, rho: Amount
+) -> None:
     whole(max_degree, "max_degree", most=MAX_DEGREE)
     if not isinstance(keep_ids, bool):
         raise TypeError("keep_ids is True or False")
     if (keep_ids or communities is not None) and not graph.is_edge_private:
         raise ValueError("keep_ids and communities speak of single nodes, so they need dp.Edge")
     if keep_ids:
-        check_roster(graph)
+        check_roster(graph, epsilon, rho)
     if communities is not None:
-        check_communities(graph, communities)
+        check_communities(graph, communities, epsilon, rho)
 
 
 @analysis(epsilon="epsilon", rho="rho", validate=_check)
