@@ -253,7 +253,15 @@ def test_a_failure_in_the_body_stays_charged(run, typedp):
     assert err.startswith(READ + "typedp: made a new ledger own, with the limit rho 1\n")
     assert "rho 0.5 stays charged: study.py:62: ZeroDivisionError" in err
     assert answer(typedp("ledger", "own", "--output", "json"))["spent"] == {"rho": 0.5, "delta": 0}
-    assert "--read labels=" in run("mixing friends.txt --arg groups=a --unit edge").err
+    unlabelled = run("mixing friends.txt --arg groups=a --unit edge").err
+    assert "--read labels=" in unlabelled and "validate=" in unlabelled and "validate=" not in err
+
+
+def test_what_a_graph_lacks_is_named_as_a_flag(typedp):
+    Path("ready.py").write_text("from typedp.graphs import core_numbers, reciprocity\n")
+    Path("ties.txt").write_text("1 2\n2 3\n")
+    for name, flag in (("core_numbers", "--read nodes="), ("reciprocity", "--read directed=")):
+        assert typedp("run", f"ready.py:{name}", "ties.txt", "--unit", "edge", "--arg", "epsilon=1").is_misuse(flag)
 
 
 def test_padding_and_the_report(run, monkeypatch):

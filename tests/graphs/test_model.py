@@ -14,6 +14,7 @@ import pytest
 import typedp as dp
 from tests.graphs.readers.reading import load
 from typedp import testing
+from typedp.loading.files.notices import loading
 from typedp.primitives.graphs.kernels.node_flow import count_by_flow
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -73,6 +74,9 @@ def test_keys_are_spelled_as_the_roster_spells_them(tmp_path):
         ("id,target\n2,8\n1,17\n", [1, 2]),
         ("# members\nNode ID\n1 4\n2 4\n", [1, 2]),
         ('name\nAnn Lee\n"Bo, Jr."\n1\n2\n', [1, 2, "Ann Lee", "Bo, Jr."]),
+        ("movieId,title\n1,Up\n2,Heat\n", [1, 2]),
+        ("film_id\n1\n2\n", [1, 2]),
+        ("David\nEnid\nDAVID\n1\n2\n", [1, 2, "DAVID", "David", "Enid"]),
         ("pupil\n1\n2\n", "may be a header"),
         ("1\nid\n2\n", "may be a header"),
         ("id\n", "lists no nodes"),
@@ -86,6 +90,19 @@ def test_a_roster_from_a_file(content, expected, tmp_path):
     else:
         with pytest.raises(dp.InputError, match=expected):
             load(tmp_path, "1 2\n", nodes=tmp_path / "roster")
+
+
+def test_how_the_edges_were_read_says_nothing_of_the_files_beside_them(tmp_path):
+    class Member(dp.Schema):
+        node: dp.Col[int] = dp.column("id")
+        age: dp.Col[int]
+
+    (members := tmp_path / "members.csv").write_text("id;age\n1;30\n2;40\n", encoding="utf-16")
+    with loading() as alone:
+        load(tmp_path, "1 2\n")
+    with loading() as beside:
+        load(tmp_path, "1 2\n", nodes=members, labels=members, attributes=members, node_schema=Member)
+    assert beside.facts == alone.facts != []
 
 
 def test_the_edges_are_no_public_roster(tmp_path):

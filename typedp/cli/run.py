@@ -11,7 +11,7 @@ from typedp.cli.budget_flags import BudgetFlags
 from typedp.cli.check import gate_path
 from typedp.cli.delivery import Delivery, output_to_stderr, stopped_like_ctrl_c
 from typedp.cli.destinations import spare
-from typedp.cli.starting import Failed, as_misuse, checked_target, named_target, refusing, with_labels_flag
+from typedp.cli.starting import Failed, as_misuse, checked_target, named_target, refusing, with_read_flags
 from typedp.core.errors import AlreadyReleased, BudgetExceeded, InputError, PrivacyError
 from typedp.locks.file import find_lock
 from typedp.report.kept import unpacked
@@ -52,7 +52,9 @@ def _run(options: argparse.Namespace, until_delivered: ExitStack) -> Delivery:
         raise
     except (Exception, SystemExit) as error:
         if budget is not None and budget._runs:
-            cause = with_labels_flag(failure_line(error))
+            cause = with_read_flags(line := failure_line(error))
+            if cause != line:
+                cause += ". To refuse such a graph at no charge, call dp.graphs.check_graph in the analysis's validate="
             raise Failed(f'"{name}" failed, and {budget._runs[0].cost} stays charged: {cause}') from None
         if budget is not None and isinstance(error, AlreadyReleased) and error.finished:
             tell(f"{error}. This is that result, at no charge")

@@ -121,9 +121,11 @@ def as_misuse() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, ArithmeticError, PrivacyError) as error:
-        raise Misuse(with_labels_flag(str(error))) from None
+        raise Misuse(with_read_flags(str(error))) from None
 
 
-def with_labels_flag(message: str) -> str:
-    """The one reader option that an analysis can miss."""
-    return message.replace("Give labels=", "Give --read labels=")
+def with_read_flags(message: str) -> str:
+    """Names the reader options that an analysis can miss as the command takes them."""
+    for option in ("labels=", "nodes=", "directed=", "bipartite="):
+        message = message.replace(f"Give {option}", f"Give --read {option}")
+    return message.replace("edge_schema= or node_schema=", "--read edge_schema= or --read node_schema=")

@@ -41,6 +41,17 @@ def loading(*, warns: bool = True) -> Iterator[Notices]:
         warn(doubt)
 
 
+@contextmanager
+def aside() -> Iterator[None]:
+    """Around reading a file that goes with the main one. Its doubts are heard, but the facts are the main file's."""
+    notices = _current.get() or Notices()
+    facts, notices.facts = notices.facts, []
+    try:
+        yield
+    finally:
+        notices.facts = facts
+
+
 def tell(*facts: str) -> None:
     """Add to the line that says how the file was read, as in "CSV" or "a header". No fact holds data or a size."""
     if (notices := _current.get()) is not None:

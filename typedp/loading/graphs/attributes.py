@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.files.notices import warn
+from typedp.loading.files.notices import aside, warn
 from typedp.loading.files.text import shown
 from typedp.loading.graphs.id_columns import as_array
 from typedp.loading.graphs.parsed import Options, ParsedGraph
@@ -70,7 +70,8 @@ def node_attributes(parsed: ParsedGraph, options: Options, are_pairs: bool) -> A
     read = [item for item in declared.values() if item in wanted or item.name in names]
     if isinstance(options.attributes, str | PathLike):
         stated = replace(for_cells(options), encoding=options.encoding)
-        frame = read_file(options.attributes, read, stated).lazy().collect()
+        with aside():
+            frame = read_file(options.attributes, read, stated).lazy().collect()
     else:
         frame = read_object(options.attributes, read, for_cells(options))
     frame = frame.drop_nulls(names)

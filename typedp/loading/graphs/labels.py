@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from typedp.core.errors import InputError
 from typedp.loading.files.columns import ARROW, Columns, is_a, is_missing, named_columns
 from typedp.loading.files.delimited import head, is_blank
-from typedp.loading.files.notices import warn
+from typedp.loading.files.notices import aside, warn
 from typedp.loading.files.source import open_source
 from typedp.loading.files.text import Text, read_text, shown
 from typedp.loading.graphs.cells import cells_of
@@ -38,7 +38,7 @@ def node_labels(parsed: ParsedGraph, kept: NDArray[Any], labels: Any, options: O
     ids = (kept if parsed.ids is None else parsed.ids[kept]).tolist()
     keys = ids if parsed.file_keys is None else [parsed.file_keys[at] for at in kept.tolist()]
     if is_file := isinstance(labels, str | PathLike):
-        with open_source(labels) as source:
+        with aside(), open_source(labels) as source:
             if source.start.startswith(b"PAR1\x15"):
                 given = _of_frame(read_parquet(source, _both))
             else:

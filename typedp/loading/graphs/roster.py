@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import is_blank, plain_name
-from typedp.loading.files.notices import warn
+from typedp.loading.files.notices import aside, warn
 from typedp.loading.files.source import open_source
 from typedp.loading.files.text import Text, read_text, shown
 from typedp.loading.graphs.cells import NUMBERS, cells_of
@@ -24,6 +24,7 @@ from typedp.primitives.graphs.edge_set import object_array
 from typedp.primitives.graphs.node_ids import id_from_text, sort_key
 
 _HEADER = re.compile(r"(?:node|vertex|user|person|member|actor|name|label|id|key)+s?")
+_ID_OF = re.compile(r"[A-Za-z]*[a-z](?:I[dD]|[_ ][iI][dD])")  # movieId and film_id, but not David
 
 
 def with_nodes(parsed: ParsedGraph, options: Options) -> ParsedGraph:
@@ -127,10 +128,14 @@ def _declared_side(attributes: Mapping[str, object]) -> int:
 def _roster(options: Options) -> NDArray[Any]:
     if not isinstance(options.nodes, str | PathLike):
         return ordered_roster(options.nodes)
-    with open_source(options.nodes) as source:
+    with aside(), open_source(options.nodes) as source:
         if source.start.startswith(b"PAR1\x15"):
             return ordered_roster(as_array(read_parquet(source, lambda names: [0])[1][0]))
         return ordered_roster(_first_cells(read_text(source, options.encoding), options))
+
+
+def _is_header(name: str) -> bool:
+    return bool(_HEADER.fullmatch(plain_name(name)) or _ID_OF.fullmatch(name))
 
 
 def _first_cells(text: Text, options: Options) -> list[Hashable]:
@@ -143,7 +148,7 @@ def _first_cells(text: Text, options: Options) -> list[Hashable]:
             if not (cell := (cells_of(line, mark, options.quoting) or [""])[0]):
                 raise text.error(number, f"expected a node id first, not {shown(line)}. Pass a list instead")
             nodes.append((number, id_from_text(cell)))
-    names = [number for number, node in nodes if isinstance(node, str) and _HEADER.fullmatch(plain_name(node))]
+    names = [number for number, node in nodes if isinstance(node, str) and _is_header(node)]
     if names and names != [nodes[0][0]]:
         raise text.error(names[-1], "this may be a header or a node. Pass the ids as a list instead")
     if not names and len(nodes) > 1 and {type(node) for _, node in nodes[1:]} == {int} != {type(nodes[0][1])}:
