@@ -2,7 +2,7 @@
 
     python -m benchmarks.network_studies [FOLDER] [--trials N] [--only SECTION]
 
-FOLDER holds the files named in NETWORKS. No constant of these analyses was chosen with the last two in view.
+FOLDER holds the files named in NETWORKS. The last two were not used to tune the analyses under edge privacy.
 """
 
 import argparse
@@ -101,7 +101,7 @@ def modularity_of(network: Network, epsilon: float = 1) -> float:
 # Each has the share of the trials that it gets, and the figures of a floating-point simulation of the same method.
 STUDIES: dict[str, tuple[Callable[[Network], float], float, Sequence[float]]] = {
     "Central nodes: found of the top 50": (top_found, 1, (47, 49, 45, 50)),
-    "Assortativity: error": (lambda net: assortativity_error(net, net.listed), 1, (0.001, 0.002, 0.010, 0.0003)),
+    "Assortativity: error": (lambda net: assortativity_error(net, net.listed), 10, (0.001, 0.002, 0.010, 0.0003)),
     "The same without a roster": (lambda net: assortativity_error(net, net.plain), 1, ()),
     "Core numbers: mean error": (core_error, 0.2, (7.3, 2.9, 2.5, 3.1)),
     "Densest subgraph: share of the best density": (density_share, 1, (0.92, 0.57, 0.81, 0.82)),
@@ -183,7 +183,7 @@ def synthetic(networks: Sequence[Network], trials: int) -> Iterator[list[str]]:
             [net.shape[name], *(statistics.median(shape[name] for shape in shapes) for shapes in each)]
             for net, each in zip(networks, made, strict=True)
         ]
-        yield [name.capitalize(), *(" / ".join(format(value, style) for value in row) for row in rows)]
+        yield [name[0].upper() + name[1:], *(" / ".join(format(value, style) for value in row) for row in rows)]
 
 
 SECTIONS = {

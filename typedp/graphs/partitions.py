@@ -79,7 +79,7 @@ def _less_chance(within: Estimate, volumes: list[int], margin: Margin) -> Estima
 
     def by_chance(shift: float) -> float:
         squared, summed = np.maximum(cells + shift, 0), np.maximum(cells - shift, 0)
-        return min(1.0, float(((squared / max(1, summed.sum())) ** 2).sum()))
+        return min(1.0, float((np.minimum(squared / max(1, summed.sum()), 1) ** 2).sum()))
 
     def interval(confidence: float) -> tuple[float, float] | None:
         ends, reach = within.interval((1 + confidence) / 2), margin(1 - (1 - confidence) / 2 / len(cells))

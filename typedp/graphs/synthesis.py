@@ -90,6 +90,6 @@ def _with_notes(made: Any, targets: Targets, max_degree: int) -> Any:
             f" Degrees and triangles were cut at bounds, so the true ones may be higher. Hubs above a degree of "
             f"{spread.bound:,} are an extrapolation. The assortativity and the components were assumed, not measured."
         )
-    if len(spread.counts) == max_degree + 1 and spread.counts[-1] >= 0.5:
+    if (spread.bound or len(spread.counts) - 1) == max_degree and spread.counts[-1] >= 0.5:
         made.graph["fitted"] += f" Hubs were cut to a degree of {max_degree:,}. Raise max_degree to keep them."
     return made
