@@ -253,8 +253,8 @@ def test_a_failure_in_the_body_stays_charged(run, typedp):
     assert err.startswith(READ + "typedp: made a new ledger own, with the limit rho 1\n")
     assert "rho 0.5 stays charged: study.py:62: ZeroDivisionError" in err
     assert answer(typedp("ledger", "own", "--output", "json"))["spent"] == {"rho": 0.5, "delta": 0}
-    unlabelled = run("mixing friends.txt --arg groups=a --unit edge").err
-    assert "--read labels=" in unlabelled and "validate=" in unlabelled and "validate=" not in err
+    unlabelled = run("mixing friends.txt --arg groups=a --unit edge")
+    assert unlabelled.status == 2 and "--read labels=" in unlabelled.err and "charged" not in unlabelled.err
 
 
 def test_what_a_graph_lacks_is_named_as_a_flag(typedp):

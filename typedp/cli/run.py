@@ -38,6 +38,7 @@ def _run(options: argparse.Namespace, until_delivered: ExitStack) -> Delivery:
     with as_misuse():
         bound = bind_arguments(analysis, options)
         prepared = analysis._prepare(bound.args, bound.kwargs)
+        prepared.refuse_foreseen()
     spare(options, [])  # now also the files that the readers opened
     target.hold_to_policy(prepared)
     budget = None

@@ -47,6 +47,11 @@ class Prepared:
     def step(self) -> Step[Fraction]:
         return self.cost.step(self.measure)
 
+    def refuse_foreseen(self) -> None:
+        """Raise now what the body is certain to raise about one of its private arguments."""
+        for value in {type(value): value for value in self.call.private}.values():
+            value._foresee(self.call)
+
     def run(self, trim: Trim, releases: list[Release] | None) -> Any:
         """Run the body, once its cost has been paid."""
         name = self.call.name

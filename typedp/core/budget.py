@@ -142,6 +142,7 @@ class Budget(Generic[C]):
             raise PrivacyError(f'"{call.name}" got a Sensitive from outside any analysis. Pass the table or graph')
         require_scope(call.private, None, call.name)
         refuse_raw(call, analysis)
+        prepared.refuse_foreseen()
         if sys.flags.optimize:
             refuse_removed_asserts(analysis, args, kwargs)
         if any(value._schema is not None for value in call.private):

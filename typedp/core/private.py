@@ -94,6 +94,9 @@ class Private(HasBound):
     def __repr__(self) -> str:
         return f"<private {type(self).__name__}>"
 
+    def _foresee(self, call: Any) -> None:
+        """Before a run is charged: a subclass may refuse a call whose body is certain to fail on this value."""
+
     def _outline(self, **details: Any) -> Outline:
         """A subclass adds the details that are public about its own kind."""
         facts = MappingProxyType(dict(self._bound.facts))

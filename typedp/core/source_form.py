@@ -26,9 +26,19 @@ class SourceForm(NamedTuple):
 
 def source_form(function: FunctionType) -> SourceForm:
     """From the source. Where that is missing or is not what was imported, from bytecode, which varies with Python."""
-    code = function.__code__
-    linecache.checkcache(code.co_filename)
-    return _form(code, "".join(linecache.getlines(code.co_filename, function.__globals__)))
+    return _form(function.__code__, _source(function))
+
+
+def definition_of(function: FunctionType) -> ast.FunctionDef | None:
+    """None where the source is missing, or is not what was imported."""
+    code, (definitions, compiled) = function.__code__, _parsed(_source(function))
+    found = definitions.get((code.co_name, code.co_firstlineno), []) if code in compiled else []
+    return next((node for node in found if isinstance(node, ast.FunctionDef)), None)
+
+
+def _source(function: FunctionType) -> str:
+    linecache.checkcache(function.__code__.co_filename)
+    return "".join(linecache.getlines(function.__code__.co_filename, function.__globals__))
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from inspect import BoundArguments
 from typing import Any
 
 from typedp.core.arguments import holds_private
@@ -34,9 +35,22 @@ class Validator:
         self._names = [name for name in offered if takes_rest or name in wanted]
 
     def __call__(self, call: Call) -> None:
-        given = call.apply(self._signature.bind)
+        self.check(self.arguments(call.apply))
+
+    def arguments(self, apply: Callable[[Callable[..., BoundArguments]], BoundArguments]) -> dict[str, Any]:
+        """Those that the check names. `apply` calls a function with the arguments of the call."""
+        given = apply(self._signature.bind)
         given.apply_defaults()
-        self._check(**{name: _public(given.arguments[name]) for name in self._names})
+        return {name: given.arguments[name] for name in self._names}
+
+    def check(self, arguments: Mapping[str, Any]) -> None:
+        self._check(**{name: _public(value) for name, value in arguments.items()})
+
+
+def validator_of(function: object) -> Validator | None:
+    """That of an analysis, a mechanism or a primitive."""
+    found = getattr(getattr(function, "_primitive", function), "_validate", None)
+    return found if isinstance(found, Validator) else None
 
 
 def _public(value: Any) -> Any:

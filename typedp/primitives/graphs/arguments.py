@@ -59,7 +59,7 @@ def check_graph(
     if roster and not graph.has_roster:
         raise GraphLacks(_NO_ROSTER, "nodes")
     if labels and not graph.has_labels:
-        raise ValueError(UNLABELLED)
+        raise GraphLacks(UNLABELLED, "labels")
     if directed and not graph.is_directed:
         raise GraphLacks("This needs directions. Give directed=True when you load the graph", "directed")
     for owner, wanted in (("edge", edges), ("node", nodes)):

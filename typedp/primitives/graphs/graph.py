@@ -20,6 +20,7 @@ from typedp.core.scope import announced
 from typedp.core.sensitive import Integers, Sensitive, mapping, scalar, vector
 from typedp.primitives.graphs import arguments as check
 from typedp.primitives.graphs import tabulation
+from typedp.primitives.graphs.foresight import refuse_lacks
 from typedp.primitives.graphs.kernels import neighbourhoods
 from typedp.primitives.graphs.kernels.degeneracy import find_degeneracy
 from typedp.primitives.graphs.kernels.triangle_packing import GRID
@@ -477,6 +478,9 @@ class Graph(Private, Generic[U]):
         """For each node of a public order, its neighbours that come before it. Why: an edge counts at its later end."""
         later, _ = neighbourhoods.earlier_neighbours(self._raw.edges, self._raw.places_in(order))
         return mapping(order, np.bincount(later, minlength=len(order)))
+
+    def _foresee(self, call: Any) -> None:
+        refuse_lacks(call)
 
     def _outline(self, **details: Any) -> Outline:
         raw = self._raw

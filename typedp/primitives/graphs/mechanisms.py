@@ -16,10 +16,10 @@ from typedp.core.spending import describe_noise
 from typedp.noise import discrete_gaussian, discrete_laplace
 from typedp.noise.local_sensitivity import propose_test_release, smooth_release
 from typedp.primitives.graphs import bound_choice
-from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_choice, check_values, star_size
+from typedp.primitives.graphs.arguments import MAX_MIXED_LABELS, check_choice, check_graph, check_values, star_size
 from typedp.primitives.graphs.graph import Graph
 from typedp.primitives.graphs.label_pass import draw_in_order
-from typedp.primitives.graphs.labels import UNLABELLED, check_labels
+from typedp.primitives.graphs.labels import check_labels
 from typedp.primitives.graphs.ladder import ladder, least_reaching
 from typedp.primitives.graphs.local_counts import LocalCount, local_stars, local_triangles
 
@@ -135,8 +135,7 @@ def choose_bound(graph: Graph[Node], statistic: str, *, epsilon: Amount = 0, rho
 def check_mixing(graph: Outline, labels: Sequence[object]) -> None:
     """For `validate=`: refuse what `mixing_matrix` and `choose_mixing_bound` would."""
     check_labels(labels, most=MAX_MIXED_LABELS)
-    if not graph.has_labels:
-        raise ValueError(UNLABELLED)
+    check_graph(graph, labels=True)
 
 
 @overload
