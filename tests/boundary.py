@@ -12,7 +12,7 @@ LIBRARY = {
 }
 TRUSTED = ("algebra", "contracts", "noise", "core", "primitives", "loading", "untrusted", "testing")
 """The folders in which a fault could leak at run time. Only they read raw values."""
-PUBLIC_FACTS = {"_bound", "_units", "_schema", "_outline"}
+PUBLIC_FACTS = {"_bound", "_foresee", "_units", "_schema", "_outline"}
 """They never depend on the data, so any folder may read them. Only trusted ones may set them."""
 
 _STATEMENTS = {"Costs", "Bounded", "Unbounded"}

@@ -37,7 +37,7 @@ def test_the_bad_cases_fail_when_they_run_and_the_others_do_not(file, monkeypatc
         arguments = [given[parameter] for parameter in parameters]
         try:
             dp.Budget(epsilon=1).run(case, *arguments) if isinstance(case, dp.Analysis) else case(*arguments)
-        except (TypeError, ValueError, KeyError, RuntimeError):
+        except (TypeError, ValueError, KeyError, RuntimeError, dp.BudgetExceeded):
             failed.add(name)
     assert failed == {name for name in names if name.startswith("bad_")}
 

@@ -30,7 +30,7 @@ MUTATIONS = {
     "raw sources": ("flows.leaks._read_leaks", none_found, "source"),
     "the clock": ("flows.leaks._clock_leaks", none_found, "the clock"),
     "rebound constants": ("constants.stores.Stores.in_module", nothing, "a constant"),
-    "lengths from types": ("verifier.values.references._lengthless", unchanged, "length"),
+    "lengths from types": ("verifier.values.references._doubted", unchanged, "length"),
     "overrides": ("hooks.overrides._fault", nothing, "override"),
     "transforms as values": ("verifier.calls.checked_calls._check_function", nothing, "a transform as an argument"),
     "Any and bare generics": ("verifier.calls.checked_calls.check_vague", nothing, "a table's"),
