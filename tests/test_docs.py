@@ -68,6 +68,15 @@ def test_links_lead_somewhere():
     assert {page.name for page in PAGES[1:]} <= {Path(link).name for page, link in links if page == PAGES[0]}
 
 
+def test_links_lead_to_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [(page, *link) for page in PAGES for link in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text())]
+    assert [link for link in links if link[2] not in anchors(link[0].parent / (link[1] or link[0].name))] == []
+
+
 def test_every_public_name_is_documented():
     reference = (ROOT / "docs" / "api.md").read_text()
     modules = [typedp, *(module for _, module in inspect.getmembers(typedp, inspect.ismodule))]
