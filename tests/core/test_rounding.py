@@ -40,3 +40,15 @@ def test_a_run_without_a_fixed_cost_spends_all_its_digits():
 def test_no_room_is_made_for_a_real_overspend():
     with pytest.raises(dp.BudgetExceeded):
         within(lambda table: (count_at(table, 0.2 + 1e-13), fixed(table.count())), epsilon=1)
+
+
+@pytest.mark.parametrize("formula", ["whole - used", "max(whole - used, 0)"])
+def test_a_declared_difference_is_rounded_as_its_terms_are(formula):
+    @dp.analysis(epsilon=formula)
+    def rest(table: dp.Table[dp.Schema], whole: float, used: float, more: float) -> int:
+        return dp.laplace(table.count(), epsilon=whole - used + more)
+
+    assert 1 - 0.999999 > 1e-6 * (1 + 1e-11)
+    assert total(within(lambda table: rest(table, 1, 0.999999, 0), epsilon=1)) == Fraction(1, 10**6)
+    with pytest.raises(dp.BudgetExceeded):
+        within(lambda table: rest(table, 1, 0.999999, 1e-11), epsilon=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 
 from typedp.algebra.amounts import root_bounds
 from typedp.algebra.conversion import amplified_epsilon_bounds
@@ -55,6 +56,27 @@ def interval(formula: Formula, values: Values) -> Interval:
             part = (min(ends), max(ends))
         low, high = low + part[0], high + part[1]
     return low, high
+
+
+@lru_cache(maxsize=1024)
+def subtracts(formula: Formula) -> bool:
+    inner = (part for atom, _ in formula.atoms() if isinstance(atom, Applied) for part in atom.arguments)
+    return any(coefficient < 0 for coefficient in formula.terms.values()) or any(map(subtracts, inner))
+
+
+def gross(formula: Formula, values: Values) -> Fraction:
+    """Its value if no term cancelled another. The error of computing it in floats is relative to that."""
+    total = Fraction(0)
+    for product, coefficient in formula.terms.items():
+        part = abs(coefficient)
+        for atom, power in product:
+            if isinstance(atom, Applied) and atom.function != "amplified" and power > 0:
+                size = max(gross(argument, values) for argument in atom.arguments)
+            else:
+                size = max(map(abs, _atom(atom, values)))
+            part *= _power((size, size), power, atom)[1]
+        total += part
+    return total
 
 
 def _atom(atom: Atom, values: Values) -> Interval:

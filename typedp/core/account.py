@@ -36,8 +36,19 @@ WHOLE = Trim(Fraction(1), Fraction(1))
 
 
 class Account:
-    def __init__(self, measure: Measure, declared: Amounts, where: str, granted: Amounts | None = None) -> None:
-        """`granted` is the limit where the caller trimmed `declared`; requests may then overshoot by that much more."""
+    def __init__(
+        self,
+        measure: Measure,
+        declared: Amounts,
+        where: str,
+        granted: Amounts | None = None,
+        gross: Amounts | None = None,
+    ) -> None:
+        """`granted` is the limit where the caller trimmed `declared`; requests may then overshoot by that much more.
+
+        `gross` is the size of the terms, if `declared` is a difference. Rounding is relative to that.
+        """
+        self._gross = gross or declared
         self.measure = measure
         self.limit = self.left = granted or declared
         self._declared = declared
@@ -62,9 +73,9 @@ class Account:
         if request.amount <= available.amount and request.delta <= available.delta:
             return WHOLE
         shares = []
-        parts = zip((self.measure, "delta"), request, available, self.limit, self._declared, strict=True)
-        for label, asked, left, limit, declared in parts:
-            if asked > left and (not left or asked - left > declared * TOLERANCE + declared - limit):
+        parts = zip((self.measure, "delta"), request, available, self.limit, self._declared, self._gross, strict=True)
+        for label, asked, left, limit, declared, gross in parts:
+            if asked > left and (not left or asked - left > gross * TOLERANCE + declared - limit):
                 raise BudgetExceeded(
                     f'"{name}" needs {label} {show(asked)}, but {show(left)} of {show(declared)} is left{self._where}'
                 )

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, Unpack, cast, overload
 
 from typedp.algebra.amounts import Amount, exact, show
+from typedp.algebra.evaluation import subtracts
 from typedp.algebra.formula import Formula, FormulaError
 from typedp.algebra.measures import Measure, Step
 from typedp.algebra.parsing import parse
@@ -42,6 +43,7 @@ class Prepared:
     measure: Measure
     cost: Amounts
     step_delta: Fraction | None
+    gross: Amounts | None = None
 
     @property
     def step(self) -> Step[Fraction]:
@@ -59,7 +61,7 @@ class Prepared:
         granted = None if trim is WHOLE else self._spendable(trim)[1]
         scope = Scope(name)
         self.call.tie(scope)
-        with Stretch("analysis", scope, Account(*declared, f' in "{name}"', granted), releases):
+        with Stretch("analysis", scope, Account(*declared, f' in "{name}"', granted, self.gross), releases):
             result = self.call.apply(self.call.body(self.call.signature.function))
         if holds_private(result):
             raise PrivacyError(f'"{name}" returned an un-noised value. Release it with a mechanism first')
@@ -112,7 +114,9 @@ class Analysis(Checked, Generic[P, T, C]):
             )
         if self._validate is not None:
             self._validate(call)
-        return Prepared(call, step.measure, Amounts(step.amounts[step.measure], step.delta), declared.step_delta)
+        formulas = declared.step.amounts[step.measure], declared.step.delta
+        gross = Amounts(*map(call.gross, formulas)) if any(map(subtracts, formulas)) else None
+        return Prepared(call, step.measure, Amounts(step.amounts[step.measure], step.delta), declared.step_delta, gross)
 
 
 class _Declared(Protocol[C]):

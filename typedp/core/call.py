@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from typedp.algebra.amounts import TOLERANCE, exact, read_amount, show
-from typedp.algebra.evaluation import value_at_least
+from typedp.algebra.evaluation import gross, value_at_least
 from typedp.algebra.formula import Formula, FormulaError
 from typedp.algebra.order import unsigned_symbols
 from typedp.algebra.parsing import Symbol, split_symbol
@@ -202,6 +202,9 @@ class Call(BoundRules[Fraction]):
         if value.numerator < 0:
             raise ValueError(f'"{formula}" of "{self.name}" must not be negative, but is {show(value)}')
         return value
+
+    def gross(self, formula: Formula) -> Fraction:
+        return gross(formula, lambda symbol: self._symbol(symbol, False))
 
     def identity(self, key: str) -> Hashable:
         if key in self.signature.parameters:
