@@ -35,6 +35,7 @@ from ..signatures.targets import Target, checked_function
 from ..signatures.types import (
     ANY,
     any_unit,
+    is_condition,
     literal,
     mentions_private,
     opened,
@@ -50,6 +51,10 @@ from ..verifier.values.lattice import join_all
 from .argument_values import argument, arguments, is_inside, peek
 
 _CLASS_OF_NORM = {norm: name for name, norm in NORM_OF_CLASS.items()}
+
+FOLDS = ("builtins.sum", "math.prod", "functools.reduce", "_functools.reduce", "itertools.accumulate")
+"""Functions that combine items, and to which mypy gives the type of one item."""
+_ARITHMETIC = {f"_operator.{prefix}{name}" for name in ("add", "sub", "mul") for prefix in ("", "i")}
 
 CallContext = FunctionContext | MethodContext
 
@@ -258,15 +263,30 @@ def column_of_its_schema(ctx: MethodSigContext) -> CallableType:
 
 
 def open_sum(ctx: FunctionContext) -> Type:
-    """mypy gives a sum the type of one item, whose bound is too small."""
-    string = ctx.api.named_generic_type("builtins.str", [])
+    """For one of FOLDS: the bound of one item is too small, and arithmetic on conditions gives no condition."""
+    string, integer = (ctx.api.named_generic_type(f"builtins.{name}", []) for name in ("str", "int"))
     result = ctx.default_return_type
+    named = zip(ctx.callee_arg_names, ctx.args, strict=True)
+    is_reduce = getattr(getattr(ctx.context, "callee", None), "fullname", "").endswith(".reduce")
+    functions = ctx.args[0] if is_reduce else [arg for name, args in named if name == "func" for arg in args]
+    if all(getattr(function, "fullname", "") in _ARITHMETIC for function in functions):
+        result = _counted(result, integer)
     if isinstance(union := get_proper_type(result), UnionType) and mentions_private(union):
         # The verifier sees whether it can be the plain 0 of an empty sum.
         result = UnionType.make_union(
             [item for item in union.items if not isinstance(get_proper_type(item), LiteralType)]
         )
     return rewrite(result, lambda instance: with_argument(instance, places(instance.type)[0], string))
+
+
+def _counted(typ: Type, integer: Instance) -> Type:
+    """With columns of int for the conditions in a union, or in the iterator that `accumulate` gives."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, UnionType) and any(map(is_condition, proper.items)):
+        return UnionType([_counted(item, integer) for item in proper.items])
+    if isinstance(proper, Instance) and proper.type.fullname == "itertools.accumulate":
+        return with_argument(proper, 0, _counted(proper.args[0], integer))
+    return with_argument(proper, 0, integer) if isinstance(proper, Instance) and is_condition(proper) else typ
 
 
 def respell(typ: Type) -> Type:

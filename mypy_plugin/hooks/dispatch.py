@@ -120,7 +120,7 @@ class TypedpPlugin(Plugin):
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
         if not names.in_library(fullname):
-            return refining.open_sum if fullname == "builtins.sum" else None
+            return refining.open_sum if fullname in refining.FOLDS else None
         if (hook := user_columns.FUNCTIONS.get(fullname)) is not None:
             return lambda ctx: hook(self.session.checker(ctx.api), ctx)
         if fullname == names.BUDGET:

@@ -252,6 +252,20 @@ def opened(typ: Type) -> Type:
     return rewrite(typ, open_one, checked=checked_in(typ) is not None)
 
 
+def with_open_clips(typ: Type) -> Type:
+    """The type without the bounds of its clipped columns. It is `typ` itself if it has none."""
+
+    def open_one(instance: Instance) -> Instance:
+        is_clipped = instance.type.fullname == names.CLIPPED
+        return with_argument(instance, places(instance.type)[0], ANY) if is_clipped else instance
+
+    return rewrite(typ, open_one, checked=False)
+
+
+def mentions_clipped(typ: Type | None) -> bool:
+    return typ is not None and get_proper_type(with_open_clips(typ)) is not get_proper_type(typ)
+
+
 def or_condition(typ: Type, truth: Instance) -> Type:
     """A parameter that takes a clipped number takes a condition too, as it does at run time. `truth` is `bool`."""
     clipped = get_proper_type(typ)

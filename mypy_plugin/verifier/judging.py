@@ -61,7 +61,8 @@ def judge(walk: Walk, goal: Goal) -> Proof:
         if not isinstance(walk, SolvingWalk):
             return Proof([*findings, _overspend(walk, goal, total, part, label, limit)], spent=total)
         for state in _ends(walk):
-            if not (answer := walk.ask(state.spent.part(part), limit, state.facts)).holds:
+            # A path that spends nothing fits, since the runtime refuses one below zero.
+            if state.spent.part(part) and not (answer := walk.ask(state.spent.part(part), limit, state.facts)).holds:
                 over, example = _overspend(walk, goal, state.spent, part, label, limit, total), _example(answer)
                 is_plain = state.spent.part(part).symbols <= limit.symbols and answer.example is not None
                 over = replace(over, notes=(*over.notes, *([(over.where, example)] if example else [])))

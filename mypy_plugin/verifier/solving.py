@@ -125,7 +125,7 @@ class SolvingWalk(Walk):
 
 def _spelled(value: Value) -> str | None:
     if type(value) is Number:
-        is_plain = value.formula.symbol is not None and value.error == 1
+        is_plain = value.formula.symbol is not None and value.exact and value.error == 1
         return repr(value.actual) if value.actual is not None else value.formula.symbol if is_plain else None
     if type(value) is Collection and value.text is not None:
         return repr(value.text)

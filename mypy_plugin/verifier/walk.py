@@ -101,6 +101,8 @@ class Heap:
     """The faults of the last attempt that was given up. They stand again if what they spoilt is used."""
     thawed: bool = False
     """Whether the body has a way to change a frozen record."""
+    narrowed: bool = False
+    """Whether a clipped column went to a target with a type of its own, so that inferred bounds may be too small."""
     repeated: bool = False
     """Whether earlier walks of this body have already added to it."""
 

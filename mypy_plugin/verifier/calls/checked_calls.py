@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
-from mypy.nodes import Context, Expression
-from mypy.types import Type
+from mypy.nodes import Context, Expression, NameExpr, RefExpr
+from mypy.types import Instance, Type, TypeVarType, UnionType, get_proper_type
 
 from typedp.algebra.formula import Formula
 from typedp.algebra.measures import STEPS, Step
@@ -15,9 +17,10 @@ from typedp.contracts.costs import chosen, cost_of_runs, step_at
 from typedp.contracts.matching import Fit
 from typedp.contracts.shapes import PLAIN, Plain, Shape, Slot, slots_of
 
+from ... import names
 from ...findings import Finding, quote
 from ...signatures.targets import Parameter, Target
-from ...signatures.types import ANY, checked_in, mentions_private, opened, shape_of, unit_of
+from ...signatures.types import ANY, checked_in, is_condition, mentions_private, opened, shape_of, unit_of
 from ..releases import noted
 from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from ..spent import costlier
@@ -43,7 +46,7 @@ from ..values.kinds import (
 )
 from ..values.lattice import join_all
 from ..values.records import as_receiver, class_in
-from ..values.references import described
+from ..values.references import declared_type, described
 from ..values.sharing import refreshed, run_unknown_code, share
 from ..walk import Sites, Walk
 from . import function_values
@@ -62,7 +65,7 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
         replace(a, value=refreshed(walk, a.value)) if type(a.value) in (Collection, Record) else a for a in arguments
     ]
     if any(target.takes_clipped for overloads in callee.choices for target in overloads):
-        arguments = [_with_clipped_columns(walk, argument) for argument in arguments]
+        arguments = [_with_clipped_columns(walk, _unnarrowed(walk, argument)) for argument in arguments]
     bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
     if not bindings:  # mypy reports the wrong arguments
         if walk.proves:
@@ -83,6 +86,27 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
             break
     walk.spent, walk.certain = after, certain
     return join_all(results, walk.known)
+
+
+def _unnarrowed(walk: Walk, argument: Argument) -> Argument:
+    """mypy takes an attribute or a closure's variable for a condition even after other code has rebound it."""
+    node = argument.where
+    if not isinstance(node, RefExpr) or not is_condition(_type_getter(walk)(argument)):
+        return argument
+    if isinstance(node, NameExpr) and walk.names.key(node.name) not in walk.heap.volatile:
+        inner = takewhile(partial(operator.is_not, walk.names.owner(node.name)), reversed(walk.names.stack))
+        if not any(space.function for space in inner):
+            return argument
+    declared = get_proper_type(declared_type(walk, node))
+    options = declared.items if isinstance(declared, UnionType) else [declared]
+    return replace(argument, type=next(filter(_is_other_column, options), argument.type))
+
+
+def _is_other_column(typ: Type | None) -> bool:
+    column = get_proper_type(typ)
+    if not isinstance(column, Instance) or column.type.fullname != names.COLUMN:
+        return False
+    return not is_condition(column) and not isinstance(column.args[0], TypeVarType)
 
 
 def _with_clipped_columns(walk: Walk, argument: Argument) -> Argument:

@@ -17,7 +17,7 @@ from ...mypy_api.checker import subexpressions
 from ...mypy_api.helper_types import types_in
 from ...mypy_api.syntax import locals_of
 from ...signatures.targets import Parameter, Target
-from ...signatures.types import is_vague, mentions_private, opened, takes_anything
+from ...signatures.types import is_vague, mentions_clipped, mentions_private, opened, takes_anything
 from ..namespaces import TypeOf
 from ..rules.assignment import define
 from ..values.containers import allocate, frozen, with_entries
@@ -125,6 +125,9 @@ def _checked(walk: Walk, function: Function, given: Sequence[Argument], declared
             agrees = not value.private or (
                 mentions_private(actual) and is_subtype(actual, opened(erase_typevars(declared)))
             )
+        if declared is not None and mentions_clipped(declared):  # mypy lets a helper take any bound
+            is_held = actual is not None and not takes_anything(actual) and is_subtype(actual, erase_typevars(declared))
+            walk.heap.narrowed |= not is_held
         values.append(value if agrees else made_vague(value))
     return values
 

@@ -6,7 +6,7 @@ from mypy import nodes
 from mypy.nodes import Context, Expression, ListExpr, NameExpr, StarExpr, TupleExpr
 
 from ...findings import quote
-from ...signatures.types import is_integer, is_vague, mentions_cost, mentions_private, takes_anything
+from ...signatures.types import is_integer, is_vague, mentions_clipped, mentions_cost, mentions_private, takes_anything
 from ..calls.fitting import check_fit
 from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
 from ..values.kinds import PUBLIC, REPORTED, Collection, Function, Partial, Value, is_guarded, made_vague
@@ -19,6 +19,8 @@ from .leaks import escape, evaluate_public
 
 
 def assign(walk: Walk, target: Expression, value: Value, source: Context) -> None:
+    if isinstance(target, nodes.RefExpr | nodes.IndexExpr) and not getattr(target, "is_inferred_def", False):
+        walk.heap.narrowed |= mentions_clipped(getattr(getattr(target, "node", None), "type", walk.type_of(target)))
     match target:
         case NameExpr():
             _assign_name(walk, target, value, source)

@@ -39,7 +39,7 @@ from ..values.kinds import (
     made_vague,
 )
 from ..values.records import attribute_from_outside, has_own_code
-from ..values.references import from_reference, from_type, text
+from ..values.references import confirms, from_reference, from_type, text
 from ..values.series import power_of_index
 from ..values.sharing import current, run_unknown_code
 from ..walk import Walk, rule
@@ -281,7 +281,9 @@ _NUMBER_MODULES = ("builtins", "fractions", "numpy", "typedp")
 def _result(walk: Walk, node: Context, *operands: Argument) -> Value:
     if walk.sites.outside and any(has_own_code(type_of_argument(walk.type_of, operand)) for operand in operands):
         run_unknown_code(walk)
-    result = from_type(walk, node, walk.type_of(node)) if isinstance(node, Expression) else PUBLIC
+    sure = walk.heap.narrowed and not isinstance(node, nodes.IndexExpr)
+    sure = sure and all(confirms(walk, side.value, type_of_argument(walk.type_of, side)) for side in operands)
+    result = from_type(walk, node, walk.type_of(node), is_confirmed=sure) if isinstance(node, Expression) else PUBLIC
     return arithmetic.unknown([operand.value for operand in operands]) if result is PUBLIC else result
 
 

@@ -10,6 +10,7 @@ from functools import partial
 
 from mypy.nodes import (
     LDEF,
+    CallExpr,
     Decorator,
     Expression,
     FuncBase,
@@ -21,7 +22,7 @@ from mypy.nodes import (
     TypeInfo,
     Var,
 )
-from mypy.types import Instance, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
+from mypy.types import CallableType, Instance, NoneType, TupleType, Type, UnionType, UnpackType, get_proper_type
 
 from typedp.algebra.formula import ONE, Formula, FormulaError
 from typedp.contracts.norms import NORMS, fill_norms
@@ -35,7 +36,7 @@ from ...constants.values import CONTAINERS, Enumeration, External, Frozen, Membe
 from ...findings import Finding, quote
 from ...signatures.helpers import may_be_helper, private_helpers, reached_by, spends, stands_for_other_code
 from ...signatures.targets import checked_function, primitive
-from ...signatures.types import class_of, mentions_private, shape_of
+from ...signatures.types import class_of, mentions_private, shape_of, with_open_clips
 from ..walk import Walk
 from .arithmetic import count
 from .kinds import (
@@ -256,8 +257,14 @@ def _owner(walk: Walk, node: Expression) -> TypeInfo | None:
     return typ.type if isinstance(typ, Instance) else None
 
 
-def from_type(walk: Walk, node: Expression, typ: Type | None) -> Value:
-    """What a type says about a value from elsewhere. Private data must not come from there."""
+def from_type(walk: Walk, node: Expression, typ: Type | None, *, is_confirmed: bool = False) -> Value:
+    """What a type says about a value from elsewhere. Private data must not come from there.
+
+    mypy keeps a narrowed type across calls, in lambdas, and after a few passes of a loop, where it may no longer hold.
+    So once it narrows a clipped column, an inferred bound counts only if the values that it came from confirm it.
+    """
+    if walk.heap.narrowed and typ is not None and not is_confirmed and typ != declared_type(walk, node):
+        typ = with_open_clips(typ)
     proper = get_proper_type(typ)
     if type(proper) is Instance and not proper.args and not names.in_library(proper.type.fullname):
         return PUBLIC
@@ -274,6 +281,26 @@ def from_type(walk: Walk, node: Expression, typ: Type | None) -> Value:
             "Load it outside, and pass it as an argument of Budget.run",
         )
     return _doubted(described(proper, walk, getattr(node, "name", "")))
+
+
+def declared_type(walk: Walk, node: Expression) -> Type | None:
+    """That of a variable or attribute, or of the result of a function, as its definition has it."""
+    source = node.callee if isinstance(node, CallExpr) else node
+    symbol = source.node if isinstance(source, RefExpr) else None
+    if symbol is None and isinstance(source, MemberExpr) and (owner := _owner(walk, source.expr)) is not None:
+        symbol = getattr(owner.get(source.name), "node", None)
+    function = symbol.func if isinstance(symbol, Decorator) else symbol
+    if isinstance(function, FuncDef) and isinstance(function.type, CallableType):
+        return function.type.ret_type
+    return symbol.type if isinstance(symbol, Var) and source is node else None
+
+
+def confirms(walk: Walk, value: Value, typ: Type | None) -> bool:
+    """Whether the value keeps to the bound that its type states, if that is a clipped column's."""
+    if type(claimed := described(typ, walk)) is not Bounded or claimed.limit.value is None:
+        return True
+    held = value.limit.value if type(value) is Bounded else None
+    return held is not None and walk.shows_at_most(held, claimed.limit.value)
 
 
 def described(typ: Type | None, walk: Walk, name: str = "") -> Value:
