@@ -11,12 +11,12 @@ from typing import Any, Final, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from typedp import Amount, Col, Outline, Schema, Table, analysis, error_bar, exponential, release, stack
+from typedp import Amount, Col, Outline, Schema, Table, analysis, error_bar, release, select, stack
 from typedp.learn.domains import Axes, Domain, cell_of, cells_in, check_values, code_of, shown_values, sizes_of
 from typedp.learn.graphical_model import GraphicalModel
 from typedp.learn.synthetic_table import SyntheticTable
 from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
-from typedp.stats.features import all_present
+from typedp.stats.features import all_present, count_places
 from typedp.stats.sampling import Reach
 
 R = TypeVar("R", bound=Schema)
@@ -84,7 +84,7 @@ def _measure_columns(
     """Returns the standard deviation of the noise."""
     deviation = 1.0
     for axis, code in enumerate(codes):
-        counts = rows.histogram(code.clip(-0.5, shape[axis] - 0.5), shape[axis])
+        counts = count_places(rows, code, shape[axis])
         deviation = _deviation(error_bar(counts, epsilon=epsilon / len(codes), rho=rho / len(codes))(_FAR), not rho)
         noisy = release(counts, epsilon=epsilon / len(codes), rho=rho / len(codes))
         model.measure((axis,), noisy.astype(float), deviation)
@@ -105,19 +105,12 @@ def _measure_tables(
     each_epsilon, each_rho = epsilon * _MEASURING / rounds, rho * _MEASURING / rounds
     deviation = _deviation(error_bar(rows.count(), epsilon=each_epsilon, rho=each_rho)(_FAR), not rho)
     candidates = _candidates(shape, most_cells=min(_TABLE_CELLS, 2 * model.size / deviation))
-    sizes = [cells_in(shape, axes) for axes in candidates]
-    marginals = [
-        rows.histogram(cell_of(codes, shape, axes).clip(-0.5, size - 0.5), size)
-        for axes, size in zip(candidates, sizes, strict=True)
-    ]
+    marginals = [count_places(rows, cell_of(codes, shape, axes), cells_in(shape, axes)) for axes in candidates]
     for done in range(rounds):
         model.fit(_STEPS_IN_A_ROUND)
         guesses = _guesses(model, shape, candidates, deviation, share=(done + 1) / rounds)
         gains = stack({place: abs(marginals[place] - guess).total() - cost for place, guess, cost in guesses})
-        if rho:
-            worst = exponential(gains, rho=rho * (1 - _MEASURING) / rounds)
-        else:
-            worst = exponential(gains, epsilon=epsilon * (1 - _MEASURING) / rounds)
+        worst = select(gains, epsilon=epsilon * (1 - _MEASURING) / rounds, rho=rho * (1 - _MEASURING) / rounds)
         noisy = release(marginals[worst], epsilon=each_epsilon, rho=each_rho)
         model.measure(candidates[worst], noisy.astype(float), deviation)
 

@@ -12,7 +12,7 @@ from typedp import Amount, Col, Outline, Schema, Table, analysis, error_bar, exp
 from typedp.learn.domains import Axes, Domain, cell_of, cells_in, check_values, code_of, shown_values, sizes_of
 from typedp.learn.synthetic_table import SyntheticTable
 from typedp.stats.arguments import OVERFLOWING, check_amounts
-from typedp.stats.features import Floats, all_present
+from typedp.stats.features import Floats, all_present, count_places
 
 R = TypeVar("R", bound=Schema)
 
@@ -102,10 +102,7 @@ def _improve(
 ) -> None:
     shape = fit.weights.shape
     sizes = [cells_in(shape, axes) for axes in workload]
-    marginals = [
-        rows.histogram(cell_of(codes, shape, axes).clip(-0.5, size - 0.5), size)
-        for axes, size in zip(workload, sizes, strict=True)
-    ]
+    marginals = [count_places(rows, cell_of(codes, shape, axes), cells_in(shape, axes)) for axes in workload]
     for _ in range(rounds):
         noise = error_bar(marginals[0], epsilon=epsilon * 0.75 / rounds, rho=rho * 0.75 / rounds)(0.6)
         # A marginal is worth measuring as far as its error exceeds the noise that a measurement brings.

@@ -25,7 +25,7 @@ DIGEST = "sha256:"
 _LONGEST_VALUE = 200
 _WHOLE_MODULE = -1
 _CHANGING = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class _Import(NamedTuple):
@@ -206,7 +206,7 @@ def _made_from(statement: ast.stmt) -> Iterator[str]:
     if isinstance(statement, ast.ClassDef):
         parts = statement.bases
     else:
-        nodes = () if isinstance(statement, _SCOPES) else ast.walk(statement)
+        nodes = () if isinstance(statement, SCOPES) else ast.walk(statement)
         parts = [node.func for node in nodes if isinstance(node, ast.Call)]
     return (node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name))
 
@@ -231,7 +231,7 @@ def _top_level(statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """Also those in the blocks of other statements."""
     for statement in statements:
         yield statement
-        if not isinstance(statement, _SCOPES):
+        if not isinstance(statement, SCOPES):
             yield from _top_level(_inner_statements(statement))
 
 
@@ -245,7 +245,7 @@ def _inner_statements(node: ast.AST) -> Iterator[ast.stmt]:
 
 def _changed_by(statement: ast.stmt) -> Iterator[str]:
     """The names that it binds, or whose items it sets. An `if` or a loop counts whole, since its test decides."""
-    if isinstance(statement, _SCOPES):
+    if isinstance(statement, SCOPES):
         yield statement.name
         return
     for child in ast.iter_child_nodes(statement):
@@ -292,7 +292,7 @@ def _ordered_text(definition: Definition) -> str:
                 block[:] = _in_order(block)
     for node in (node for item in statements for node in ast.walk(item)):
         if isinstance(node, ast.ClassDef):  # the order of its fields does count
-            node.body.sort(key=lambda member: member.name if isinstance(member, _SCOPES) else "")
+            node.body.sort(key=lambda member: member.name if isinstance(member, SCOPES) else "")
     return canonical_text(statements)
 
 

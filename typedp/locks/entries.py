@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from typedp.locks.definitions import Project, Reach, Source, written
+from typedp.locks.definitions import SCOPES, Project, Reach, Source, written
 from typedp.locks.file import MODULE, Entries, Entry, Key, Kind, LockedRelease, file_key
 from typedp.verdicts import MadeBudget, Outcome, PublicUse, Span, StartedRun, Verdict
 
 NOT_DECLARED = "not declared"
 ANY_UNIT = "its caller's"
 _LONGEST_CALL = 160
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 @dataclass
@@ -132,9 +131,9 @@ def _key(kind: Kind, file: str, line: int, project: Project) -> Key:
 
 def _scopes_around(node: ast.AST, line: int) -> Iterator[str]:
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, _SCOPES) and child.lineno <= line <= (child.end_lineno or line):
+        if isinstance(child, SCOPES) and child.lineno <= line <= (child.end_lineno or line):
             yield from (child.name, *_scopes_around(child, line))
-        elif not isinstance(child, (*_SCOPES, ast.expr)):
+        elif not isinstance(child, (*SCOPES, ast.expr)):
             yield from _scopes_around(child, line)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from typedp import Amount, Col, Keys, Outline, PublicTable, Schema, Table, analysis, check_columns, release
 from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
-from typedp.stats.features import Floats, place_in
+from typedp.stats.features import Floats, count_places, place_in
 from typedp.stats.sampling import rows_per_person
 
 R = TypeVar("R", bound=Schema)
@@ -64,9 +64,8 @@ def independence_test(
     that have the same margins and the same noise.
     """
     down, across = list(Keys(first, first_keys)), list(Keys(second, second_keys))
-    size = len(down) * len(across)
     cell = place_in(first, down) * len(across) + place_in(second, across)
-    noisy = release(table.histogram(cell.clip(-0.5, size - 0.5), size), epsilon=epsilon, rho=rho)
+    noisy = release(count_places(table, cell, len(down) * len(across)), epsilon=epsilon, rho=rho)
     counts = noisy.reshape(len(down), len(across))
     statistic, p_value = _simulate(counts.astype(float), rows_per_person(table), float(epsilon), float(rho))
     rows = [dict(zip(across, row, strict=True)) for row in counts.tolist()]

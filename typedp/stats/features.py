@@ -3,12 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from typedp import L1, Amount, Clipped, Col, Outline, Schema, Table, analysis, dot, error_bar, gaussian, laplace
+from typedp import (
+    L1,
+    Amount,
+    Clipped,
+    Col,
+    Outline,
+    Schema,
+    Sensitive,
+    Table,
+    analysis,
+    dot,
+    error_bar,
+    gaussian,
+    laplace,
+    transform,
+)
 from typedp.stats.arguments import Span, check_clipped, kind_in
 
 R = TypeVar("R", bound=Schema)
@@ -55,6 +70,12 @@ def place_in(column: Col[Any, R], values: Sequence[Any]) -> Col[int, R]:
         return column.lookup(places)
     for_null = places.pop(None)
     return column.is_null().if_else(for_null, column.lookup(places)) if places else column.is_null().lookup({True: 0})
+
+
+@transform
+def count_places(table: Table[R, str], place: Col[int, R], size: int) -> Sensitive[NDArray[np.int64], Literal["table"]]:
+    """The number of rows at each place from 0 to `size` - 1. A null counts nowhere."""
+    return table.histogram(place.clip(-0.5, size - 0.5), size)
 
 
 def added(columns: Sequence[Col[float, R]]) -> Col[float, R]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typedp import Amount, Col, Keys, Outline, PublicTable, Schema, Table, analysis, check_columns, release
-from typedp.stats.features import Floats, place_in
+from typedp.stats.features import Floats, count_places, place_in
 
 R = TypeVar("R", bound=Schema)
 Places: TypeAlias = NDArray[np.int64]
@@ -128,8 +128,7 @@ def hierarchy(
     depths = tuple(tree.worth_measuring(0.5 if rho else 1))
     measured = {}
     for depth in depths:
-        size = len(tree.nodes[depth])
-        counts = rows.histogram(places[depth].clip(-0.5, size - 0.5), size)
+        counts = count_places(rows, places[depth], len(tree.nodes[depth]))
         measured[depth] = release(counts, epsilon=epsilon / len(depths), rho=rho / len(depths)).astype(float)
     return {
         node: count

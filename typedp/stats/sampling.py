@@ -5,7 +5,7 @@ from importlib import import_module
 from statistics import NormalDist
 from typing import NamedTuple, Self, TypeVar
 
-from typedp import Schema, Table, analysis, margin
+from typedp import Schema, Table, analysis, constant, margin
 
 R = TypeVar("R", bound=Schema)
 
@@ -30,4 +30,5 @@ def rows_per_person(table: Table[R, str]) -> int:
 
     One person's rows are not independent. At worst they are all alike, which multiplies the sampling variance by this.
     """
-    return max(1, round(margin(table.count(), epsilon=1e-6, confidence=1 - 1 / math.e) / 1e6))
+    no_rows = table.where(constant(False))  # it has the same bound, and takes no pass over the data
+    return max(1, round(margin(no_rows.count(), epsilon=1e-6, confidence=1 - 1 / math.e) / 1e6))

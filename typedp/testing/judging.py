@@ -12,7 +12,7 @@ import numpy as np
 from typedp import Schema, Table, analysis, laplace
 from typedp.learn.domains import Axes, Domain, cell_of, cells_in, code_of, shown_values, sizes_of
 from typedp.learn.synthetic_table import SyntheticTable
-from typedp.stats.features import Floats, all_present
+from typedp.stats.features import Floats, all_present, count_places
 from typedp.testing.running import run_noiseless
 
 R = TypeVar("R", bound=Schema)
@@ -73,11 +73,10 @@ def judge(synthetic: SyntheticTable, table: Table[R, str], domain: Domain[R]) ->
 @analysis(epsilon="len(tables)")
 def _counts(table: Table[R, str], domain: Domain[R], tables: Sequence[Axes]) -> list[Any]:
     codes, shape = [code_of(column, values) for column, values in domain.values()], sizes_of(domain)
-    rows, counts = table.where(all_present(codes)), []
-    for axes in tables:
-        size = cells_in(shape, axes)
-        counts.append(laplace(rows.histogram(cell_of(codes, shape, axes).clip(-0.5, size - 0.5), size), epsilon=1))
-    return counts
+    rows = table.where(all_present(codes))
+    return [
+        laplace(count_places(rows, cell_of(codes, shape, axes), cells_in(shape, axes)), epsilon=1) for axes in tables
+    ]
 
 
 def _shares(counts: Any) -> Floats:

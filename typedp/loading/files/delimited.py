@@ -54,11 +54,6 @@ def head(text: Text, skip_lines: int | None, comments: tuple[str, ...] = ()) -> 
     return (found[1:], stated[1]) if stated else (found, None)
 
 
-def same_paragraph(lines: list[Line], position: int) -> list[Line]:
-    """The lines above `lines[position]` that no blank line or comment sets apart from it."""
-    return [line for at, line in enumerate(lines[:position]) if lines[position].number - line.number == position - at]
-
-
 def is_blank(line: str) -> bool:
     return not line.strip(' \t,;|"')
 
