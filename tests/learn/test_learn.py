@@ -184,6 +184,8 @@ def test_an_empty_table_and_extreme_amounts_work(name, amount):
         ("synthesize", ({"x": (Row.x, range(10**4 + 1))},), {}, "10,000 values"),
         ("synthesize", ({str(n): (Row.x, [1]) for n in range(51)},), {}, "50 columns"),
         ("synthesize", ({"x": (Row.x, [(0, 2), (1, 3)])},), {}, "overlap"),
+        ("synthesize", ({"x": (Row.x, [(2 * n, 2 * n + 1) for n in range(5001)])},), {}, "10,000 different ends"),
+        ("mwem", ({"x": (Row.x, [(n, n + 1) for n in range(10**4)])},), {}, "10,000 different ends"),
         ("synthesize", ({"x": (Row.x, [(2, 2)])},), {}, "must rise"),
         ("synthesize", ({"x": (Row.x, [(0, float("inf"))])},), {}, "An end"),
         ("synthesize", ({"x": (Row.x.floor(), [(0, 0.5)])},), {}, "whole"),

@@ -122,3 +122,12 @@ def test_dependent_columns_are_told_apart(amount):
     (test,) = runs(stats.independence_test, Row.x > 4, [False, True], Row.n, range(10), count=1, **amount)
     assert test.p_value == 1e-4
     assert abs(test.counts[True][0]) < 10 < test.counts[False][0]
+
+
+@pytest.mark.parametrize("amount", [{"epsilon": 1e300}, {"rho": 1e300}], ids=str)
+@pytest.mark.filterwarnings("error")
+def test_a_huge_amount_on_no_rows_does_not_fail_after_the_charge(amount):
+    model = testing.run_seeded(0, stats.linear_regression, table(x=[]), [COUNT], VALUE, **amount)
+    assert width(model.weights[0]) == np.inf
+    keys = (Row.group, ["a", "b"], Row.n, [0, 1])
+    assert testing.run_seeded(0, stats.independence_test, table(x=[]), *keys, **amount).p_value == 1

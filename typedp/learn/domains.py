@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 from typedp import Col, Outline, Schema, check_columns, exact
+from typedp.stats.distributions import MAX_EDGES
 from typedp.stats.features import place_in
 
 R = TypeVar("R", bound=Schema)
@@ -38,6 +39,8 @@ def _check_ranges(name: str, kind: str, ranges: Sequence[tuple[Any, ...]]) -> No
     exact_ranges = sorted((exact(low, f"An end in {name}"), exact(high, f"An end in {name}")) for low, high in ranges)
     if any(abs(end) > 2**53 or (kind == "int" and end % 1) for ends in exact_ranges for end in ends):
         raise ValueError(f"The ends in {name} must be at most 2**53 in size, and whole for a column of int")
+    if (count := len({end for pair in exact_ranges for end in pair})) > MAX_EDGES:
+        raise ValueError(f"The ranges in {name} may have {MAX_EDGES:,} different ends, not {count:,}")
     if any(low >= high for low, high in exact_ranges) or any(a[1] > b[0] for a, b in pairwise(exact_ranges)):
         raise ValueError(f"Each range in {name} must rise, and none may overlap another")
 

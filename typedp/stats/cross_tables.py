@@ -7,7 +7,7 @@ from typing import Any, Final, Generic, Literal, TypeVar
 
 import numpy as np
 
-from typedp import Amount, Col, Keys, Outline, PublicTable, Schema, Table, analysis, check_columns, release
+from typedp import Amount, Col, Keys, Outline, PublicTable, Schema, Table, analysis, check_columns, exact, release
 from typedp.stats.arguments import OVERFLOWING_POWERS, check_amounts
 from typedp.stats.features import Floats, count_places, place_in
 from typedp.stats.sampling import rows_per_person
@@ -67,16 +67,16 @@ def independence_test(
     cell = place_in(first, down) * len(across) + place_in(second, across)
     noisy = release(count_places(table, cell, len(down) * len(across)), epsilon=epsilon, rho=rho)
     counts = noisy.reshape(len(down), len(across))
-    statistic, p_value = _simulate(counts.astype(float), rows_per_person(table), float(epsilon), float(rho))
+    statistic, p_value = _simulate(counts.astype(float), rows_per_person(table), epsilon, rho)
     rows = [dict(zip(across, row, strict=True)) for row in counts.tolist()]
     return IndependenceTest(statistic, p_value, dict(zip(down, rows, strict=True)))
 
 
-def _simulate(counts: Floats, together: int, epsilon: float, rho: float) -> tuple[float, float]:
+def _simulate(counts: Floats, together: int, epsilon: Amount, rho: Amount) -> tuple[float, float]:
     """Post-processing. Continuous noise is a little wider than the discrete noise of the same scale."""
     random = np.random.default_rng(0)
     shape = min(_MOST_DRAWS, _MOST_DRAWN_CELLS // counts.size - 1), *counts.shape
-    variance = together**2 * (1 / (2 * rho) if rho else 2 / epsilon**2)
+    variance = together**2 * float(1 / (2 * exact(rho)) if rho else 2 / exact(epsilon) ** 2)
     noise = random.normal(0, 1, shape) if rho else random.laplace(0, math.sqrt(0.5), shape)
     people = random.poisson(np.minimum(_expected(counts) / together, _MOST_ROWS), shape)
     drawn = _statistic(together * people + math.sqrt(variance) * noise, together, variance)

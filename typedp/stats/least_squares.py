@@ -44,7 +44,7 @@ class _Fit:
         self.count = float(gram[0, 0])
         strengths, directions = np.linalg.eigh(gram, UPLO="U")
         # The noise in A has about this norm. A weaker direction is all noise, and is damped instead of inverted.
-        blur = max(2 * math.sqrt(size) * sums.deviation, 1e-9 * abs(self.count))
+        blur = max(2 * math.sqrt(size) * sums.deviation, 1e-9 * max(abs(self.count), 1))
         inverse = directions / np.maximum(strengths, blur / 2) @ directions.T
         self.scaled: Floats = inverse @ sums.cells[-size:]
         self._firmness = 1 - (blur / strengths[0]) ** 2 if strengths[0] > blur else 0.0
@@ -64,11 +64,13 @@ class _Fit:
         lever, value = self.levers[place], float(self._values[place])
         moved = np.outer(lever, self.scaled)
         noise = self._deviation**2 * float(lever @ lever + (np.triu(moved + np.tril(moved, -1).T) ** 2).sum())
-        length = float(self._lengths[place]) / math.sqrt(self._firmness) if self._firmness else math.inf
+        length, firmness = float(self._lengths[place]), self._firmness
 
         def interval(confidence: float) -> tuple[float, float]:
+            if not firmness:
+                return -math.inf, math.inf
             reach = Reach.at(confidence, freedom, is_laplace=is_laplace)
-            half = length * math.sqrt(reach.sampling**2 * sampling + reach.noise**2 * noise)
+            half = length / math.sqrt(firmness) * math.sqrt(reach.sampling**2 * sampling + reach.noise**2 * noise)
             return value - half, value + half
 
         return Estimate(value, interval=interval, covers="noise and sampling")
