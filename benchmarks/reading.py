@@ -36,7 +36,10 @@ def forms(clean: str) -> dict[str, bytes]:
         "ten blank lines": with_ten("\n"),
         "ten stray quotes": with_ten('1,2,3.5,5" Street\n'),
         "ten stray quotes and ten quoted cells": with_ten('1,2,3.5,5" Street\n1,2,3.5,"Ash, Kent"\n'),
+        "Windows line ends": clean.replace("\n", "\r\n").encode(),
         "Windows-1252": clean.encode("cp1252"),
+        "curly quotes": (curly := clean.replace("Ash", "A’s")).encode(),
+        "curly quotes in Windows-1252": curly.encode("cp1252"),
     }
 
 

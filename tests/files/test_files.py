@@ -3,7 +3,9 @@ import gzip
 import io
 import lzma
 import os
+import re
 import threading
+import unicodedata
 import zipfile
 
 import polars as pl
@@ -11,7 +13,7 @@ import pytest
 
 from typedp.core.errors import InputError
 from typedp.loading.files import source
-from typedp.loading.files.delimited import normalized_column, parse_block
+from typedp.loading.files.delimited import CHANGEABLE, normalized_column, parse_block
 from typedp.loading.files.notices import loading
 from typedp.loading.files.source import open_source
 from typedp.loading.files.text import normalized, read_text
@@ -131,3 +133,11 @@ def test_a_pipe_can_be_read(tmp_path):
     with open_source(pipe) as opened:
         assert opened.read() == CLEAN.encode() * 1000
     writer.join()
+
+
+def test_text_that_is_not_looked_at_is_normal_already():
+    letters = re.sub(CHANGEABLE, "", "".join(map(chr, range(0x10000))))
+    parts = [unicodedata.decomposition(chr(code)).split() for code in range(0x20000)]
+    joining = {chr(int(pair[1], 16)) for pair in parts if len(pair) == 2 and not pair[0].startswith("<")}
+    assert normalized(letters) == letters
+    assert not any(letter in joining or unicodedata.combining(letter) for letter in letters)

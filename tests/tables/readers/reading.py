@@ -10,5 +10,5 @@ def fields(text):
 
 def read(folder, content, columns_and_kinds, **options):
     path = folder / "table.csv"
-    path.write_bytes(content.encode())
+    path.write_bytes(content.encode(errors="surrogateescape"))
     return read_file(path, fields(columns_and_kinds), Options(**options)).rows()

@@ -266,3 +266,19 @@ def test_nulls_are_not_advised_for_a_whole_column(tmp_path):
 def test_a_zone_that_a_format_skips_is_not_lost_in_silence(tmp_path):
     with pytest.warns(UserWarning, match="not converted to UTC"):
         read(tmp_path, "at\n2024-07-01 01:30 CEST\n", "at:datetime", date_format="%Y-%m-%d %H:%M %Z")
+
+
+@pytest.mark.parametrize("blank", [" ", "\t", "\x0b", "\x0c", "\x85", "\xa0", "\u2003", "\u3000"])
+@pytest.mark.parametrize("rows", ["{}a,b\nc,d", "a{},b\nc,d", "a,{}b\nc,d", "a,b{}\nc,d", 'a,b\n"c{}",d', "a,b\nc,d{}"])
+def test_the_only_padded_cell_is_trimmed(tmp_path, blank, rows):
+    assert read(tmp_path, "x,y\n" + rows.format(blank), "x:str y:str") == [("a", "b"), ("c", "d")]
+
+
+def test_a_late_line_in_windows_1252_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 20)
+    rows = "x,y\n" + "Zoë,1\n" * 300
+    with pytest.warns(UserWarning, match="line 302 is not UTF-8") as heard:
+        found = read(tmp_path, rows + "Zo\udceb \udc80,2\nZoë,3\nZo\udceb,4\n", "x:str y:int")
+    assert (found[-4:], len(heard)) == ([("Zoë", 1), ("Zoë €", 2), ("Zoë", 3), ("Zoë", 4)], 1)
+    with pytest.raises(InputError, match="line 302: the text is neither"):
+        read(tmp_path, rows + "Zo\udc81,2\n", "x:str y:int")

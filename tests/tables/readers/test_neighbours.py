@@ -95,10 +95,25 @@ def test_the_quick_paths_read_as_the_csv_module_does(tmp_path):
             quick = outcome(*arguments)
         with (
             mock.patch.object(csv_rows.Rows, "_regular", return_value=None),
+            mock.patch.object(csv_rows.Rows, "_may_be_padded", return_value=True),
             mock.patch.object(csv_rows, "MAX_PATTERN_WIDTH", 0),
             mock.patch.object(csv_file, "_plain_numbers", return_value={}),
         ):
             assert outcome(*arguments) == quick, (seed, arguments)
+
+
+def test_blocks_that_are_read_ahead_give_what_one_block_gives(tmp_path):
+    loaded = 0
+    for seed in range(100 * EFFORT):
+        top, rows, _, schema, options = some_file(draw := random.Random(seed))
+        rows = draw.choices(rows, k=12)
+        whole = outcome(tmp_path, top + rows, schema, options)
+        # Some lines are in Windows-1252, where é and a no-break space take one byte.
+        stored = [draw.choice([row, row.replace("é", "\udce9").replace("\xa0", "\udca0")]) for row in rows]
+        with mock.patch.object(csv_rows, "BLOCK_BYTES", draw.choice([1, 9, 40])):
+            assert outcome(tmp_path, top + stored, schema, options) == whole, (seed, top, stored, options)
+        loaded += whole is not None
+    assert loaded > 20
 
 
 def test_a_garbled_file_loads_or_raises_an_input_error(tmp_path):

@@ -11,12 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from typedp.core.errors import InputError
-from typedp.loading.files.text import INVISIBLE, Text, normalized
+from typedp.loading.files.text import INVISIBLE, StoredText, normalized
 
 # A space stands for any run of spaces.
 SEPARATORS = ("\t", ",", ";", "|", " ")
 HEAD_LINES = 100
 MAX_LINE_BYTES = 1 << 24
+
+# Normalising leaves alone text of nothing but Latin, Cyrillic and Chinese letters, punctuation and currency signs.
+CHANGEABLE = r"[^\x00-\x9f\xa1-\u02ff\u0400-\u0482\u2010-\u202e\u2030-\u20cf\u2122\u4e00-\u9fff]"
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
@@ -38,7 +41,7 @@ def check_options(header: object, separator: object, skip_lines: object) -> None
         raise InputError(f"skip_lines must be a whole number of lines, not {skip_lines!r}")
 
 
-def head(text: Text, skip_lines: int | None, comments: tuple[str, ...] = ()) -> tuple[list[Line], str | None]:
+def head(text: StoredText, skip_lines: int | None, comments: tuple[str, ...] = ()) -> tuple[list[Line], str | None]:
     """The first lines that hold something, and the separator if Excel's `sep=;` line states one."""
     lines = (
         Line(number, offset, content)
@@ -81,14 +84,14 @@ def parse_block(block: bytes | memoryview, **options: Any) -> pl.DataFrame:
 
 
 def normalized_column(cells: pl.Series) -> pl.Series:
-    """`normalized` for each cell. Only what lies beyond the Latin letters, or is invisible, can change."""
-    if not cells.str.contains(r"[\xa0\u0300-\U0010ffff]").any():
+    """`normalized` for each cell."""
+    if not cells.str.contains(CHANGEABLE).any():
         return cells
     return cells.str.replace_many(INVISIBLE).str.normalize("NFC")
 
 
 def records(
-    text: Text, offset: int, separator: str, number: int, quoting: bool = True
+    text: StoredText, offset: int, separator: str, number: int, quoting: bool = True
 ) -> Iterator[tuple[int, int, list[str]]]:
     """The line number, the end offset and the untrimmed cells of each record from line `number`, at `offset`, on."""
     spanned: list[str] = []
@@ -97,7 +100,7 @@ def records(
     def feed() -> Iterator[str]:
         nonlocal end
         for _, start, line in text.lines(offset, number):
-            end = start + (len(line) if line.isascii() else len(line.encode())) + 1
+            end = text.after_line(start)
             spanned.append((line.replace("\t", " ").lstrip(" ") if separator == " " else line) + "\n")
             yield spanned[-1]
 

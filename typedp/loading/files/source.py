@@ -11,8 +11,9 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from os import PathLike
 from typing import IO, Any, TypeAlias
 
@@ -86,6 +87,13 @@ class Source:
             return _joined(self.path, self.chunks(), limit, kind)
         self.file.seek(0)
         return self.file.read()
+
+    def mapped(self, limit: int, kind: str) -> bytes | mmap:
+        """As `read`, but a plain file is not copied, which would take a third as long as parsing it."""
+        if not self.compression and self._size <= limit:
+            with suppress(OSError, ValueError):  # a pipe, an empty file, or a file system that maps none
+                return mmap(self.file.fileno(), 0, access=ACCESS_READ)
+        return self.read(limit, kind)
 
     def _enter_archive(self, member: str | None) -> None:
         try:

@@ -4,9 +4,13 @@ import codecs
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from mmap import mmap
+from threading import Lock
+
+import numpy as np
 
 from typedp.core.errors import InputError
 from typedp.loading.files.notices import tell, warn
@@ -31,20 +35,25 @@ _NOT_TEXT = {
 
 
 @dataclass(frozen=True, repr=False)
-class Text:
+class StoredText:
+    """Offsets count the bytes as they are stored. A line that is not UTF-8 is Windows-1252.
+
+    Each line decides for itself, so that one row cannot garble the others.
+    """
+
     path: str
-    data: bytes
+    data: bytes | mmap
+    _unwarned: Lock = field(default_factory=Lock, init=False)
 
     def lines(self, offset: int = 0, first_number: int | None = None) -> Iterator[tuple[int, int, str]]:
         """The number, offset and content of each line from `offset` on."""
-        stream = io.BytesIO(self.data)
-        stream.seek(offset)
-        for number, line in enumerate(stream, first_number or self.line_at(offset)):
-            yield number, offset, line.decode().removesuffix("\n")
+        stored = (line for block in _blocks(self.data, offset) for line in io.BytesIO(block))
+        for number, line in enumerate(stored, first_number or self.line_at(offset)):
+            yield number, offset, (line if line.isascii() else self._utf8(line)).decode().removesuffix("\n")
             offset += len(line)
 
     def line_at(self, offset: int) -> int:
-        return self.data.count(b"\n", 0, offset) + 1
+        return (self.data if isinstance(self.data, bytes) else self.data[:offset]).count(b"\n", 0, offset) + 1
 
     def after_line(self, offset: int) -> int:
         """Where the line after the one at `offset` starts."""
@@ -53,18 +62,59 @@ class Text:
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {problem}")
 
+    def as_utf8(self, lines: bytes) -> bytes:
+        """Given whole lines of this text."""
+        is_utf8 = lines.isascii() or _first_not_utf8(lines) is None
+        return lines if is_utf8 else _joined(map(self._utf8, _blocks(lines)))
+
+    def _utf8(self, lines: bytes) -> bytes:
+        with suppress(UnicodeDecodeError):
+            lines.decode()
+            return lines
+        # The bytes from 0xC0 on make no UTF-8 by themselves, and Latin-1 has the same letters there and is quicker.
+        is_letters = np.frombuffer(lines, np.int8).min() >= 0xC0 - 0x100
+        # Where no character is UTF-8, all lines decide alike.
+        if not is_letters and lines.find(b"\n", 0, -1) >= 0 and not lines.decode(errors="ignore").isascii():
+            return b"".join(map(self._utf8, io.BytesIO(lines)))
+        if self._unwarned.acquire(blocking=False):
+            tell("Windows-1252")
+            warn(
+                f"{self.path}, line {self.line_at(_first_not_utf8(self.data) or 0)} is not UTF-8, so such lines were "
+                'read as Windows-1252. Set encoding="cp1252" if that is right, or else to the file\'s encoding'
+            )
+        try:
+            return lines.decode("latin-1" if is_letters else "cp1252").encode()
+        except UnicodeDecodeError as unused:
+            start = lines.rfind(b"\n", 0, unused.start) + 1
+            line = self.line_at(self.data.find(next(io.BytesIO(lines[start:]))))
+            raise self.error(line, "the text is neither UTF-8 nor Windows-1252. Set encoding=") from None
+
+
+@dataclass(frozen=True, repr=False)
+class Text(StoredText):
+    """All of it is UTF-8, and in memory."""
+
+    data: bytes
+
 
 def read_text(source: Source, encoding: str | None, limit: int = MAX_TEXT_BYTES, kind: str = "a text file") -> Text:
+    stored = open_text(source, encoding, limit, kind)
+    return Text(stored.path, stored.as_utf8(stored.data[:]))
+
+
+def open_text(
+    source: Source, encoding: str | None, limit: int = MAX_TEXT_BYTES, kind: str = "a text file"
+) -> StoredText:
     """The file's text as it stands. Call `normalized` on cells once they are split: it could make a separator."""
     for magic, what in _NOT_TEXT.items():
         if source.start.startswith(magic):
             raise InputError(f"{source.path} is {what}")
     if source.start.startswith((b"ustar\0", b"ustar  \0"), 257):
         raise InputError(f"{source.path} is a tar archive. Unpack it, and give the file or the folder")
-    data = source.read(limit, kind)
-    if encoding := encoding or next((name for name, marks in _MARKS.items() if data.startswith(marks)), None):
+    data = source.mapped(limit, kind)
+    if encoding := encoding or next((name for name, marks in _MARKS.items() if data[:4].startswith(marks)), None):
         try:
-            data = data.decode(encoding).encode()
+            data = str(data, encoding).encode()
         except (LookupError, TypeError):
             raise InputError(f"Unknown text encoding {encoding!r}") from None
         except ValueError as error:
@@ -72,12 +122,11 @@ def read_text(source: Source, encoding: str | None, limit: int = MAX_TEXT_BYTES,
         tell(encoding)
     if data[:4096].count(b"\0") > max(2, len(data[:4096]) // 4) or re.search(rb"\0[\x01-\x08]", data[:4096]):
         raise InputError(f'{source.path} is not a text file. If it is, set encoding=, as in "utf-16-le"')
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    text = Text(source.path, data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a"))
-    return text if text.data.isascii() else _as_utf8(text)
+    if data.find(b"\r") >= 0:
+        data = _joined(map(_with_line_feeds, _blocks(data)))
+    if data[:3] == codecs.BOM_UTF8 or data[-1:] == b"\x1a":
+        data = data[:].removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    return StoredText(source.path, data)
 
 
 def normalized(cell: str) -> str:
@@ -91,36 +140,33 @@ def shown(cell: object) -> str:
     return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
 
 
-def _as_utf8(text: Text) -> Text:
-    """A line that is not UTF-8 is Windows-1252. Each decides for itself, so that one row cannot garble the others."""
-    blocks: list[bytes | memoryview] = []
-    start, first = 0, None
-    while block := text.data[start : (end := text.after_line(start + _BLOCK_BYTES))]:
-        try:
+def _blocks(data: bytes | mmap, start: int = 0) -> Iterator[bytes]:
+    """Whole lines, few enough to stay in the processor's cache."""
+    while block := data[start : data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)]:
+        yield block
+        start += len(block)
+
+
+def _joined(blocks: Iterable[bytes]) -> bytes:
+    """Unlike `bytes.join`, this never holds the text twice."""
+    whole = io.BytesIO()
+    whole.writelines(blocks)
+    return whole.getvalue()
+
+
+def _with_line_feeds(lines: bytes) -> bytes:
+    codes = np.frombuffer(lines + b" ", np.uint8)
+    if ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any():
+        return lines.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return lines.replace(b"\r", b"")  # four times as quick as replacing both characters
+
+
+def _first_not_utf8(data: bytes | mmap) -> int | None:
+    offset = 0
+    try:
+        for block in _blocks(data):
             block.decode()
-            blocks.append(memoryview(text.data)[start:end])
-        except UnicodeDecodeError as error:
-            first = first or text.line_at(start + error.start)
-            try:
-                # Where no character is UTF-8, all lines decide alike.
-                lines = [block] if block.decode(errors="ignore").isascii() else block.splitlines(keepends=True)
-                blocks += map(_utf8_line, lines)
-            except UnicodeDecodeError as unused:
-                line = text.line_at(text.data.index(unused.object, start) + unused.start)
-                raise text.error(line, "the text is neither UTF-8 nor Windows-1252. Set encoding=") from None
-        start = end
-    if first is None:
-        return text
-    tell("Windows-1252")
-    warn(
-        f"{text.path}, line {first} is not UTF-8, so such lines were read as Windows-1252. "
-        'Set encoding="cp1252" if that is right, or else to the encoding that the file has'
-    )
-    return Text(text.path, b"".join(blocks))
-
-
-def _utf8_line(line: bytes) -> bytes:
-    with suppress(UnicodeDecodeError):
-        line.decode()
-        return line
-    return line.decode("cp1252").encode()
+            offset += len(block)
+    except UnicodeDecodeError as error:
+        return offset + error.start
+    return None

@@ -52,7 +52,7 @@ class Origin:
 
     # What a message calls the row of this number.
     place: Callable[[int], str] = "Row {} (counting from 0)".format
-    # Text in a CSV file is trimmed, and an empty cell is null.
+    # In a text file, an empty cell is null.
     is_text_file: bool = False
     # With semicolons between cells, 1.234 is as likely to be a thousand as one.
     expects_point: bool = True
@@ -111,8 +111,10 @@ def present(column: Column, options: Options, origin: Origin) -> pl.Series:
         return only(cells, ~_is_coded(cells, missing)) if missing and cells.dtype.is_numeric() else cells
     if kind == "str":
         if origin.is_text_file:
-            cells, missing = _trimmed(cells), ["", *(_MISSING_TEXT if options.missing is None else missing)]
-        return only(cells, ~cells.is_in(missing)) if missing else cells
+            missing = ["", *(_MISSING_TEXT if options.missing is None else missing)]
+        # A query runs on all cores.
+        query = cells.to_frame().lazy().select(~pl.first().is_in(missing)) if missing else None
+        return cells if query is None else only(cells, query.collect(engine="streaming").to_series())
     if not missing and not options.date_format and (plain := _as_programs_write(cells, kind)) is not None:
         return plain
     cells = cells.str.strip_chars()
@@ -121,13 +123,6 @@ def present(column: Column, options: Options, origin: Origin) -> pl.Series:
     doubtful = cells.filter(cells.cast(pl.Float64, strict=False).fill_nan(None).is_null()).drop_nulls()
     doubtful = doubtful.filter(doubtful.str.len_bytes() <= max(map(len, _MISSING))).unique()
     return only(cells, ~cells.is_in(doubtful.filter(doubtful.str.to_lowercase().is_in(_MISSING)).implode()))
-
-
-def _trimmed(cells: pl.Series) -> pl.Series:
-    """Few files have padded cells, and looking for one, which runs on all cores, is quicker than a copy."""
-    is_padded = pl.first().str.strip_chars().str.len_bytes() != pl.first().str.len_bytes()
-    found = cells.to_frame().lazy().select(is_padded.any()).collect(engine="streaming").item()
-    return cells.str.strip_chars() if found else cells
 
 
 def _as_programs_write(cells: pl.Series, kind: Kind) -> pl.Series | None:

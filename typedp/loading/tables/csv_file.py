@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-import numpy as np
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import is_blank, is_total, normalized_column, split
+from typedp.loading.files.delimited import is_blank, is_total, split
 from typedp.loading.files.notices import separated_by, tell
-from typedp.loading.files.text import Text, shown
+from typedp.loading.files.text import StoredText, shown
 from typedp.loading.tables.casts import DTYPES
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.csv_layout import NO_SEPARATOR, Head, Layout
@@ -20,7 +19,7 @@ from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
 
 
-def read_csv(text: Text, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
+def read_csv(text: StoredText, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
     if re.match(rb"\s*(<\?xml|<!DOCTYPE|<html|version https://git-lfs)", text.data):
         raise InputError(f"{text.path} is not a table. It starts with {shown(text.data[:30].decode(errors='replace'))}")
     layout = Head(text, wanted, options).layout()
@@ -35,11 +34,6 @@ def read_csv(text: Text, wanted: Sequence[Field], options: Options) -> pl.DataFr
 def _read(rows: Rows) -> pl.DataFrame:
     text, positions = rows.text, rows.layout.positions
     cells = pl.concat(list(rows) or [pl.DataFrame(schema={str(at): pl.String for at in positions.values()})])
-    # Normalising changes only no-break spaces and characters from U+0300 on, whose UTF-8 starts at 0xCC.
-    highest = np.frombuffer(text.data, np.uint8).max(initial=0)
-    if highest >= 0xCC or (highest >= 0x80 and b"\xa0" in text.data):
-        texts = {str(at) for field, at in positions.items() if cells[str(at)].dtype == pl.String}
-        cells = cells.with_columns(normalized_column(cells[name]) for name in texts)
     origin = Origin(lambda row: f"{text.path}, line {rows.line_of(row)}", True, rows.layout.separator != ";")
     return validate([Column(field, cells[str(at)]) for field, at in positions.items()], rows.options, origin)
 
@@ -55,16 +49,16 @@ def _plain_numbers(layout: Layout, options: Options) -> dict[int, pl.DataType]:
     return {at: DTYPES[kind] for at, kind in numbers.items() if kind == "int" or has_point}
 
 
-def _without_totals(text: Text, layout: Layout, options: Options) -> Text:
+def _without_totals(text: StoredText, layout: Layout, options: Options) -> StoredText:
     """A row of totals is nobody's row, and moves with everybody's."""
     end, start, line = len(text.data), len(text.data), ""
     while is_blank(line) and start > layout.start and len(text.data) - start < 1 << 20:
         end, start = start, text.data.rfind(b"\n", 0, start - 1) + 1
-        line = text.data[start:end].decode().removesuffix("\n")
+        line = text.as_utf8(text.data[start:end]).decode().removesuffix("\n")
     if is_blank(line) or options.totals_row is False:
         return text
     if options.totals_row:
-        return Text(text.path, text.data[:start])
+        return StoredText(text.path, text.data[:start])
     if is_total(next(filter(None, split(line, layout.separator)), "")):
         problem = f"{shown(line)} may be a row of totals. Set totals_row=True to leave it out, or totals_row=False"
         raise text.error(text.line_at(start), problem)

@@ -15,7 +15,7 @@ from typedp.core.errors import InputError
 from typedp.loading.files.delimited import SEPARATORS, Line, head, is_blank, records, split
 from typedp.loading.files.notices import tell, warn
 from typedp.loading.files.source import open_source
-from typedp.loading.files.text import Text, read_text, shown
+from typedp.loading.files.text import StoredText, read_text, shown
 from typedp.loading.tables.cells import verdicts
 from typedp.loading.tables.names import describe_absent, matches, positions
 from typedp.loading.tables.options import Options
@@ -38,7 +38,7 @@ class Layout:
 class Head:
     """The first lines of a file, with what the owner has said about it."""
 
-    def __init__(self, text: Text, wanted: Sequence[Field], options: Options) -> None:
+    def __init__(self, text: StoredText, wanted: Sequence[Field], options: Options) -> None:
         self.text, self.wanted, self.options, self.quoting = text, wanted, options, options.quoting is not False
         self.lines, stated = head(text, options.skip_lines)
         self.separator, self.is_stated = options.separator or stated, stated is not None

@@ -15,7 +15,7 @@ from typedp.loading.files.columns import library_errors
 from typedp.loading.files.delimited import check_options
 from typedp.loading.files.notices import check_parts_agree, loading, tell
 from typedp.loading.files.source import Path, Source, open_source, parts_of
-from typedp.loading.files.text import read_text
+from typedp.loading.files.text import open_text
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.csv_file import read_csv
 from typedp.loading.tables.names import matches
@@ -52,7 +52,7 @@ def _frames(path: Path, wanted: Sequence[Field], options: Options) -> Iterator[p
         if not wanted and kind != "Parquet":
             raise InputError(f"The schema names no column of {source.path} itself. Add one")
         if kind == "CSV":
-            yield read_csv(read_text(source, options.encoding), wanted, options)
+            yield read_csv(open_text(source, options.encoding), wanted, options)
         elif kind == "Parquet":
             yield from import_module(_PARQUET).read_parquet(source, wanted, options, MAX_CELLS_IN_MEMORY)
         else:
