@@ -80,7 +80,7 @@ def _refused(checker: Checker, uses: Sequence[Use]) -> list[tuple[Use, str]]:
     if not uses:
         return []
     checker.constants()  # so that an edit to a schema brings the cache and the daemon back here
-    accepted, key = _accepted(checker.cache_folder), _digest(use.term.key for use in uses)
+    accepted, key = _accepted(checker.cache_folder), _digest([use.term.key for use in uses])
     if key in accepted:
         return []
     found = _rehearsed([use.term for use in uses])
@@ -109,8 +109,8 @@ def _digest(parts: Iterable[str]) -> str:
 class _Accepted:
     """The keys of bodies in which nothing is refused, kept in mypy's cache. A warm check then loads no NumPy."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._file = None if folder is None else folder / f"typedp-arguments-{library_version()}"
+    def __init__(self, folder: str | None) -> None:
+        self._file = None if folder is None else Path(folder, f"typedp-arguments-{library_version()}")
         self._keys: set[str] = set()
         if self._file is not None:
             with suppress(OSError, ValueError):
@@ -124,8 +124,8 @@ class _Accepted:
     def add(self, key: str) -> None:
         self._keys.add(key)
         if self._file is not None:
-            with suppress(OSError), self._file.open("a") as file:
-                file.write(f"{key}\n")
+            with suppress(OSError), open(self._file, "ab", buffering=0) as file:
+                file.write(f"{key}\n".encode())
 
 
 _accepted = cache(_Accepted)

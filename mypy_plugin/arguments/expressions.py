@@ -6,7 +6,7 @@ import ast
 import datetime
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from mypy import nodes
 from mypy.nodes import CallExpr, Context, Expression, FuncDef, FuncItem, MemberExpr, NameExpr, RefExpr, TypeInfo, Var
@@ -19,8 +19,9 @@ from ..constants.values import NotConstant, Unknown, is_plain
 from ..mypy_api.checker import Checker, fitted, subexpressions
 from .knowledge import GLOBALS, UNKNOWN, Knowledge
 from .outlines import Outlines, may_be_of_the_library, unknown_of
-from .terms import Action, Term, Within
+from .terms import Action, Term, Within, shared_term
 
+STARS = (nodes.ARG_STAR, nodes.ARG_STAR2)
 MOST_ITEMS = 50
 """A longer loop is tried with its first item only."""
 _MOST_STEPS = 5_000
@@ -82,7 +83,7 @@ class Expressions:
         self, checker: Checker, function: FuncDef | None, type_of: Callable[[Expression], Type | None]
     ) -> None:
         self.checker, self._function, self._type_of = checker, function, type_of
-        self.outlines = Outlines(is_one_of_several=function is not None and len(function.expanded) > 1)
+        self.outlines = _outlines(checker, is_one_of_several=function is not None and len(function.expanded) > 1)
         self.known = Knowledge()
         self.uses: list[Use] = []
         self.caught: frozenset[str] = frozenset()
@@ -114,7 +115,7 @@ class Expressions:
     def evaluate(self, node: Expression) -> object:
         self._steps += 1
         value = _RULES.get(type(node), Expressions._other)(self, node)
-        return self.outlines.of(self.type_of(node)) or UNKNOWN if isinstance(value, Unknown) else value
+        return self.outlines.of(self.type_of(node)) or UNKNOWN if type(value) is Unknown else value
 
     def decide(self, node: Expression) -> bool | None:
         return self._truth(self.evaluate(node), node)
@@ -169,7 +170,7 @@ class Expressions:
         if isinstance(target, TypeInfo) and target.has_base(names.SCHEMA):
             return self.outlines.schema(target) or UNKNOWN
         if target is not None and not isinstance(target, nodes.MypyFile) and target.fullname.startswith(_TRIED):
-            return Term("name", *target.fullname.rsplit(".", 1))
+            return shared_term("name", *target.fullname.rsplit(".", 1))
         if target is None or isinstance(target, Var):
             return self.known.read_global(self.constants.python_value(node))
         return UNKNOWN
@@ -185,7 +186,7 @@ class Expressions:
             return self._global(node) if type(start) is NameExpr and start.kind == nodes.GDEF else UNKNOWN
         typ = self.type_of(node)
         is_column = owner.action == "schema" and may_be_of_the_library(typ)
-        return Term("attribute", owner, node.name, outline=self.outlines.of(typ)) if is_column else UNKNOWN
+        return shared_term("attribute", owner, node.name, outline=self.outlines.of(typ)) if is_column else UNKNOWN
 
     def _display(self, node: nodes.ListExpr | nodes.TupleExpr | nodes.SetExpr) -> object:
         parts = [
@@ -383,11 +384,11 @@ class Expressions:
         positional: list[object] = []
         options: dict[str, object] = {}
         for argument, kind, name, value in zip(node.args, node.arg_kinds, node.arg_names, given, strict=True):
-            if kind == nodes.ARG_STAR and (items := self.items(value)) is not None:
+            if kind is nodes.ARG_STAR and (items := self.items(value)) is not None:
                 positional += items
-            elif kind == nodes.ARG_STAR2 and isinstance(value, dict) and all(type(key) is str for key in value):
+            elif kind is nodes.ARG_STAR2 and isinstance(value, dict) and all(type(key) is str for key in value):
                 options |= {key: unknown_of(None) if isinstance(item, Unknown) else item for key, item in value.items()}
-            elif kind.is_star():
+            elif kind in STARS:
                 return None
             else:
                 if isinstance(value, Unknown) and (for_library or node is self.started):
@@ -397,6 +398,13 @@ class Expressions:
                 else:
                     options[name] = value
         return positional, options
+
+
+def _outlines(checker: Checker, *, is_one_of_several: bool) -> Outlines:
+    """One for the module. In the daemon a schema can change under it."""
+    if is_one_of_several or checker.in_daemon:
+        return Outlines(is_one_of_several=is_one_of_several)
+    return cast(Outlines, checker.session.memo.setdefault(Outlines, Outlines(is_one_of_several=False)))
 
 
 def _holds_term(values: Iterable[object]) -> bool:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import cast
 
 from mypy import nodes
-from mypy.nodes import CallExpr, Decorator, Expression, FuncDef, FuncItem, LambdaExpr, NameExpr
+from mypy.nodes import CallExpr, Decorator, Expression, FuncDef, FuncItem, LambdaExpr, NameExpr, RefExpr
 from mypy.types import CallableType
 
 from ..constants.operations import Once
 from ..constants.values import Unknown
 from ..mypy_api.checker import subexpressions, written_body
 from ..signatures.declarations import marking
-from .expressions import Step
+from .expressions import STARS, Step
 from .knowledge import UNKNOWN
 from .statements import Statements
 from .terms import Term, Within
@@ -23,13 +23,13 @@ _DEEPEST_MARKED_CALL = 2
 
 class Body(Statements):
     def follow(self, call: CallExpr, owner: object, given: list[object], mark: int) -> object:
-        if len(self.calls) >= _DEEPEST_CALL or self.is_tired or any(kind.is_star() for kind in call.arg_kinds):
+        if len(self.calls) >= _DEEPEST_CALL or self.is_tired or any(map(STARS.__contains__, call.arg_kinds)):
             return NotImplemented
         callee, keywords = call.callee, call.arg_names
         if type(callee) is not nodes.MemberExpr:
             function = owner if isinstance(owner, LambdaExpr) else self._named(callee)
             return self._enter(call, function, keywords, given, mark) if function else NotImplemented
-        if not call.args or not isinstance(getattr(call.args[0], "node", None), Decorator):
+        if not call.args or not isinstance(call.args[0], RefExpr) or not isinstance(call.args[0].node, Decorator):
             return NotImplemented
         if (function := self._named(call.args[0])) is None:
             return NotImplemented

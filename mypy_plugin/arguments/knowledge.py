@@ -13,6 +13,7 @@ from ..constants.values import Unknown, mutables_in
 UNKNOWN = Unknown("")
 GLOBALS = "globals"
 """The one source of all that is read from a module, since any function may test any of it."""
+_NO_SOURCES = frozenset[object]()
 
 
 class Held(NamedTuple):
@@ -40,7 +41,7 @@ class Knowledge:
         self._lost: dict[int, object] = {}
 
     def sources_since(self, mark: int) -> frozenset[object]:
-        return frozenset[object]().union(*self.reads[mark:])
+        return _NO_SOURCES.union(*self.reads[mark:])
 
     def read(self, variable: Var) -> object:
         held = self.variables.get(variable)
@@ -67,11 +68,12 @@ class Knowledge:
 
     def lose(self, value: object) -> Unknown:
         """The value goes where it is not followed, so its lists, dicts and sets may change."""
-        self._lost.update((id(part), part) for part in mutables_in(value))
+        for part in mutables_in(value):
+            self._lost[id(part)] = part
         return UNKNOWN
 
     def holds(self, value: object) -> bool:
-        return not self._lost or not any(id(part) in self._lost for part in mutables_in(value))
+        return not self._lost or self._lost.keys().isdisjoint(map(id, mutables_in(value)))
 
     def forget(self, names: Container[str], mark: int) -> None:
         """These may have been rebound, depending on what was read since the mark."""

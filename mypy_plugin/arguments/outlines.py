@@ -6,7 +6,7 @@ from mypy.nodes import TypeInfo, Var
 from mypy.types import Instance, LiteralType, TupleType, Type, get_proper_type
 
 from .. import names
-from .terms import ANYTHING, SOMETHING, Term
+from .terms import ANYTHING, SOMETHING, Term, shared_term
 
 _TABLES = {
     names.TABLE: "table",
@@ -28,31 +28,35 @@ class Outlines:
         """With a constrained type variable, mypy checks a body once for each choice, and keeps the last types."""
         self._is_one_of_several = is_one_of_several
         self._schemas: dict[TypeInfo, Term | None] = {}
-        self._made: dict[tuple[object, ...], Term] = {}
+        self._outlines: dict[tuple[TypeInfo, TypeInfo | None], Term | None] = {}
 
     def of(self, typ: Type | None) -> Term | None:
         proper = get_proper_type(typ)
-        if type(proper) is not Instance or not proper.args or not names.in_library(name := proper.type.fullname):
+        if type(proper) is not Instance or not proper.args:
             return None
         first = get_proper_type(proper.args[0])
-        inner = first.type if type(first) is Instance else None
+        if (classes := (proper.type, first.type if type(first) is Instance else None)) not in self._outlines:
+            self._outlines[classes] = self._outline(proper.type.fullname, classes[1])
+        return self._outlines[classes]
+
+    def _outline(self, name: str, inner: TypeInfo | None) -> Term | None:
         if name in _TABLES:
             schema = None if inner is None else self.schema(inner)
-            return None if schema is None else self._term(_TABLES[name], schema)
+            return None if schema is None else shared_term("outline", _TABLES[name], schema)
         held = "" if inner is None or self._is_one_of_several else inner.fullname
         if name == _GRAPH:
-            return self._term("graph", held)
+            return shared_term("outline", "graph", held)
         if name in _COLUMNS:
-            return self._term(_COLUMNS[name], held.partition(".")[2] if held in _KINDS else "")
+            return shared_term("outline", _COLUMNS[name], held.partition(".")[2] if held in _KINDS else "")
         if name == names.SENSITIVE and (held in _KINDS or held in _CELLS):
-            return self._term("sensitive", held in _CELLS)
+            return shared_term("outline", "sensitive", held in _CELLS)
         return None
 
     def receiver(self, typ: Type | None) -> Term | None:
         """For a released value whose methods refuse arguments. Its own value is made up, so it is no argument."""
         proper = get_proper_type(typ)
         what = _RELEASED.get(proper.type.fullname) if type(proper) is Instance else None
-        return None if what is None else self._term(what)
+        return None if what is None else shared_term("outline", what)
 
     def schema(self, info: TypeInfo) -> Term | None:
         """None unless the class statements alone say which columns it has."""
@@ -78,11 +82,6 @@ class Outlines:
         # The order of names is lost in mypy's cache, so the class statement's is known only by line.
         order = sorted(columns, key=lambda name: getattr(info.names[name].node, "line", 0))
         return Term("schema", info.module_name, info.name, bases, [(name, columns[name]) for name in order])
-
-    def _term(self, *parts: object) -> Term:
-        if parts not in self._made:
-            self._made[parts] = Term("outline", *parts)
-        return self._made[parts]
 
 
 def unknown_of(typ: Type | None) -> Term:

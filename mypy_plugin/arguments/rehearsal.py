@@ -71,8 +71,8 @@ def _try(term: Term) -> tuple[Any, Refusal | None]:
     if term.action == "outline":
         return stand_in(*_real(term.parts)), None
     given = [_result(part)[0] if type(part) is Term else _real(part) for part in (*term.parts, *term.options.values())]
-    choices = product(*(value.choices if type(value) is OneOf else [value] for value in given))
-    attempts = list(islice(chain.from_iterable(with_each_user(list(choice)) for choice in choices), _MOST_CHOICES))
+    choices = product(*[value.choices if type(value) is OneOf else [value] for value in given])
+    attempts = list(islice(chain.from_iterable(map(with_each_user, map(list, choices))), _MOST_CHOICES))
     errors, count = [], len(term.parts)
     for attempt in attempts:
         try:
@@ -167,7 +167,7 @@ def _primitive(primitive: Primitive, args: tuple[Any, ...], kwargs: dict[str, An
         return NOT_KNOWN
     is_free = call.signature.cost is None or not any(call.signature.cost.formulas())
     if is_free and not is_only_outline(call.private):
-        return primitive(args, kwargs)
+        return primitive.run(call)
     if not is_free:
         with suppress(Undecided):
             check_amounts(call)

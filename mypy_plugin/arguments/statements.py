@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from mypy import nodes
 from mypy.nodes import Block, CallExpr, Expression, FuncDef, NameExpr, RefExpr, Statement, Var
@@ -174,6 +174,10 @@ class Statements(Expressions):
             self._either([node.body, None], mark)
             known.forget(bound, mark)
 
+        for statement in node.body.body:  # which spares the turn that would only find this out
+            match statement:
+                case nodes.ExpressionStmt(expr=CallExpr(callee=nodes.MemberExpr(expr=NameExpr() as items, name="append"))):
+                    known.lose(known.variables.get(cast(Var, items.node)))
         self.repeatedly(turn)
         if node.else_body is not None:
             self._either([node.else_body, None], mark)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping, MappingView
+from collections.abc import Hashable, Iterable, Mapping, MappingView
 from datetime import date
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from ..constants.operations import Once
@@ -31,11 +32,18 @@ class Term:
         self.action, self.outline, self.within = action, outline, within
         self.parts: list[Any] = [part if type(part) in _KEPT else _settled(part) for part in parts]
         self.options = {name: _settled(part) for name, part in options.items()} if options else {}
-        text = ascii((action, self.parts, self.options, outline, within))
+        spelled = [part.key if type(part) is Term else ascii(part) for part in self.parts]
+        text = f"{action} {within} {outline and outline.key} {' '.join(spelled)} {self.options!a}"
         self.key = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def __repr__(self) -> str:
         return self.key
+
+
+@lru_cache(maxsize=4096)
+def shared_term(action: Action, *parts: Hashable, outline: Term | None = None) -> Term:
+    """For those that most bodies have: names, columns and outlines."""
+    return Term(action, *parts, outline=outline)
 
 
 class Refusal(NamedTuple):

@@ -134,6 +134,8 @@ def binary(op: ast.operator, left: Any, right: Any) -> object:
         if symbol in ("**", "<<") and not -_MAX_BITS < right < _MAX_BITS:
             raise TooLarge
         result = checked_number(compute(left, right))
+        if type(result) is not float:
+            return result
         return rounded(result, arithmetic.binary(symbol, number_of(left), number_of(right), ()))
     sized = [side for side in (left, right) if isinstance(side, (*CONTAINERS, str))]
     if symbol == "*" and len(sized) == 1 and isinstance(times := right if sized[0] is left else left, int):

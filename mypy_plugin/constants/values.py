@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, ItemsView, Iterator, KeysView, ValuesView
+from collections.abc import Collection, ItemsView, KeysView, Sequence, ValuesView
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from typing import NoReturn
 
 from ..verifier.values.arithmetic import constant
@@ -132,11 +133,16 @@ def held_by(value: object) -> Collection[object]:
     return value if isinstance(value, CONTAINERS) else ()
 
 
-def mutables_in(value: object) -> Iterator[object]:
-    if isinstance(value, MUTABLE):
-        yield value
-    for part in held_by(value):
-        yield from mutables_in(part)
+def mutables_in(value: object) -> Sequence[object]:
+    if not _may_hold(type(value)):
+        return ()
+    inner = [found for part in held_by(value) for found in mutables_in(part)]
+    return [value, *inner] if isinstance(value, MUTABLE) else inner
+
+
+@cache
+def _may_hold(kind: type) -> bool:
+    return issubclass(kind, (Frozen, *CONTAINERS))
 
 
 def without(value: object, lost: dict[int, Unknown]) -> object:

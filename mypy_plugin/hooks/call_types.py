@@ -6,13 +6,14 @@ import operator
 from contextlib import suppress
 from functools import lru_cache
 
-from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
+from mypy.nodes import ARG_NAMED, ARG_POS, CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
 from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
 from mypy.types import (
     AnyType,
     CallableType,
     Instance,
     LiteralType,
+    ProperType,
     TupleType,
     Type,
     TypeType,
@@ -56,6 +57,9 @@ FOLDS = ("builtins.sum", "math.prod", "functools.reduce", "_functools.reduce", "
 """Functions that combine items, and to which mypy gives the type of one item."""
 _ARITHMETIC = {f"_operator.{prefix}{name}" for name in ("add", "sub", "mul") for prefix in ("", "i")}
 
+_BOUND_IS_UNUSED = "bound is unused"
+"""Marks a release, and the calls that are written as its argument. No name can get their bounds."""
+
 CallContext = FunctionContext | MethodContext
 
 
@@ -72,34 +76,61 @@ def open_parameters(signature: CallableType) -> CallableType:
     return signature if types is None else signature.copy_modified(arg_types=types)
 
 
-def open_primitive(checker: Checker, ctx: FunctionSigContext) -> CallableType:
-    return solved(checker, ctx, open_parameters(ctx.default_signature))
+def open_primitive(checker: Checker, ctx: FunctionSigContext, targets: tuple[Target, ...]) -> CallableType:
+    if _result_kind(targets) == "public":
+        checker.recent[ctx.context, _BOUND_IS_UNUSED] = True
+    return solved(checker, ctx, ctx.default_signature, opens=True)
 
 
-def solved(checker: Checker, ctx: FunctionSigContext | MethodSigContext, signature: CallableType) -> CallableType:
+def solved(
+    checker: Checker, ctx: FunctionSigContext | MethodSigContext, signature: CallableType, *, opens: bool = False
+) -> CallableType:
     """For a primitive such as `laplace` or `sum`: its one type variable, read off its first argument.
 
     mypy would infer that argument four times over to solve for it, which costs as much as the whole verifier.
     """
-    if len(signature.variables) != 1 or not ctx.args or len(ctx.args[0]) != 1 or type(ctx.args[0][0]) is not CallExpr:
-        return signature
-    wanted = get_proper_type(signature.arg_types[0])
-    if not isinstance(wanted, Instance) or not wanted.type.has_base(HAS_BOUND) or not wanted.args:
-        return signature
-    if any(kind.is_required() and not given for kind, given in zip(signature.arg_kinds, ctx.args, strict=True)):
-        return signature  # an overload that does not apply
-    variable, actual = wanted.args[0], get_proper_type(checker.infer_quietly(ctx.args[0][0]))
-    if not isinstance(variable, TypeVarType) or not isinstance(actual, Instance) or actual.type is not wanted.type:
-        return signature
-    value = actual.args[0]
-    if variable.id != signature.variables[0].id or not is_subtype(value, variable.upper_bound):
-        return signature
-    if variable.values and value not in variable.values:
-        return signature
-    signature = expand_type(signature, {variable.id: value}).copy_modified(variables=[])
-    if is_subtype(actual, signature.arg_types[0]):
-        checker.keep_inferred(ctx.args[0][0], signature.arg_types[0])
+    given, recent = ctx.args, checker.recent
+    if not given or len(given[0]) != 1 or type(first := given[0][0]) is not CallExpr:
+        return open_parameters(signature) if opens else signature
+    if (ctx.context, _BOUND_IS_UNUSED) in recent:
+        recent[first, _BOUND_IS_UNUSED] = True
+    solver = _solver(signature, id(signature), opens=opens) if opens else _Solver(signature)
+    if solver.variable is None or not all(map(given.__getitem__, solver.required)):
+        return solver.signature  # or an overload that does not apply
+    signature, fits = solver.solved(get_proper_type(checker.infer_quietly(first)))
+    if fits:
+        checker.keep_inferred(first, signature.arg_types[0])
     return signature
+
+
+class _Solver:
+    def __init__(self, signature: CallableType) -> None:
+        self.signature, self.variable = signature, None
+        self.required = [place for place, kind in enumerate(signature.arg_kinds) if kind in (ARG_POS, ARG_NAMED)]
+        self._found: dict[Type, tuple[CallableType, bool]] = {}
+        wanted = get_proper_type(signature.arg_types[0]) if len(signature.variables) == 1 else None
+        if isinstance(wanted, Instance) and wanted.type.has_base(HAS_BOUND) and wanted.args:
+            if isinstance(variable := wanted.args[0], TypeVarType) and variable.id == signature.variables[0].id:
+                self.variable, self._wanted = variable, wanted.type
+
+    def solved(self, actual: ProperType) -> tuple[CallableType, bool]:
+        """The signature for a first argument of this type, and whether the argument fits it."""
+        if (variable := self.variable) is None or type(actual) is not Instance or actual.type is not self._wanted:
+            return self.signature, False
+        if (found := self._found.get(actual)) is None:
+            value, found = actual.args[0], (self.signature, False)
+            if is_subtype(value, variable.upper_bound) and (not variable.values or value in variable.values):
+                signature = expand_type(self.signature, {variable.id: value}).copy_modified(variables=[])
+                found = signature, is_subtype(actual, signature.arg_types[0])
+            # The classes of a program can change under the daemon.
+            if type(value) is Instance and not value.args and value.type.module_name == "builtins":
+                self._found[actual] = found
+        return found
+
+
+@lru_cache(maxsize=256)
+def _solver(signature: CallableType, identity: int, *, opens: bool) -> _Solver:
+    return _Solver(open_parameters(signature))
 
 
 def open_analysis(ctx: MethodSigContext) -> CallableType:
@@ -135,6 +166,8 @@ def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, 
         return result  # a primitive's own body
     if inside and _needs_no_bound(targets, result):
         return result
+    if inside and (ctx.context, _BOUND_IS_UNUSED) in checker.recent:
+        return _written(checker, result, PUBLIC)
     # mypy infers a nested call many times over, and each time the hook fires.
     key = (ctx.context, result, getattr(ctx, "type", None), *(typ for types in ctx.arg_types for typ in types))
     recent = checker.recent

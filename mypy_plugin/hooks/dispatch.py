@@ -67,6 +67,9 @@ class TypedpPlugin(Plugin):
         super().__init__(options)
         self.session = session or Session()
         self._primitives: dict[str, tuple[Target, ...] | None] = {}
+        if not options.fine_grained_incremental:  # mypy asks for each call, and these go by the name alone
+            for name in ("get_function_hook", "get_method_hook", "get_method_signature_hook"):
+                setattr(self, name, cache(getattr(self, name)))
         self.others: list[Plugin] | None = None if len(options.plugins) > 1 else []
         """The other plugins. None until they are confined."""
 
@@ -103,7 +106,9 @@ class TypedpPlugin(Plugin):
         return self.session.indirect.get(file.fullname, set()) - {file.fullname}
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
-        symbol = self.lookup_fully_qualified(fullname) if names.in_library(fullname) else None
+        if fullname[:7] != "typedp.":  # mypy asks for each name in each annotation
+            return None
+        symbol = self.lookup_fully_qualified(fullname)
         if symbol is None or not isinstance(info := symbol.node, TypeInfo) or not info.type_vars:
             return None
         return lambda ctx: refining.respell(analyze_instance(ctx.api, info, ctx.type))
@@ -114,9 +119,9 @@ class TypedpPlugin(Plugin):
             if symbol is None or not takes_private(symbol.node):
                 return None
             return lambda ctx: refining.open_helper(self.session.checker(ctx.api), ctx, fullname.rpartition(".")[0])
-        if self._primitive(fullname) is None:
+        if (targets := self._primitive(fullname)) is None:
             return None
-        return lambda ctx: refining.open_primitive(self.session.checker(ctx.api), ctx)
+        return lambda ctx: refining.open_primitive(self.session.checker(ctx.api), ctx, targets)
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
         if not names.in_library(fullname):

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Container, Iterable
-from pathlib import Path
 from typing import cast
 
 from mypy import errorcodes, nodes
@@ -57,11 +56,14 @@ class Session:
         """Results about the current module, which hold until its tree changes."""
         self._definitions: dict[nodes.Node, Decorator] = {}
         self._indexed: list[Statement] | None = None
+        self._checker: Checker | None = None
         self._binder: object = None
         self._recent: dict[object, object] = {}
 
     def checker(self, api: CheckerPluginInterface) -> Checker:
-        return Checker(cast(TypeChecker, api), self)
+        if self._checker is None or self._checker.raw is not api:
+            self._checker = Checker(cast(TypeChecker, api), self)
+        return self._checker
 
     def definition(self, tree: nodes.MypyFile, part: nodes.Node) -> Decorator | None:
         """The top-level function or method that has this FuncDef or this decorator expression."""
@@ -117,9 +119,9 @@ class Checker:
         return self._checker.options.show_traceback
 
     @property
-    def cache_folder(self) -> Path | None:
+    def cache_folder(self) -> str | None:
         options = self._checker.options
-        return Path(options.cache_dir) if options.incremental and options.cache_dir != os.devnull else None
+        return options.cache_dir if options.incremental and options.cache_dir != os.devnull else None
 
     @property
     def expected_type(self) -> Type | None:

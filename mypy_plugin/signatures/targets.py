@@ -36,6 +36,9 @@ from .types import (
 
 _CACHE_SIZE = 20_000
 
+Form = tuple[str | int, ...]
+"""For each argument of a call: its keyword, or else its kind."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Parameter(Input):
@@ -70,6 +73,8 @@ class Target:
     """Whether the type of its result names no schema or unit."""
     statements: list[Statement] = field(default_factory=list)
     """Every text in its type that can carry defaults and positions."""
+    layouts: dict[Form, tuple[int | None, ...] | None] = field(default_factory=dict, init=False)
+    """For each form of call so far: the parameter of each argument."""
 
     @cached_property
     def spends(self) -> bool:

@@ -74,6 +74,8 @@ def judge(walk: Walk, goal: Goal) -> Proof:
 
 
 def cost_text(walk: Walk, goal: Goal, spent: Formula, delta: Formula) -> str:
+    if walk.terms.checker is not None and walk.terms.checker.session.outcome is None:
+        return ""  # only the gate shows it
     if "#" in str(spent := walk.ceiling(spent, goal.limit)) and goal.limit is not None:
         spent = goal.limit
     cost = f"{goal.measure} {amount(spent)}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
-from mypy.nodes import Context, Expression, NameExpr, Node, Statement
+from mypy.nodes import Context, Expression, MemberExpr, NameExpr, Node, Statement, SuperExpr
 from mypy.types import Type
 
 from typedp.algebra.formula import Formula
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 MAX_STEPS = 200_000
 MAX_DEPTH = 120
 _THAWING = frozenset(["vars", "__dict__", "__setattr__", "__setstate__", "__init__"])
+_NAMED = frozenset([NameExpr, MemberExpr, SuperExpr])
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 _RULES: dict[type, Callable[[Walk, Any], Any]] = {}
@@ -255,7 +256,8 @@ class Walk:
         value: Value = self._visit(node)
         if self.heap.withdrawn and not self.findings and any(part is REPORTED for part in parts_of(value)):
             self.findings += self.heap.withdrawn
-        self.notice_thawing(node)
+        if type(node) in _NAMED:
+            self.notice_thawing(node)
         return thawed(value) if self.heap.thawed else value
 
     def notice_thawing(self, node: Expression) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from typedp.algebra.amounts import spell
@@ -43,7 +44,7 @@ Product: TypeAlias = tuple[tuple[Atom, Power], ...]
 class Formula:
     """An immutable map from products to their non-zero coefficients."""
 
-    __slots__ = ("_hash", "_symbols", "constant", "terms")
+    __slots__ = ("_hash", "_symbols", "_text", "constant", "terms")
 
     def __init__(self, terms: dict[Product, Fraction]) -> None:
         if len(terms) > MAX_TERMS:
@@ -53,6 +54,7 @@ class Formula:
         """Its value, if that is a rational constant."""
         self._hash: int | None = None
         self._symbols: frozenset[str] | None = None
+        self._text: str | None = None
 
     @staticmethod
     def of(value: Formula | Fraction | int) -> Formula:
@@ -64,9 +66,11 @@ class Formula:
 
     @staticmethod
     def atom(atom: str | Applied) -> Formula:
-        if isinstance(atom, Applied) and max(argument.depth() for argument in atom.arguments) >= MAX_DEPTH:
+        if isinstance(atom, str):
+            return _symbol(atom)
+        if max(argument.depth() for argument in atom.arguments) >= MAX_DEPTH:
             raise FormulaTooLarge(f"it nests more than {MAX_DEPTH} deep")
-        return Formula({((atom, 1),): Fraction(1)})
+        return Formula({((atom, 1),): _ONE})
 
     def atoms(self) -> Iterator[tuple[Atom, Power]]:
         return (factor for product in self.terms for factor in product)
@@ -108,7 +112,7 @@ class Formula:
         return self._hash
 
     def __add__(self, other: Formula | Fraction | int) -> Formula:
-        other = Formula.of(other)
+        other = other if type(other) is Formula else Formula.of(other)
         if not self.terms or not other.terms:
             return self if self.terms else other
         terms = dict(self.terms)
@@ -180,6 +184,10 @@ class Formula:
         return sorted(self.terms.items(), key=lambda item: (not item[0], [(str(a), -p) for a, p in item[0]]))
 
     def __str__(self) -> str:
+        self._text = self._text or self._spelled()
+        return self._text
+
+    def _spelled(self) -> str:
         if self.constant is not None:
             return spell(self.constant)
         text = "".join(f" {'-' if value < 0 else '+'} {_spell_term(abs(value), p)}" for p, value in self._ordered())
@@ -187,6 +195,11 @@ class Formula:
 
     def __repr__(self) -> str:
         return f"Formula({str(self)!r})"
+
+
+@lru_cache(maxsize=4096)
+def _symbol(name: str) -> Formula:
+    return Formula({((name, 1),): _ONE})
 
 
 def term(coefficient: Fraction, powers: dict[Atom, Power]) -> Formula:
@@ -263,6 +276,6 @@ def _spell_term(coefficient: Fraction, product: Product) -> str:
     return " / ".join([" * ".join(above) or "1", *below])
 
 
-_ZERO = Fraction(0)
+_ZERO, _ONE = Fraction(0), Fraction(1)
 ZERO = Formula.of(0)
 ONE = Formula.of(1)

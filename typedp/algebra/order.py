@@ -36,7 +36,7 @@ def non_negative(formula: Formula, known: Known) -> bool:
 
 
 def _termwise(formula: Formula, known: Known) -> bool:
-    if all(value > 0 and _product_non_negative(product, known) for product, value in formula.terms.items()):
+    if all(value.numerator > 0 and _product_non_negative(product, known) for product, value in formula.terms.items()):
         return True
     # Irrational constants are coefficients too: 2 * x - 2**(1/2) * x is one term.
     coefficients: dict[Product, Formula] = {}

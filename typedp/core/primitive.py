@@ -42,7 +42,9 @@ class Primitive:
         return Overloads(self._signatures) if self._user_written and len(self._signatures) > 1 else None
 
     def __call__(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-        call = self._choose(args, kwargs)
+        return self.run(self._choose(args, kwargs))
+
+    def run(self, call: Call) -> Any:
         if call.signature.refusal is not None:
             raise PrivacyError(call.signature.refusal)
         if self._overloads is not None and (refusal := self._overloads.refusals[call.signature]):

@@ -62,28 +62,38 @@ def type_of_argument(type_of: Callable[[Expression], Type | None], argument: Arg
 
 def bind(target: Target, arguments: Sequence[Argument]) -> Binding | None:
     """None if the number or names of the arguments are wrong."""
+    form = tuple([argument.name or argument.kind._value_ for argument in arguments])
+    if form not in target.layouts:
+        target.layouts[form] = _layout(target, arguments)
+    if (layout := target.layouts[form]) is None:
+        return None
+    binding = Binding(target, [[] for _ in target.parameters], [])
+    for place, argument in zip(layout, arguments, strict=True):
+        (binding.unpacked if place is None else binding.given[place]).append(argument)
+    return binding
+
+
+def _layout(target: Target, arguments: Sequence[Argument]) -> tuple[int | None, ...] | None:
+    """The parameter of each argument, or None for one that is unpacked."""
     parameters = target.parameters
-    binding = Binding(target, [[] for _ in parameters])
+    places: list[int | None] = []
     position, after_star = 0, False
     for argument in arguments:
         if argument.kind.is_star() or (after_star and argument.name is None):
             after_star = after_star or argument.kind is ARG_STAR
-            binding.unpacked.append(argument)
+            places.append(None)
         elif argument.name is None:
             if position >= len(parameters) or not parameters[position].kind.is_positional(star=True):
                 return None
-            binding.given[position].append(argument)
+            places.append(position)
             position += parameters[position].kind is not ARG_STAR
         else:
             place = _keyword_place(target, argument.name)
-            if place is None or (binding.given[place] and parameters[place].kind is not ARG_STAR2):
+            if place is None or (place in places and parameters[place].kind is not ARG_STAR2):
                 return None
-            binding.given[place].append(argument)
-    if not binding.unpacked:
-        for parameter, given in zip(parameters, binding.given, strict=True):
-            if not given and parameter.kind.is_required():
-                return None
-    return binding
+            places.append(place)
+    absent = (parameter for place, parameter in enumerate(parameters) if place not in places)
+    return None if None not in places and any(parameter.kind.is_required() for parameter in absent) else tuple(places)
 
 
 def _keyword_place(target: Target, name: str) -> int | None:
@@ -99,6 +109,8 @@ def choose(overloads: Sequence[Target], arguments: Sequence[Argument], type_of: 
     for binding in bindings:
         if binding.target.takes_clipped:
             _clip_conditions(binding, type_of)
+    if len(bindings) < 2:
+        return bindings
 
     def fit_of(binding: Binding) -> Fit:
         fit = Fit.MAYBE if binding.unpacked else Fit.YES
@@ -108,7 +120,7 @@ def choose(overloads: Sequence[Target], arguments: Sequence[Argument], type_of: 
                 fit = min(fit, parameter.admits(partial(type_of, argument)))
         return fit
 
-    return (len(bindings) > 1 and matching.choose(bindings, fit_of)) or bindings[:1]
+    return matching.choose(bindings, fit_of) or bindings[:1]
 
 
 def _clip_conditions(binding: Binding, type_of: TypeOf) -> None:
@@ -190,12 +202,19 @@ def _is_one_of(actual: ProperType | None, choices: Sequence[Hashable]) -> Fit:
     return Fit.MAYBE if written is None or set(choices) != {None} or is_subtype(NoneType(), written) else Fit.NO
 
 
+def _is_just(shape: Shape, value: Value) -> bool:
+    """The usual case, which needs no matcher."""
+    return type(shape) is Slot and type(value) is Bounded and value.info is shape.info and not value.maybe_public
+
+
 def fits(shape: Shape, value: Value) -> Fit:
-    return _Known().match(shape, value)[0]
+    return Fit.YES if _is_just(shape, value) else _Known().match(shape, value)[0]
 
 
 def bounded_parts(shape: Shape, value: Value) -> list[tuple[Slot, Bounded]]:
     """The bounded values in one that fits `shape`, each with its slot."""
+    if type(shape) is Slot and type(value) is Bounded and _is_just(shape, value):
+        return [(shape, value)]
     matcher = _Known(lenient=True)
     matcher.match(shape, value)
     return [(slot, part) for slot, part in matcher.parts if type(part) is Bounded]

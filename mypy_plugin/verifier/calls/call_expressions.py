@@ -9,6 +9,7 @@ from mypy.nodes import (
     ARG_NAMED,
     ARG_POS,
     ARG_STAR,
+    ARG_STAR2,
     ArgKind,
     CallExpr,
     Expression,
@@ -88,6 +89,8 @@ def _call_known(walk: Walk, fullname: str, arguments: list[Argument], node: Call
 
 
 def arguments_of(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
+    if not eager and ARG_STAR not in (kinds := node.arg_kinds) and ARG_STAR2 not in kinds:
+        return list(map(Argument, map(walk.evaluate, node.args), node.args, kinds, node.arg_names))
     found = []
     for index, (source, kind, name) in enumerate(zip(node.args, node.arg_kinds, node.arg_names, strict=True)):
         used_up = kind.is_star() or (eager and not index and kind is ARG_POS)

@@ -58,6 +58,8 @@ from .side_effects import is_inert_analysis
 from .stand_ins import check_vague, refuse_wrapped
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
 
+_SCALARS = ("builtins.int", "builtins.float")
+
 
 def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Context) -> Value:
     """Verify a call that may go to any of the callee's choices, and take the costliest."""
@@ -66,7 +68,8 @@ def call(walk: Walk, callee: Callee, arguments: Sequence[Argument], where: Conte
     ]
     if any(target.takes_clipped for overloads in callee.choices for target in overloads):
         arguments = [_with_clipped_columns(walk, _unnarrowed(walk, argument)) for argument in arguments]
-    bindings = [b for overloads in callee.choices for b in choose(overloads, arguments, _type_getter(walk))]
+    type_of = _type_getter(walk)
+    bindings = [binding for overloads in callee.choices for binding in choose(overloads, arguments, type_of)]
     if not bindings:  # mypy reports the wrong arguments
         if walk.proves:
             walk.findings.append(_wrong_arguments(callee.choices[0][0], where))
@@ -159,25 +162,26 @@ def _call_one(walk: Walk, binding: Binding, where: Context) -> Value:
             charge(walk, target.name, where, steps, substitution.is_exact)
         result = kept_argument(walk, binding, where) or substitution.result(target.result)
         if target.length is not None and walk.proves:
-            result = _with_length(walk, result, substitution.length(), where)
+            result = _with_length(walk, result, substitution, where)
         if (
             walk.sites.outside
             and target.kind != "primitive"
             and not is_inert_analysis(walk, getattr(where, "callee", where))
         ):
             run_unknown_code(walk)
-        vague = target.vague or any(
-            type(a.value) is Bounded and a.value.vague for given in binding.given for a in given
+        vague = result is not PUBLIC and (
+            target.vague or any(type(a.value) is Bounded and a.value.vague for given in binding.given for a in given)
         )
         return made_vague(result) if vague else result
     except Negative as negative:
         return walk.report(where, "dp-unknown-cost" if target.spends else "dp-sensitivity", str(negative))
 
 
-def _with_length(walk: Walk, result: Value, length: Number | None, where: Context) -> Value:
+def _with_length(walk: Walk, result: Value, substitution: Substitution, where: Context) -> Value:
     if type(result) is Bounded:
-        return replace(result, length=length)
+        return replace(result, length=substitution.length())
     info = class_in(walk.type_of(where)) if isinstance(where, Expression) else None
+    length = None if info is not None and info.fullname in _SCALARS else substitution.length()
     if (
         result is not PUBLIC
         or length is None
@@ -204,6 +208,8 @@ def check_arguments(walk: Walk, substitution: Substitution, where: Context) -> N
                 runs_analysis and parameter.kind.is_star() and not argument.value.private
             ):
                 continue  # checked against the analysis that it goes to
+            if type(argument.value) is Number and type(parameter.shape) is Plain and parameter.expects is None:
+                continue
             subject = (
                 f'"{parameter.name}" of "{target.name}"' if parameter.name not in (None, "self") else f'"{target.name}"'
             )

@@ -13,7 +13,7 @@ from ... import names
 from ...findings import quote
 from ...signatures.targets import method
 from ...signatures.types import mentions_private
-from ..values.kinds import Bounded, Callee, Value, parts_of
+from ..values.kinds import Bounded, Callee, Collection, Record, Value, parts_of
 from ..walk import Walk
 from .binding import Argument, Binding, bind, bounded_parts, type_of_argument
 
@@ -57,6 +57,8 @@ def _names_schema(typ: Type | None, depth: int = 3) -> bool:
 def check_vague(walk: Walk, binding: Binding) -> None:
     """A table or graph whose type names no schema or unit goes only where any will do."""
     target = binding.target
+    if not any(_may_be_vague(given.value) for group in binding.given for given in group):
+        return
     pairs = [(p.shape, given) for p, group in zip(target.parameters, binding.given, strict=True) for given in group]
     held = [(slot, part, given) for shape, given in pairs if slots_of(shape) for slot, part in _parts(shape, given)]
     for slot, part, given in held:
@@ -72,6 +74,10 @@ def check_vague(walk: Walk, binding: Binding) -> None:
         else:
             continue
         return
+
+
+def _may_be_vague(value: Value) -> bool:
+    return value.vague if type(value) is Bounded else type(value) in (Collection, Record)
 
 
 def _parts(shape: Shape, argument: Argument) -> list[tuple[Slot, Bounded]]:

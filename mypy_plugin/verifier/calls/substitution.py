@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from typing import cast
 
-from mypy.nodes import TypeInfo
+from mypy.nodes import Context, TypeInfo
 
 from typedp.algebra.evaluation import rational_value
 from typedp.algebra.formula import ZERO, Formula, FormulaError
@@ -65,6 +65,7 @@ class Substitution(BoundRules[Formula | None]):
         """Upper bounds for symbols that no argument gives, such as the cost of an analysis that is passed."""
         self._reasons: list[str] = []
         self._exact = True
+        self._parts: dict[str | None, list[Part[Formula | None]]] = {}
 
     def __call__(self, formula: Formula) -> Formula:
         """An upper bound of the formula's value at this call, whenever the runtime accepts the arguments."""
@@ -74,7 +75,7 @@ class Substitution(BoundRules[Formula | None]):
         values = {symbol: self._symbol(symbol) for symbol in sorted(formula.symbols)}
         self._exact = self._exact and all(number.exact for number in values.values())
         for symbol, number in values.items():
-            if symbol in unsigned and number.formula.constant is not None and number.formula.constant < 0:
+            if symbol in unsigned and (number.formula.constant or 0).numerator < 0:
                 raise Negative(
                     f'"{symbol}" of "{self.target.name}" must not be negative, but is {amount(number.formula)}'
                 )
@@ -120,7 +121,7 @@ class Substitution(BoundRules[Formula | None]):
         parts = split_symbol(symbol)
         name, place = parts.name, self.target.index.get(parts.name)
         if place is None and self.binding.receiver is not None:
-            return self._part(symbol, self.binding.receiver, PLAIN, '"self"')
+            return self._part(symbol, self.binding.receiver, PLAIN, None)
         if place is None or self.target.parameters[place].kind.is_star():
             raise NotKnown(f'"{name}" is no parameter of "{self.target.name}"', None)
         if not (given := self.binding.given[place]):
@@ -129,31 +130,35 @@ class Substitution(BoundRules[Formula | None]):
             if symbol not in self.target.defaults:
                 raise NotKnown(f'The default of "{name}" is not a constant', f"Pass it: {name}=...")
             return Number(self.target.defaults[symbol], False)
-        return self._part(symbol, given[0].value, self.target.parameters[place].shape, quote(given[0].where))
+        return self._part(symbol, given[0].value, self.target.parameters[place].shape, given[0].where)
 
-    def _part(self, symbol: str, value: Value, shape: Shape, what: str) -> Number:
-        """What a symbol says of the argument that it starts at."""
+    def _part(self, symbol: str, value: Value, shape: Shape, where: Context | None) -> Number:
+        """What a symbol says of the argument that it starts at. That is written at `where`, unless it is `self`."""
         if value is REPORTED or (type(value) is Collection and any(part is REPORTED for part in parts_of(value))):
             raise AlreadyReported
         parts = split_symbol(symbol)
         shape, rest = follow(shape, parts.path)
         fields = parts.path if type(shape) is Plain else parts.path[: len(parts.path) - len(rest)]
         value = field_of(value, fields)
-        what = f'"{".".join([parts.name, *fields])}" in {what}' if fields else what
+
+        def what() -> str:
+            whole = '"self"' if where is None else quote(where)
+            return f'"{".".join([parts.name, *fields])}" in {whole}' if fields else whole
+
         if type(shape) is not Plain and not parts.is_length:
             return Number(self._bound(shape, value, what, ".".join(rest) or None, parts.key), False, False, True)
         if (number := measured(value, parts, self.known)) is not None:
             return number
         if parts.is_length:
-            raise NotKnown(f"The length of {what} is not known", why_no_length(value))
+            raise NotKnown(f"The length of {what()} is not known", why_no_length(value))
         why = None if parts.sum_of else why_unknown(value)
         if why is not None and ". " not in why and "; " not in why:  # a cause without a way out
             why = f"{why}. {HOW_TO_MAKE_KNOWN}"
         raise NotKnown(
-            f"The {'sum' if parts.sum_of else 'value'} of {what} is known only at run time", why or HOW_TO_MAKE_KNOWN
+            f"The {'sum' if parts.sum_of else 'value'} of {what()} is known only at run time", why or HOW_TO_MAKE_KNOWN
         )
 
-    def _bound(self, shape: Shape, value: Value, what: str, fact: str | None, key: str | None) -> Formula:
+    def _bound(self, shape: Shape, value: Value, what: Callable[[], str], fact: str | None, key: str | None) -> Formula:
         bounds = []
         for slot, part in bounded_parts(shape, value):
             try:
@@ -163,7 +168,7 @@ class Substitution(BoundRules[Formula | None]):
             if bound is None:
                 advice = "Use epsilon= or rho=, which follow the true bound"
                 why = part.limit.why
-                raise NotKnown(f"The bound of {what} is known only at run time", f"{why}. {advice}" if why else advice)
+                raise NotKnown(f"The bound of {what()} is known only at run time", f"{why}. {advice}" if why else advice)
             bounds.append(bound)
         return bounds[0] if len(bounds) == 1 else maximum([ZERO, *bounds], self.known)
 
@@ -178,12 +183,14 @@ class Substitution(BoundRules[Formula | None]):
 
     def result(self, shape: Shape) -> Value:
         """The value that the target returns, or passes on, in a place of this shape."""
+        if type(shape) is Plain:
+            return NONE if shape is ONLY_NONE else PUBLIC
+        if type(shape) is Slot:
+            try:
+                return Bounded(class_of(shape), self.limit(shape), shape.private, shape.norm is not None)
+            except AlreadyReported:
+                return REPORTED
         match shape:
-            case Slot():
-                try:
-                    return Bounded(class_of(shape), self.limit(shape), shape.private, shape.norm is not None)
-                except AlreadyReported:
-                    return REPORTED
             case Each(item, mapping):
                 return Collection("mapping" if mapping else "sequence", self.result(item), foreign=True)
             case Items(items):
@@ -196,7 +203,7 @@ class Substitution(BoundRules[Formula | None]):
                 return Record(dict(zip(fields, map(self.result, items), strict=True)), is_tuple)
             case OneOf(options):
                 return join_all(map(self.result, options), self.known)
-        return NONE if shape is ONLY_NONE else PUBLIC
+        return PUBLIC
 
     def limit(self, slot: Slot, *, required: bool = False) -> Limit:
         self._reasons = []
@@ -208,12 +215,16 @@ class Substitution(BoundRules[Formula | None]):
         return Limit(bound.value, bound.facts, bound.by, why=whys[0] if whys else None)
 
     def parts(self, name: str | None = None) -> list[Part[Formula | None]]:
-        places = range(len(self.target.parameters)) if name is None else [self.target.index[name]]
-        shapes = ((self.target.parameters[place].shape, self.binding.given[place]) for place in places)
-        shaped = [(shape, argument.value) for shape, given in shapes if type(shape) is not Plain for argument in given]
-        if any(value is REPORTED for _, value in shaped):
-            raise AlreadyReported
-        return [Part(slot, part.info, part.limit) for pair in shaped for slot, part in bounded_parts(*pair)]
+        if name not in self._parts:
+            found = []
+            for place in range(len(self.target.parameters)) if name is None else [self.target.index[name]]:
+                shape = self.target.parameters[place].shape
+                for argument in () if type(shape) is Plain else self.binding.given[place]:
+                    if argument.value is REPORTED:
+                        raise AlreadyReported
+                    found += [Part(slot, part.info, part.limit) for slot, part in bounded_parts(shape, argument.value)]
+            self._parts[name] = found
+        return self._parts[name]
 
     def amount(self, formula: Formula | None) -> Formula | None:
         try:

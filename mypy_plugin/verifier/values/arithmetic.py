@@ -90,6 +90,8 @@ def binary(op: str, left: Value, right: Value, known: Known) -> Value:
     if type(left) is not Number or type(right) is not Number or op not in _OPERATORS:
         return unknown([left, right], integer=integer)
     try:
+        if integer and type(left.actual) is int and type(right.actual) is int and op in ("+", "-", "*"):
+            return constant(_OPERATORS[op](left.actual, right.actual))
         result = _symbolic(op, left, right, known)
         if left.actual is None or right.actual is None:
             return result if type(result) is Number else unknown([result], integer=integer)
@@ -259,7 +261,9 @@ def range_length(arguments: Sequence[Value], known: Known) -> Value:
     if span.constant is not None:
         length = max(0, math.ceil(span.constant / abs(stride)))
         return count(length) if sure else Number(Formula.of(length), True, False, True)
-    return Number((span + abs(stride) - 1) / abs(stride), True, sure and abs(stride) == 1)
+    if abs(stride) == 1:
+        return Number(span, True, sure)
+    return Number((span + abs(stride) - 1) / abs(stride), True, False)
 
 
 def as_length(length: Number, known: Known) -> Number:

@@ -257,6 +257,7 @@ class Either(Value):
 
 
 CALLABLE = (Callee, Function, Partial, Either)
+_PLAINLY_PUBLIC = frozenset([Public, Given, Test, Special, Number, Column])
 
 
 def parts_of(value: Value) -> Iterator[Value]:
@@ -315,6 +316,8 @@ def made_vague(value: Value) -> Value:
 
 def is_guarded(value: Value) -> bool:
     """Whether it must not leave the verifier's sight."""
+    if type(value) in _PLAINLY_PUBLIC:
+        return False
     while type(value) is Collection:
         value = value.item
     if type(value) is Record:
