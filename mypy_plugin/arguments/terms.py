@@ -34,7 +34,7 @@ class Term:
         self.options = {name: _settled(part) for name, part in options.items()} if options else {}
         spelled = [part.key if type(part) is Term else ascii(part) for part in self.parts]
         text = f"{action} {within} {outline and outline.key} {' '.join(spelled)} {self.options!a}"
-        self.key = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+        self.key: str = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
     def __repr__(self) -> str:
         return self.key

@@ -39,7 +39,7 @@ _TAKE_OVER = ("__new__", "__init__", "__getattribute__", "__init_subclass__", "_
 _ENUM_HOOKS = ("__new__", "_generate_next_value_", "_ignore_", "__getattribute__", "__eq__", "__hash__", "__bool__")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Lineage:
     classes: list[Binding]
     """The class and its bases that have source, in the order of a search for an attribute."""

@@ -20,7 +20,7 @@ _PURE_PACKAGES = ("typedp", "math")
 _DISPLAYS = (ast.List, ast.Dict, ast.ListComp, ast.DictComp)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Effects:
     table: Table
     is_library_method: Callable[[str], bool]

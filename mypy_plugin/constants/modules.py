@@ -67,7 +67,7 @@ class Binding:
         return not set(qualifiers).isdisjoint(re.findall(r"\w+", ast.unparse(self.statement.annotation)))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Index:
     parents: dict[ast.AST, ast.AST] = field(default_factory=dict)
     names: dict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))

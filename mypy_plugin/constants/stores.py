@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from .modules import Binding, Function, Module, last_name, parameters_of
 from .program import Program
@@ -21,8 +21,7 @@ _FINDS_MODULES = ("sys.modules", "import modules", "import_module", "__import__"
 _METACLASSES = ("type", "ABCMeta", "EnumMeta", "EnumType")
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(NamedTuple):
     module: Module
     node: ast.AST
     target: ast.AST | str

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, ItemsView, KeysView, Sequence, ValuesView
+from collections.abc import Collection, Hashable, ItemsView, KeysView, Sequence, ValuesView
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from ..verifier.values.arithmetic import constant
 from ..verifier.values.kinds import Number, Value
@@ -134,7 +134,7 @@ def held_by(value: object) -> Collection[object]:
 
 
 def mutables_in(value: object) -> Sequence[object]:
-    if not _may_hold(type(value)):
+    if not _may_hold(cast("Hashable", type(value))):
         return ()
     inner = [found for part in held_by(value) for found in mutables_in(part)]
     return [value, *inner] if isinstance(value, MUTABLE) else inner

@@ -145,7 +145,8 @@ def _may_hide_an_analysis(missing: Diagnostic, inventory: Inventory, program: Pr
 def _inventory(name: str, path: str, built: Build, inventory_of: InventoryOf) -> Inventory | None:
     """For a module that mypy found, if it may declare something. For a stub, that is a matter of the code behind it."""
     code = path.removesuffix("i")
-    if names.in_library(f"{name}.") or "typeshed" in path.split(os.sep) or not os.path.isfile(code):
+    is_numpy = name.partition(".")[0] == "numpy" and is_installed(path)
+    if is_numpy or names.in_library(f"{name}.") or "typeshed" in path.split(os.sep) or not os.path.isfile(code):
         return None
     source = Path(code).read_bytes()
     return (

@@ -29,8 +29,7 @@ _SILENCING = re.compile(
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     name: str
     first: int
     """The line of its first decorator."""
@@ -47,7 +46,7 @@ class Import(NamedTuple):
     members: tuple[str, ...] = ()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Inventory:
     path: str
     imports: list[Import] = field(default_factory=list)

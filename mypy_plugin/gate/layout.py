@@ -40,7 +40,7 @@ class Roots:
         return spec or next(filter(None, (finder.find_spec(name, path) for finder in (*later, self))), None)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Program:
     """Files that can be checked together, and what they import."""
 

@@ -6,7 +6,18 @@ import operator
 from contextlib import suppress
 from functools import lru_cache
 
-from mypy.nodes import ARG_NAMED, ARG_POS, CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
+from mypy.nodes import (
+    ARG_NAMED,
+    ARG_POS,
+    CallExpr,
+    Context,
+    Expression,
+    IndexExpr,
+    MemberExpr,
+    OpExpr,
+    TempNode,
+    UnaryExpr,
+)
 from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
 from mypy.types import (
     AnyType,
@@ -31,6 +42,7 @@ from .. import names
 from ..findings import Finding, TooComplex
 from ..mypy_api import expand_type, is_subtype
 from ..mypy_api.checker import Checker
+from ..mypy_api.inference import infer_quietly, keep_inferred
 from ..signatures.helpers import private_helpers
 from ..signatures.targets import Target, checked_function
 from ..signatures.types import (
@@ -97,9 +109,9 @@ def solved(
     solver = _solver(signature, id(signature), opens=opens) if opens else _Solver(signature)
     if solver.variable is None or not all(map(given.__getitem__, solver.required)):
         return solver.signature  # or an overload that does not apply
-    signature, fits = solver.solved(get_proper_type(checker.infer_quietly(first)))
+    signature, fits = solver.solved(get_proper_type(infer_quietly(checker, first)))
     if fits:
-        checker.keep_inferred(first, signature.arg_types[0])
+        keep_inferred(checker, first, signature.arg_types[0])
     return signature
 
 

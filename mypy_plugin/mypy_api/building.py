@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import sys
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -34,9 +33,11 @@ from .plugins import Confined, installed_plugins
 # numpy's stubs import these, and through them much of the standard library. Unread, their names are Any, which
 # nothing private can be passed to.
 _UNREAD_PARTS_OF_NUMPY = ("f2py", "ma", "matlib", "polynomial", "testing")
+# The same goes for these, which no public signature names.
+UNREAD_PARTS_OF_TYPEDP = ("primitives.graphs.kernels", "untrusted.packing", "untrusted.sandbox", "untrusted.timetable")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Build:
     found: Outcome
     """What the plugin found and verified."""
@@ -57,7 +58,7 @@ class _GatePlugin(TypedpPlugin):
         super().__init__(options, session)
         self._sources = {source.module for source in sources}
         session.given = {source.module: path for source in sources if (path := source.path or "").endswith(".py")}
-        self._nonce = uuid.uuid4().hex
+        self._nonce = os.urandom(16).hex()
         self.checked: list[CheckedModule] = []
 
     def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
@@ -81,7 +82,8 @@ def _settings(cache_folder: str) -> Options:
     options.disable_error_code = ["import-untyped", "annotation-unchecked"]
     options.process_error_codes(error_callback=print)
     unread = {"follow_imports": "skip", "follow_imports_for_stubs": True}
-    options.per_module_options = {f"numpy.{name}.*": dict(unread) for name in _UNREAD_PARTS_OF_NUMPY}
+    packages = {"numpy": _UNREAD_PARTS_OF_NUMPY, "typedp": UNREAD_PARTS_OF_TYPEDP}
+    options.per_module_options = {f"{top}.{name}.*": dict(unread) for top in packages for name in packages[top]}
     options.sqlite_cache = False  # plain files, so that checks can run side by side
     options.cache_dir = cache_folder
     return options

@@ -56,7 +56,7 @@ def _part(statement: Statement) -> Part:
     return Part(first, list(statements_in([statement], nested=True)), expressions, decorated)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CheckedCode:
     modules: list[CheckedModule] = field(default_factory=list)
     trees: Mapping[str, MypyFile] = field(default_factory=dict)

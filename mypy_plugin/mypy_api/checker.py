@@ -162,16 +162,6 @@ class Checker:
     def infer(self, expression: Expression, expected: Type | None = None) -> Type:
         return self._checker.get_expression_type(expression, expected)
 
-    def infer_quietly(self, expression: Expression) -> Type:
-        with self._checker.msg.filter_errors():
-            return self.infer(expression)
-
-    def keep_inferred(self, expression: Expression, expected: Type) -> None:
-        """Where mypy expects this type, let it take the one that it has just inferred without a context."""
-        cache = self._checker.expr_checker.expr_cache
-        if (known := cache.get((expression, None))) is not None:
-            cache[expression, expected] = known
-
     def type_so_far(self, expression: Expression) -> Type | None:
         return self._checker.lookup_type(expression) if self._checker.has_type(expression) else None
 

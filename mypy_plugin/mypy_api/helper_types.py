@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mypy import errorcodes
 from mypy.checker import expand_func
@@ -17,8 +17,7 @@ from .checker import Checker, place_of
 _ABOUT_ARGUMENTS = (errorcodes.ARG_TYPE, errorcodes.CALL_OVERLOAD, errorcodes.ATTR_DEFINED, errorcodes.OPERATOR)
 
 
-@dataclass(frozen=True)
-class HelperTypes:
+class HelperTypes(NamedTuple):
     type_of: Callable[[Expression], Type | None]
     parameters: list[Type | None]
     """None where the body's types do not follow from it."""

@@ -43,7 +43,7 @@ def marking(definition: Decorator | None) -> tuple[Kind, Expression] | None:
     return None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Declared:
     definition: Decorator
     kind: Kind

@@ -23,7 +23,7 @@ _FIXED_LENGTH = ("typing.Sequence", "builtins.tuple", "builtins.str", "builtins.
 _COUNTABLE = (*_FIXED_LENGTH, *SNAPSHOTS, "builtins.list", "builtins.set", "builtins.dict", "typing.Collection")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Own:
     name: str
     type: Type

@@ -57,7 +57,7 @@ class Parameter(Input):
         return Fit.YES if self.classes is None else self.classes.admits(kind_held(type_of_argument()))
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Target:
     name: str
     kind: Literal["primitive", "analysis", "transform", "mechanism"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from mypy.nodes import Context
 
@@ -21,8 +22,7 @@ from .walk import State, Walk
 _MAX_NOTES = 30
 
 
-@dataclass(frozen=True)
-class Goal:
+class Goal(NamedTuple):
     """One composition rule with its limit. An analysis that takes either an epsilon or a rho has two."""
 
     measure: Measure | None
@@ -35,7 +35,7 @@ class Goal:
     advanced: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Proof:
     findings: list[Finding]
     cost: str = ""

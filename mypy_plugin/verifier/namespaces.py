@@ -13,7 +13,7 @@ from typedp.contracts.shapes import Shape
 TypeOf = Callable[[Expression], Type | None]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Namespace:
     """The walk keeps all variables in one table. A name's key there is the name and the suffix of its namespace."""
 

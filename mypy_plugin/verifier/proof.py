@@ -66,7 +66,7 @@ def _goals(declared: Declared) -> Iterator[Goal]:
             yield Goal(measure, formula, cost.step.delta, str(formula) if unused else None, unused)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Prover:
     """Each way of walking is sound, so any one that succeeds is a proof. The quickest comes first."""
 

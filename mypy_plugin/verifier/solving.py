@@ -34,7 +34,7 @@ _MUTABLE: dict[str, Kind] = {
 }
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SolvingWalk(Walk):
     _values: dict[Expression, Value] = field(default_factory=dict)
     _pending: set[Expression] = field(default_factory=set)

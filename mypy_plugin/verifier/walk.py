@@ -83,7 +83,7 @@ class Exit(NamedTuple):
     state: State
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Heap:
     """What may happen, anywhere in the body, to things that can change behind the walk's back.
 
@@ -108,7 +108,7 @@ class Heap:
     """Whether earlier walks of this body have already added to it."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Sites:
     """What this one walk has done with the containers that were made at each place."""
 
@@ -130,7 +130,7 @@ class Sites:
         return not self.stale and self.changed.isdisjoint(self.relied_on)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Names:
     """What the walk has seen of each variable, on any path."""
 
@@ -155,7 +155,7 @@ class Names:
         return self.stack[-1].owner(name.rstrip("'"))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Tactic:
     """How to walk loops, and whether another way could prove more. Each way is sound."""
 
@@ -173,7 +173,7 @@ class Tactic:
     """The tests that could be treated so, since they run at most once."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Terms:
     """What the function's declaration sets for its body."""
 
@@ -193,7 +193,7 @@ class Terms:
     """Stands for this pass through a minibatches block, whose steps pay only for its own batches."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Walk:
     """A walk that proves a body. Its subclasses use the same rules for less."""
 
@@ -393,7 +393,7 @@ class Walk:
         return total
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ExpressionWalk(Walk):
     """Evaluates single expressions for the hooks, while mypy is in the middle of a body. It keeps no total."""
 
@@ -406,7 +406,7 @@ class ExpressionWalk(Walk):
         return self.value_of(self, node)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RunsWalk(Walk):
     """Adds up calls of `Budget.run`, and nothing else."""
 

@@ -4,7 +4,8 @@ from fractions import Fraction
 import pytest
 from markupsafe import Markup
 
-from typedp.report.formatting import html_table, number_text, tag, text_table
+from typedp.report.formatting import number_text, text_table
+from typedp.report.markup import html_table, tag
 
 
 @pytest.mark.parametrize(

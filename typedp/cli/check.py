@@ -10,7 +10,7 @@ from typedp.cli import PASSED, REFUSED, Misuse
 from typedp.cli.breaches import breaches
 from typedp.cli.check_output import FORMATS
 from typedp.cli.policy import Policy, policy_for
-from typedp.locks.file import find_lock
+from typedp.locks.place import find_lock
 from typedp.verdicts import Outcome
 
 _FOREIGN_FOLDERS = {"__pycache__", "__pypackages__", "dist-packages", "node_modules", "site-packages", "venv"}

@@ -12,7 +12,8 @@ from typedp.cli.policy import Policy, policy_for
 from typedp.core.errors import InputError
 from typedp.locks.changes import sentences
 from typedp.locks.entries import Found, entries_of
-from typedp.locks.file import INSTALLED, NAME, DamagedLock, Entries, Key, file_key, find_lock, lock_text, read_lock
+from typedp.locks.file import INSTALLED, DamagedLock, Entries, Key, file_key, lock_text, read_lock
+from typedp.locks.place import NAME, find_lock
 from typedp.report.formatting import counted, printable
 from typedp.report.outputs import write_whole
 from typedp.verdicts import Diagnostic, Note, Outcome, Span

@@ -52,12 +52,13 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     parsers = {}
-    for name, summary, describe in _COMMANDS:
+    chosen = [command for command in _COMMANDS if command[0] in arguments[:1]]
+    for name, summary, describe in chosen or _COMMANDS:
         parsers[name] = commands.add_parser(
             name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False
         )
         describe(parsers[name])
-    if arguments and arguments[0] in parsers:  # only a parser without commands lets paths and flags alternate
+    if chosen:  # only a parser without commands lets paths and flags alternate
         return parsers[arguments[0]].parse_intermixed_args(arguments[1:], argparse.Namespace(command=arguments[0]))
     if parser.parse_args(arguments).version:
         print(f"typedp {import_module('importlib.metadata').version('typedp')}")

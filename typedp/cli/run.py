@@ -13,7 +13,7 @@ from typedp.cli.delivery import Delivery, output_to_stderr, stopped_like_ctrl_c
 from typedp.cli.destinations import spare
 from typedp.cli.starting import Failed, as_misuse, checked_target, named_target, refusing, with_read_flags
 from typedp.core.errors import AlreadyReleased, BudgetExceeded, InputError, PrivacyError
-from typedp.locks.file import find_lock
+from typedp.locks.place import find_lock
 from typedp.report.kept import unpacked
 from typedp.report.progress import tell
 

@@ -22,7 +22,7 @@ from typedp.cli.policy import Policy, policy_for
 from typedp.core.analysis import Analysis, Prepared
 from typedp.core.errors import PrivacyError
 from typedp.loading.files.source import located
-from typedp.locks.file import find_lock
+from typedp.locks.place import find_lock
 from typedp.locks.running import Lock
 from typedp.report.formatting import counted, printable
 from typedp.verdicts import Diagnostic, Outcome, Span

@@ -1,4 +1,4 @@
-"""The lock as a TOML file: finding, reading and writing it. docs/lock.md gives the format."""
+"""The lock as a TOML file: reading and writing it. docs/lock.md gives the format."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from typedp.core.errors import InputError
 
-NAME = "typedp.lock"
 INSTALLED = "(installed)/"
 MODULE = "(module)"
 _FORMAT = 1
@@ -54,12 +53,6 @@ class Entry:
 
 
 Entries: TypeAlias = dict[Key, Entry]
-
-
-def find_lock(file: str) -> Path | None:
-    """The nearest above the file, or else above the working folder, as for a policy."""
-    places = (*Path(os.path.abspath(file)).parents, Path.cwd(), *Path.cwd().parents)
-    return next((place / NAME for place in places if os.path.lexists(place / NAME)), None)
 
 
 def file_key(path: str | Path, folder: Path) -> str:

@@ -29,7 +29,8 @@ from typedp.core.source_form import nested_code
 from typedp.locks.changes import code_changes
 from typedp.locks.definitions import Definition, Project, Reach, Reference, Source
 from typedp.locks.entries import ANY_UNIT
-from typedp.locks.file import NAME, Entries, Entry, Key, file_key, read_lock
+from typedp.locks.file import Entries, Entry, Key, file_key, read_lock
+from typedp.locks.place import NAME
 
 _LIBRARY = str(Path(__file__).parents[1]) + os.sep
 _MISSING: Any = object()

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from typedp.report.formatting import Html, Mapped, number_text, shortened, tag
+from typedp.report.formatting import Mapped, number_text, shortened
+from typedp.report.markup import Html, tag
 
 _WIDTH, _HEIGHT = 800, 230
 _LEFT, _RIGHT, _TOP, _BOTTOM = 76, 780, 22, 190

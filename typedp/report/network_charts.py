@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import combinations_with_replacement
 
 from typedp.report.charts import Point, page_number
-from typedp.report.formatting import Html, counted, shortened, tag
+from typedp.report.formatting import counted, shortened
+from typedp.report.markup import Html, tag
 
 _WIDTH = 800
 _MOST_GROUPS = 30

@@ -15,7 +15,8 @@ from typedp.core.costs import Cost
 from typedp.core.raw_sources import declarations
 from typedp.core.receipt import Receipt, Release
 from typedp.report import guarantee, receipts
-from typedp.report.formatting import Html, counted, escaped, html_table, number_text, shortened, tag
+from typedp.report.formatting import counted, number_text, shortened
+from typedp.report.markup import Html, escaped, html_table, tag
 from typedp.report.outputs import write_whole
 from typedp.report.receipts import grouped, place_text, release_row, share_text
 from typedp.report.result_html import result_html

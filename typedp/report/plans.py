@@ -6,7 +6,8 @@ from typing import Any
 
 from typedp.core.receipt import Receipt
 from typedp.report import receipts
-from typedp.report.formatting import counted, html_table, number_text, printable, shortened, text_table
+from typedp.report.formatting import counted, number_text, printable, shortened, text_table
+from typedp.report.markup import html_table
 from typedp.report.measured_errors import CellError
 from typedp.report.page import write_template
 from typedp.report.simple_values import json_data

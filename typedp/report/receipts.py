@@ -12,7 +12,8 @@ from typedp.accuracy.estimate import bias_note
 from typedp.algebra.amounts import float_at_least, float_at_most, show
 from typedp.core.costs import Cost
 from typedp.core.receipt import Receipt, Release, Run
-from typedp.report.formatting import Html, counted, html_table, number_text, printable, tag, text_table
+from typedp.report.formatting import counted, number_text, printable, text_table
+from typedp.report.markup import Html, html_table, tag
 
 TITLES = ("Where", "Mechanism", "Cost", "Bound", "Noise", "Scale", "95% margin")
 _MOST_ROWS = 40

@@ -11,7 +11,8 @@ import numpy as np
 from typedp.accuracy.estimate import bias_note
 from typedp.report import charts, network_charts
 from typedp.report.charts import Point, Points, page_number
-from typedp.report.formatting import Html, Mapped, counted, html_table, tag
+from typedp.report.formatting import Mapped, counted
+from typedp.report.markup import Html, html_table, tag
 from typedp.report.sheets import LARGEST_PLOTTED, Sheet, number_of, sheets
 from typedp.report.simple_values import Numbers, Scalar, Simple, Uncertain
 

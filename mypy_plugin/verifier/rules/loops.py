@@ -32,7 +32,7 @@ _MAX_PASSES = 12
 _MAX_UNROLLED = 200
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Pass:
     head: dict[str, Value]
     """Covers the variables at the start of any pass, and so also after the last one."""

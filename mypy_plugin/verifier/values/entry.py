@@ -54,7 +54,7 @@ def bounded_paths(path: str, shape: Shape) -> Iterator[tuple[str, Shape]]:
         yield path, shape
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Entry:
     walk: Walk
     named: frozenset[str]

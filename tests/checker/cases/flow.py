@@ -382,3 +382,33 @@ def ok_split_that_cannot_divide_by_zero(people: dp.Table[Person], k: int, eps: f
 def bad_split_that_cannot_divide_by_zero(people: dp.Table[Person], k: int, eps: float) -> list[int]:  # dp-budget
     share = eps / max(k, 1)
     return [count_at(people, share) for _ in range(k + 1)]  # E: dp-budget
+
+
+class Pet(dp.Schema):
+    legs: dp.Col[int]
+
+
+@dp.analysis(epsilon=1)
+def ok_query_keeps_its_type_in_each_pass(people: dp.Table[Person]) -> list[int]:
+    counts = []
+    for age in range(2):
+        counts.append(dp.laplace(people.where(Person.age > age).count(), epsilon=0.5))
+    return counts
+
+
+@dp.analysis(epsilon=1)
+def bad_table_has_another_type_in_the_second_pass(people: dp.Table[Person], pets: dp.Table[Pet]) -> None:  # arg-type
+    table: dp.Table[Person] | dp.Table[Pet]
+    table = people
+    for _ in range(2):
+        dp.laplace(table.where(Person.age > 1).count(), epsilon=0.5)  # E: arg-type
+        table = pets
+
+
+@dp.analysis(epsilon=1)
+def bad_operand_has_another_type_in_the_second_pass(people: dp.Table[Person]) -> None:  # operator
+    age: int | None
+    age = 18
+    for _ in range(2):
+        dp.laplace(people.where(Person.age > age).count(), epsilon=0.5)  # E: operator
+        age = None
