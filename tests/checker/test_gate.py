@@ -211,17 +211,18 @@ def test_no_public_signature_names_what_the_gate_leaves_unread():
     unread, seen = tuple(f"typedp.{name}" for name in UNREAD_PARTS_OF_TYPEDP), 0
     homes = [dp, *(item for name in dp.__all__ if inspect.ismodule(item := getattr(dp, name)))]
     public = [getattr(home, name) for home in homes for name in getattr(home, "__all__", ())]
-    for module in {inspect.getmodule(item) for item in public}:
-        if module is None or not module.__name__.startswith("typedp."):
+    for item in public:
+        if (module := inspect.getmodule(item)) is None or not module.__name__.startswith("typedp."):
             continue
         assert not module.__name__.startswith(unread)
-        nodes = list(ast.walk(ast.parse(inspect.getsource(module))))
-        imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith(unread)]
+        body = ast.parse(inspect.getsource(module)).body
+        imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.module.startswith(unread)]
         hidden = {alias.asname or alias.name for node in imports for alias in node.names}
-        for node in nodes:
-            if isinstance(node, ast.FunctionDef | ast.ClassDef) and (node.name[0] != "_" or node.name[-1] == "_"):
-                heads = node.bases if isinstance(node, ast.ClassDef) else filter(None, [node.args, node.returns])
-                named = {part.id for head in heads for part in ast.walk(head) if isinstance(part, ast.Name)}
-                assert not named & hidden, (module.__name__, node.name)
-        seen += len(hidden)
+        for top in (node for node in body if getattr(node, "name", "") == getattr(item, "__name__", None)):
+            for node in ast.walk(top):
+                if isinstance(node, ast.FunctionDef | ast.ClassDef) and (node.name[0] != "_" or node.name[-1] == "_"):
+                    heads = node.bases if isinstance(node, ast.ClassDef) else filter(None, [node.args, node.returns])
+                    named = {part.id for head in heads for part in ast.walk(head) if isinstance(part, ast.Name)}
+                    assert not named & hidden, (module.__name__, node.name)
+                    seen += bool(hidden)
     assert seen

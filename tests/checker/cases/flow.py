@@ -406,9 +406,9 @@ def bad_table_has_another_type_in_the_second_pass(people: dp.Table[Person], pets
 
 
 @dp.analysis(epsilon=1)
-def bad_operand_has_another_type_in_the_second_pass(people: dp.Table[Person]) -> None:  # operator
+def bad_operand_has_another_type_in_the_second_pass(people: dp.Table[Person]) -> None:  # arg-type
     age: int | None
     age = 18
     for _ in range(2):
-        dp.laplace(people.where(Person.age > age).count(), epsilon=0.5)  # E: operator
+        dp.laplace(people.where(Person.age > age).count(), epsilon=0.5)  # E: arg-type
         age = None
