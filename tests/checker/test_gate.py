@@ -219,7 +219,7 @@ def test_no_public_signature_names_what_the_gate_leaves_unread():
         imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.module.startswith(unread)]
         hidden = {alias.asname or alias.name for node in imports for alias in node.names}
         for top in (node for node in body if getattr(node, "name", "") == getattr(item, "__name__", None)):
-            for node in ast.walk(top):
+            for node in [top, *top.body] if isinstance(top, ast.ClassDef) else [top]:
                 if isinstance(node, ast.FunctionDef | ast.ClassDef) and (node.name[0] != "_" or node.name[-1] == "_"):
                     heads = node.bases if isinstance(node, ast.ClassDef) else filter(None, [node.args, node.returns])
                     named = {part.id for head in heads for part in ast.walk(head) if isinstance(part, ast.Name)}

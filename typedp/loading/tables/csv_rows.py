@@ -4,12 +4,13 @@ The csv module defines how a record splits. polars is far quicker, and agrees wi
 cell for each column, and quotes only around whole cells. So the others are rewritten as regular ones first.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ BLOCK_BYTES = 1 << 22
 MAX_PATTERN_WIDTH = 1000
 _CACHED_BYTES = 1 << 19
 _QUOTE, _NEWLINE, _SPACE = b'"\n '
+_CLOSING_LINE = re.compile(rb'(?m)^[^"\n]*+"(?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+\n')
 
 
 class _Block(NamedTuple):
@@ -60,14 +62,14 @@ class Rows:
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """Blocks are read ahead, in the hope that each starts a record. One that does not is thrown away unseen."""
-        limits = [start := self.layout.start]
-        while limits[-1] < len(self.text.data):
-            limits.append(self.text.after_line(limits[-1] + BLOCK_BYTES))
+        limits, ahead = [start := self.layout.start], {}
         # While one thread runs Python, the others keep polars busy.
         threads = ThreadPoolExecutor(3)
         try:
-            spans = pairwise(limits[1:])
-            ahead = {at: threads.submit(copy_context().run, self._read, at, end) for at, end in spans}
+            while (at := limits[-1]) < len(self.text.data):
+                limits.append(self._likely_end(at))
+                if at > start:
+                    ahead[at] = threads.submit(copy_context().run, self._read, at, limits[-1])
             while start < limits[-1]:
                 end = limits[bisect_right(limits, start)]
                 for block, dropped in ahead.pop(start).result() if start in ahead else self._read(start, end):
@@ -85,6 +87,15 @@ class Rows:
                 return next(islice(found, (~dropped).arg_true()[row], None))[0]
             row -= height
         raise IndexError(row)
+
+    def _likely_end(self, start: int) -> int:
+        """Where a block may end, if all quotes are regular: after an even number of them."""
+        data, end = self.text.data, self.text.after_line(start + BLOCK_BYTES)
+        codes = np.frombuffer(data, np.uint8)[start:end]
+        if data.find(b'"', start, end) >= 0 and np.count_nonzero(codes == _QUOTE) % 2:
+            closing = _CLOSING_LINE.search(data, end, end + _CACHED_BYTES)
+            return closing.end() if closing else end
+        return end
 
     def _read(self, start: int, end: int) -> list[tuple[_Block, pl.Series]]:
         """A block with an odd record is read in pieces, as rewriting takes three times as long."""
