@@ -2,29 +2,16 @@
 
 from __future__ import annotations
 
-import operator
 from contextlib import suppress
 from functools import lru_cache
 
-from mypy.nodes import (
-    ARG_NAMED,
-    ARG_POS,
-    CallExpr,
-    Context,
-    Expression,
-    IndexExpr,
-    MemberExpr,
-    OpExpr,
-    TempNode,
-    UnaryExpr,
-)
+from mypy.nodes import CallExpr, Context, Expression, IndexExpr, MemberExpr, OpExpr, TempNode, UnaryExpr
 from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
 from mypy.types import (
     AnyType,
     CallableType,
     Instance,
     LiteralType,
-    ProperType,
     TupleType,
     Type,
     TypeType,
@@ -35,14 +22,12 @@ from mypy.types import (
 )
 
 from typedp.algebra.formula import FormulaError
-from typedp.contracts.shapes import HAS_BOUND, NORM_OF_CLASS
+from typedp.contracts.shapes import NORM_OF_CLASS
 from typedp.contracts.statement import Statement, read_statement
 
 from .. import names
 from ..findings import Finding, TooComplex
-from ..mypy_api import expand_type, is_subtype
 from ..mypy_api.checker import Checker
-from ..mypy_api.inference import infer_quietly, keep_inferred
 from ..signatures.helpers import private_helpers
 from ..signatures.targets import Target, checked_function
 from ..signatures.types import (
@@ -62,6 +47,7 @@ from ..verifier.calls.substitution import Negative, Substitution
 from ..verifier.values.kinds import PUBLIC, Bounded, Collection, Value
 from ..verifier.values.lattice import join_all
 from .argument_values import argument, arguments, is_inside, peek
+from .call_signatures import is_bound_unused, open_parameters
 
 _CLASS_OF_NORM = {norm: name for name, norm in NORM_OF_CLASS.items()}
 
@@ -69,84 +55,11 @@ FOLDS = ("builtins.sum", "math.prod", "functools.reduce", "_functools.reduce", "
 """Functions that combine items, and to which mypy gives the type of one item."""
 _ARITHMETIC = {f"_operator.{prefix}{name}" for name in ("add", "sub", "mul") for prefix in ("", "i")}
 
-_BOUND_IS_UNUSED = "bound is unused"
-"""Marks a release, and the calls that are written as its argument. No name can get their bounds."""
-
 CallContext = FunctionContext | MethodContext
 
 
-@lru_cache(maxsize=4096)
-def _opened_all(types: tuple[Type, ...], identities: tuple[int, ...]) -> list[Type] | None:
-    """Keyed by identity too, since in the daemon an equal type can have another meaning."""
-    new = list(map(opened, types))
-    return None if all(map(operator.is_, new, types)) else new
-
-
-def open_parameters(signature: CallableType) -> CallableType:
-    """Let mypy accept any bound and norm, so that the verifier compares them and the user gets one message."""
-    types = _opened_all(tuple(signature.arg_types), tuple(map(id, signature.arg_types)))
-    return signature if types is None else signature.copy_modified(arg_types=types)
-
-
-def open_primitive(checker: Checker, ctx: FunctionSigContext, targets: tuple[Target, ...]) -> CallableType:
-    if _result_kind(targets) == "public":
-        checker.recent[ctx.context, _BOUND_IS_UNUSED] = True
-    return solved(checker, ctx, ctx.default_signature, opens=True)
-
-
-def solved(
-    checker: Checker, ctx: FunctionSigContext | MethodSigContext, signature: CallableType, *, opens: bool = False
-) -> CallableType:
-    """For a primitive such as `laplace` or `sum`: its one type variable, read off its first argument.
-
-    mypy would infer that argument four times over to solve for it, which costs as much as the whole verifier.
-    """
-    given, recent = ctx.args, checker.recent
-    if not given or len(given[0]) != 1 or type(first := given[0][0]) is not CallExpr:
-        return open_parameters(signature) if opens else signature
-    if (ctx.context, _BOUND_IS_UNUSED) in recent:
-        recent[first, _BOUND_IS_UNUSED] = True
-    solver = _solver(signature, id(signature), opens=opens) if opens else _Solver(signature)
-    if solver.variable is None or not all(map(given.__getitem__, solver.required)):
-        return solver.signature  # or an overload that does not apply
-    signature, fits = solver.solved(get_proper_type(infer_quietly(checker, first)))
-    if fits:
-        keep_inferred(checker, first, signature.arg_types[0])
-    return signature
-
-
-class _Solver:
-    def __init__(self, signature: CallableType) -> None:
-        self.signature, self.variable = signature, None
-        self.required = [place for place, kind in enumerate(signature.arg_kinds) if kind in (ARG_POS, ARG_NAMED)]
-        self._found: dict[Type, tuple[CallableType, bool]] = {}
-        wanted = get_proper_type(signature.arg_types[0]) if len(signature.variables) == 1 else None
-        if isinstance(wanted, Instance) and wanted.type.has_base(HAS_BOUND) and wanted.args:
-            if isinstance(variable := wanted.args[0], TypeVarType) and variable.id == signature.variables[0].id:
-                self.variable, self._wanted = variable, wanted.type
-
-    def solved(self, actual: ProperType) -> tuple[CallableType, bool]:
-        """The signature for a first argument of this type, and whether the argument fits it."""
-        if (variable := self.variable) is None or type(actual) is not Instance or actual.type is not self._wanted:
-            return self.signature, False
-        if (found := self._found.get(actual)) is None:
-            value, found = actual.args[0], (self.signature, False)
-            if is_subtype(value, variable.upper_bound) and (not variable.values or value in variable.values):
-                signature = expand_type(self.signature, {variable.id: value}).copy_modified(variables=[])
-                found = signature, is_subtype(actual, signature.arg_types[0])
-            # The classes of a program can change under the daemon.
-            if type(value) is Instance and not value.args and value.type.module_name == "builtins":
-                self._found[actual] = found
-        return found
-
-
-@lru_cache(maxsize=256)
-def _solver(signature: CallableType, identity: int, *, opens: bool) -> _Solver:
-    return _Solver(open_parameters(signature))
-
-
 def open_analysis(ctx: MethodSigContext) -> CallableType:
-    """The same for a checked function, which mypy's messages should call by its own name."""
+    """`open_parameters` for a checked function, which mypy's messages should call by its own name."""
     signature = open_parameters(ctx.default_signature)
     name = getattr(getattr(ctx.context, "callee", None), "name", signature.name)
     spends = isinstance(ctx.type, Instance) and ctx.type.type.fullname == names.ANALYSIS
@@ -178,7 +91,7 @@ def on_call(checker: Checker, ctx: CallContext, targets: tuple[Target, ...], *, 
         return result  # a primitive's own body
     if inside and _needs_no_bound(targets, result):
         return result
-    if inside and (ctx.context, _BOUND_IS_UNUSED) in checker.recent:
+    if inside and is_bound_unused(checker, ctx.context):
         return _written(checker, result, PUBLIC)
     # mypy infers a nested call many times over, and each time the hook fires.
     key = (ctx.context, result, getattr(ctx, "type", None), *(typ for types in ctx.arg_types for typ in types))

@@ -31,6 +31,7 @@ from ..signatures.helpers import takes_private
 from ..signatures.targets import Target, method, primitive
 from . import budgets, definitions, overrides, user_columns
 from . import call_types as refining
+from .call_signatures import open_parameters, open_primitive, solved_method
 
 _CHECKED_CALLS = {f"{name}.__call__" for name in names.CHECKED_CLASSES}
 _RUN = f"{names.BUDGET}.run"
@@ -106,9 +107,7 @@ class TypedpPlugin(Plugin):
         return self.session.indirect.get(file.fullname, set()) - {file.fullname}
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
-        if fullname[:7] != "typedp.":  # mypy asks for each name in each annotation
-            return None
-        symbol = self.lookup_fully_qualified(fullname)
+        symbol = self.lookup_fully_qualified(fullname) if names.in_library(fullname) else None
         if symbol is None or not isinstance(info := symbol.node, TypeInfo) or not info.type_vars:
             return None
         return lambda ctx: refining.respell(analyze_instance(ctx.api, info, ctx.type))
@@ -121,7 +120,7 @@ class TypedpPlugin(Plugin):
             return lambda ctx: refining.open_helper(self.session.checker(ctx.api), ctx, fullname.rpartition(".")[0])
         if (targets := self._primitive(fullname)) is None:
             return None
-        return lambda ctx: refining.open_primitive(self.session.checker(ctx.api), ctx, targets)
+        return lambda ctx: open_primitive(self.session.checker(ctx.api), ctx, targets)
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
         if not names.in_library(fullname):
@@ -148,9 +147,9 @@ class TypedpPlugin(Plugin):
         if (targets := self._primitive(fullname)) is None:
             return None
         if targets[0].runs_analysis:
-            return lambda ctx: refining.open_parameters(ctx.default_signature)
+            return lambda ctx: open_parameters(ctx.default_signature)
         if targets[0].takes_clipped:
-            return lambda ctx: refining.solved(self.session.checker(ctx.api), ctx, ctx.default_signature)
+            return lambda ctx: solved_method(self.session.checker(ctx.api), ctx)
         return None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:

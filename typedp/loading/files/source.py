@@ -12,6 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import islice
 from mmap import ACCESS_READ, mmap
 from os import PathLike
@@ -84,7 +85,7 @@ class Source:
         """All of the content, which must fit in memory."""
         check_size(self.path, self._size, limit, kind)
         if self.compression:
-            return _joined(self.path, self.chunks(), limit, kind)
+            return joined(self.chunks(), partial(check_size, self.path, limit=limit, kind=kind))
         self.file.seek(0)
         return self.file.read()
 
@@ -184,8 +185,8 @@ def open_source(path: Path) -> Iterator[Source]:
         with ExitStack() as stack:
             file: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(open(on_disk, "rb"))
             if path == "-" or not os.path.isfile(on_disk):
-                pipe = file
-                file = io.BytesIO(_joined(name, iter(lambda: pipe.read(_CHUNK_BYTES), b""), MAX_TEXT_BYTES, "a pipe"))
+                check = partial(check_size, name, limit=MAX_TEXT_BYTES, kind="a pipe")
+                file = io.BytesIO(joined(iter(partial(file.read, _CHUNK_BYTES), b""), check))
             else:
                 opened_files.add(os.path.realpath(on_disk))
             yield Source(name, file, member)
@@ -197,9 +198,10 @@ def open_source(path: Path) -> Iterator[Source]:
         raise InputError(f"Cannot read {name}: {(error.strerror or str(error)).lower()}") from None
 
 
-def _joined(path: str, chunks: Iterable[bytes], limit: int, kind: str) -> bytes:
+def joined(chunks: Iterable[bytes], check: Callable[[int], object] = int) -> bytes:
+    """Unlike `bytes.join`, this never holds the content twice. `check` is given its size as it grows."""
     content = io.BytesIO()
     for chunk in chunks:
         content.write(chunk)
-        check_size(path, content.tell(), limit, kind)
+        check(content.tell())
     return content.getvalue()

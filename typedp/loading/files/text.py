@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from mmap import mmap
@@ -14,7 +14,7 @@ import numpy as np
 
 from typedp.core.errors import InputError
 from typedp.loading.files.notices import tell, warn
-from typedp.loading.files.source import MAX_TEXT_BYTES, Source
+from typedp.loading.files.source import MAX_TEXT_BYTES, Source, joined
 
 # No-break spaces, and the byte-order marks that joining files leaves behind.
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\ufeff": ""}
@@ -65,7 +65,7 @@ class StoredText:
     def as_utf8(self, lines: bytes) -> bytes:
         """Given whole lines of this text."""
         is_utf8 = lines.isascii() or _first_not_utf8(lines) is None
-        return lines if is_utf8 else _joined(map(self._utf8, _blocks(lines)))
+        return lines if is_utf8 else joined(map(self._utf8, _blocks(lines)))
 
     def _utf8(self, lines: bytes) -> bytes:
         with suppress(UnicodeDecodeError):
@@ -123,7 +123,7 @@ def open_text(
     if data[:4096].count(b"\0") > max(2, len(data[:4096]) // 4) or re.search(rb"\0[\x01-\x08]", data[:4096]):
         raise InputError(f'{source.path} is not a text file. If it is, set encoding=, as in "utf-16-le"')
     if data.find(b"\r") >= 0:
-        data = _joined(map(_with_line_feeds, _blocks(data)))
+        data = joined(map(_with_line_feeds, _blocks(data)))
     if data[:3] == codecs.BOM_UTF8 or data[-1:] == b"\x1a":
         data = data[:].removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     return StoredText(source.path, data)
@@ -145,13 +145,6 @@ def _blocks(data: bytes | mmap, start: int = 0) -> Iterator[bytes]:
     while block := data[start : data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)]:
         yield block
         start += len(block)
-
-
-def _joined(blocks: Iterable[bytes]) -> bytes:
-    """Unlike `bytes.join`, this never holds the text twice."""
-    whole = io.BytesIO()
-    whole.writelines(blocks)
-    return whole.getvalue()
 
 
 def _with_line_feeds(lines: bytes) -> bytes:
