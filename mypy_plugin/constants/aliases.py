@@ -37,7 +37,8 @@ _TAKE_THE_ITEMS = ("extend", "update", "union", "intersection", "difference", "i
 _MIXING = frozenset(
     [
         *(f"builtins.{name}" for name in ("dict", "enumerate", "iter", "list", "max", "min", "next", "reversed")),
-        *(f"builtins.{name}" for name in ("sorted", "sum", "tuple", "zip")),
+        *(f"builtins.{name}" for name in ("filter", "map", "sorted", "sum", "tuple", "zip")),
+        *("collections.OrderedDict", "collections.deque", "functools.reduce", "heapq.nlargest", "heapq.nsmallest"),
         *("copy.copy", "random.choice", "random.choices", "random.sample", "types.MappingProxyType"),
         *("tqdm.tqdm", "tqdm.auto.tqdm"),
     ]
@@ -261,10 +262,12 @@ class Aliases:
             elif fullname == "typedp.public":
                 self._use(module, call, objects)
         elif fullname in _MIXING or fullname.startswith("itertools."):
-            whole = isinstance(given, ast.keyword) or word == "repeat"
+            whole = isinstance(given, ast.keyword) or fullname == "itertools.repeat"
+            whole = whole or (fullname == "functools.reduce" and call.args[1:2] != [given])
             whole = whole or (fullname in _RETURN_AN_ARGUMENT and len(call.args) > 1)
             parts = [*_parts(objects), *(objects if whole else ())]
-            calls_back = any(keyword.arg in ("key", "func") for keyword in call.keywords) or word in _CALL_BACK
+            calls_back = any(keyword.arg in ("key", "func", None) for keyword in call.keywords)
+            calls_back = calls_back or fullname.rpartition(".")[2] in _CALL_BACK
             self._lose(module, given, parts) if calls_back else self._use(module, call, [self._items(parts), *parts])
         else:
             self._pass(module, call.func, call.args, given, objects)
@@ -310,7 +313,10 @@ class Aliases:
                 self._lose(module, given, objects)
 
 
-_CALL_BACK = ("accumulate", "dropwhile", "filterfalse", "groupby", "starmap", "takewhile")
+_CALL_BACK = (
+    *("accumulate", "dropwhile", "filter", "filterfalse", "groupby", "map"),
+    *("nlargest", "nsmallest", "reduce", "starmap", "takewhile"),
+)
 
 
 def _parameter(function: Function, positional: Sequence[ast.expr | None], given: ast.expr | ast.keyword) -> str | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .modules import Binding, Function, Module, last_name
+from .modules import Binding, Function, Module, last_name, parameters_of
 from .operations import Unsupported, items_of
 from .values import (
     Enumeration,
@@ -16,6 +16,7 @@ from .values import (
     Frozen,
     Member,
     NotConstant,
+    Row,
     RowClass,
     Unknown,
     immutable_parts,
@@ -140,6 +141,16 @@ def _is_property(table: Table, own: Binding, family: Lineage, method: ast.Functi
     return sum(map(len, family.bindings(method.name))) == 1 and table.stores.in_class(own, method.name) is None
 
 
+def method_of(table: Table, record: Frozen | Row, name: str) -> Binding | None:
+    """The one plain method of this name, if no code can put another in its place."""
+    if not isinstance(record.cls.node, ast.ClassDef) or table.stores.in_class(record.cls, name, instances=True):
+        return None
+    match lineage(table, record.cls).bindings(name):
+        case [[Binding(node=ast.FunctionDef(decorator_list=[]), blocks=()) as method], *_]:
+            return method
+    return None
+
+
 def _require_frozen(table: Table, cls: Binding, family: Lineage) -> None:
     marks = [decorators(table, own) for own in family.classes]
     if family.outside or not family.is_chain or any(set(own) - {"dataclasses.dataclass"} for own in marks):
@@ -186,13 +197,20 @@ def _add_fields(
             if "kw_only" in given:
                 own_keyword_only = bool(evaluation.value(cls.module, given["kw_only"], {}))
             if "default_factory" in given:
-                defaults[name] = Unknown(f'"{name}" of "{cls.name}" comes from a factory. Give its value in the call')
+                defaults[name] = _from_factory(evaluation, cls.module, given["default_factory"])
             default = given.get("default")
         if default is not None:
             defaults[name] = evaluation.shared_part(cls.module, default)
             if isinstance(default, ast.Call) and isinstance(defaults[name], Unknown):
                 declared[name] = defaults[name]  # it may be a descriptor, which also decides what a given value becomes
         by_keyword.add(name) if own_keyword_only else by_keyword.discard(name)
+
+
+def _from_factory(evaluation: Evaluation, module: Module, factory: ast.expr) -> object:
+    """Each instance gets a value of its own, so a list in it is followed as a part of that instance."""
+    if isinstance(factory, ast.Lambda) and not parameters_of(factory):
+        return evaluation.part(module, factory.body, {})
+    return evaluation.part(module, ast.copy_location(ast.Call(factory, [], []), factory), {})
 
 
 def _filled(

@@ -23,6 +23,7 @@ from .values import (
     held_by,
     immutable_parts,
     is_plain,
+    mutables_in,
 )
 
 if TYPE_CHECKING:
@@ -36,8 +37,9 @@ _MAX_CALL_DEPTH = 20
 class Evaluation:
     """The evaluation of one constant."""
 
-    def __init__(self, table: Table, name: str) -> None:
-        self.table, self._name = table, name
+    def __init__(self, table: Table, name: str, *, whole: bool = False) -> None:
+        """`whole` allows no part that is not known. Such a part may run code that changes the lists beside it."""
+        self.table, self._name, self._whole = table, name, whole
         self._steps = self._depth = 0
         self._sizes: dict[int, tuple[object, int]] = {}
 
@@ -46,6 +48,8 @@ class Evaluation:
         try:
             return self.value(module, node, local)
         except NotConstant as reason:
+            if self._whole:
+                raise
             return Unknown(reason.why, reason.rebound)
 
     def value(self, module: Module, node: ast.expr, local: Locals, *, lazy: bool = False) -> Any:
@@ -177,11 +181,14 @@ class Evaluation:
                 yield from self._passes(module, clauses[1:], own)
 
     def _call(self, module: Module, node: ast.Call, local: Locals) -> object:
+        arguments: list[object] = []
         if isinstance(node.func, ast.Attribute):
             owner = self.value(module, node.func.value, local)
             if isinstance(owner, str | list | dict | set) and not node.keywords:
                 return operations.call_method(owner, node.func.attr, self._items(module, node.args, local))
-            callee = self.table.attribute(owner, node.func.attr)
+            if isinstance(owner, Frozen | Row) and (method := classes.method_of(self.table, owner, node.func.attr)):
+                arguments.append(owner)
+            callee = method if arguments else self.table.attribute(owner, node.func.attr)
         else:
             callee = self.value(module, node.func, local)
         if isinstance(callee, Unknown):
@@ -192,7 +199,6 @@ class Evaluation:
         is_function = isinstance(callee, External) or fullname.startswith("typedp.")
         if is_function and not operations.is_known(fullname) and fullname != "dataclasses.replace":
             raise Unsupported
-        arguments: list[object] = []
         for source in node.args:
             lazy = is_function and isinstance(source, (ast.Call, *COMPREHENSIONS))
             arguments += (
@@ -215,15 +221,9 @@ class Evaluation:
     def result_of(
         self, module: Module, function: ast.FunctionDef, arguments: Sequence[object], options: Mapping[str, object]
     ) -> object:
-        """What a function returns, if its body is one `return`."""
-        signature = function.args
-        match function.body:
-            case [ast.Return(result)] | [ast.Expr(ast.Constant()), ast.Return(result)] if result is not None:
-                pass
-            case _:
-                raise Unsupported
-        deferred = (ast.Yield, ast.YieldFrom, ast.NamedExpr)
-        if signature.vararg or signature.kwarg or any(isinstance(part, deferred) for part in ast.walk(result)):
+        """What a function returns, if its body only assigns names, tests them and returns."""
+        signature, deferred = function.args, (ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Global, ast.Nonlocal)
+        if signature.vararg or signature.kwarg or any(isinstance(part, deferred) for part in ast.walk(function)):
             raise Unsupported
         positional = [parameter.arg for parameter in [*signature.posonlyargs, *signature.args]]
         defaults = dict(zip(positional[::-1], signature.defaults[::-1], strict=False))
@@ -232,11 +232,32 @@ class Evaluation:
         local |= dict(zip(positional[: len(arguments)], arguments, strict=True)) | dict(options)
         if local.keys() != {parameter.arg for parameter in parameters_of(function)} or self._depth > _MAX_CALL_DEPTH:
             raise Unsupported
+        is_one_return = all(isinstance(statement, ast.Return | ast.Expr) for statement in function.body)
+        whole, self._whole = self._whole, self._whole or not is_one_return or bool(mutables_in(tuple(local.values())))
         self._depth += 1
         try:
-            return self.value(module, result, local)
+            return next(self._results(module, function.body, local), None)
         finally:
             self._depth -= 1
+            self._whole = whole
+
+    def _results(self, module: Module, statements: Sequence[ast.stmt], local: dict[str, object]) -> Iterator[object]:
+        """Run the statements, and give what a `return` does."""
+        for statement in statements:
+            match statement:
+                case ast.Return(result) if result is not None:
+                    yield self.value(module, result, local)
+                case ast.Assign([target], source) | ast.AnnAssign(target, _, ast.expr() as source):
+                    local |= unpacked(target, self.value(module, source, local))
+                case ast.If(test, body, otherwise):
+                    holds = _truth(self.value(module, test, local))
+                    yield from self._results(module, body if holds else otherwise, local)
+                case ast.Assert(test) if _truth(self.value(module, test, local)):
+                    pass
+                case ast.Expr(ast.Constant()) | ast.Pass():
+                    pass
+                case _:
+                    raise Unsupported
 
     def shared_part(self, module: Module, node: ast.expr) -> object:
         """A default, or the value of an enum's member: others can reach it without naming the constant."""

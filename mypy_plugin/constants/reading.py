@@ -5,12 +5,24 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
-from mypy.nodes import GDEF, Expression, FuncItem, LambdaExpr, MemberExpr, MypyFile, NameExpr, SymbolNode, TypeInfo
+from mypy.nodes import (
+    GDEF,
+    CallExpr,
+    Expression,
+    FuncItem,
+    LambdaExpr,
+    MemberExpr,
+    MypyFile,
+    NameExpr,
+    SymbolNode,
+    TypeInfo,
+)
 
 from .. import names
 from .effects import Effects
+from .evaluation import Evaluation
 from .modules import Binding, Module
 from .operations import Unsupported
 from .program import Program, Sources
@@ -92,18 +104,38 @@ class Constants:
         written = [found for found in written if found.col_offset == node.column] or written
         return self._read(dotted, lambda: self._table.at(self._module, written[0]), rest) if written else NOT_READ
 
+    def computed(self, node: CallExpr) -> object:
+        """A call that names only constants and functions, and whose result can be computed without running any."""
+        callee = node.callee
+        if not isinstance(callee, NameExpr | MemberExpr):
+            return NOT_READ
+        found = self._module.names(callee.name) if type(callee) is NameExpr else self._module.attributes(callee.name)
+        place = (node.line, node.column, node.end_line, node.end_column)
+        for call in map(self._module.parent, found):
+            if type(call) is ast.Call and (call.lineno, call.col_offset, call.end_lineno, call.end_col_offset) == place:
+                evaluation = Evaluation(self._table, f"{callee.name}(...)", whole=True)
+                return self._read("", partial(evaluation.value, self._module, call, {}), [], listed=False)
+        return NOT_READ
+
     def of_instance(self, info: TypeInfo, name: str) -> object:
         """A class-level name, read through some instance."""
 
         def read() -> object:
-            owner: object = self._table.program.module(info.module_name)
-            for part in info.fullname.removeprefix(f"{info.module_name}.").split("."):
-                owner = self._table.attribute(owner, part)
+            owner = self._class(info)
             if not isinstance(owner, Binding) or not isinstance(owner.node, ast.ClassDef):
                 raise Unsupported
             return self._table.of_class(owner, name, through_instance=True)
 
         return self._read(f"{info.name}.{name}", read, [])
+
+    def of_definition(self, info: TypeInfo) -> object:
+        return self._read("", lambda: self._class(info), [], listed=False)
+
+    def _class(self, info: TypeInfo) -> object:
+        owner: object = self._table.program.module(info.module_name)
+        for part in info.fullname.removeprefix(f"{info.module_name}.").split("."):
+            owner = self._table.attribute(owner, part)
+        return owner
 
     def python_value(self, reference: str | Expression) -> object:
         """Numbers, strings, None and containers of them, which real code can be given. Else an `Unknown`."""

@@ -25,6 +25,7 @@ from ..signatures.types import ANY, class_of, opened, shape_of
 from ..verifier.judging import Proof
 from ..verifier.proof import verify
 from ..verifier.releases import listed
+from .rebinding import widen_rebound
 from .user_columns import declared_users
 
 
@@ -97,7 +98,7 @@ def on_finish(checker: Checker) -> None:
     definition = checker.enclosing_definition()
     if definition is not None and not checker.deferred and checker.first_finish():
         own = declared(checker, definition)
-        if own.verifiable:
+        if own.verifiable and not widen_rebound(checker, definition.func):
             _verify(checker, own, checker.body_types(definition.func))
 
 

@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ class _GatePlugin(TypedpPlugin):
         super().__init__(options, session)
         self._sources = {source.module for source in sources}
         session.given = {source.module: path for source in sources if (path := source.path or "").endswith(".py")}
-        self._nonce = os.urandom(16).hex()
+        self._nonce = uuid.uuid4().hex
         self.checked: list[CheckedModule] = []
 
     def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:

@@ -204,6 +204,18 @@ class Checker:
             session._binder, session._recent = self._checker.binder, {}
         return session._recent
 
+    def has_wrong_assignment(self, where: Context) -> bool:
+        return self._has_error(where, errorcodes.ASSIGNMENT)
+
+    def check_again(self, function: FuncDef) -> bool:
+        """Drop what was said of the body, and leave it to mypy's next pass. False if there is none."""
+        checker = self._checker
+        if checker.pass_num >= checker.last_pass or checker.scope.top_level_function() is not function:
+            return False
+        checker.handle_cannot_determine_type(function.name, function)
+        self._drop_errors([error.code for error in checker.errors.error_info_map.get(self.path, [])], function.body)
+        return True
+
     def first_finish(self) -> bool:
         """mypy checks a `finally` block twice."""
         first = "finished" not in self.recent

@@ -24,7 +24,7 @@ from ..mypy_api.checker import Checker
 from ..verifier.values.entry import bounded_paths
 from ..verifier.values.kinds import Collection, Number, Public
 from ..verifier.values.measuring import field_of, measured
-from ..verifier.values.references import named_constant
+from ..verifier.values.references import computed_call, named_constant
 from ..verifier.walk import ExpressionWalk, Signs, Terms
 from .parameters import Own, resolve
 from .types import literal, mentions_private, phantom, places, rewrite, shape_of, statement_in, with_argument
@@ -259,6 +259,8 @@ class _Reader:
         if isinstance(source, StrExpr):
             return parse(source.value)
         value = self.walk.evaluate(source)
+        if isinstance(source, CallExpr) and not (type(value) is Number and value.exact):
+            value = computed_call(self.declared.constants, source) or value
         if type(value) is Collection and value.text is not None:
             return parse(value.text)
         if type(value) is Number and value.exact:

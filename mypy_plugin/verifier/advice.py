@@ -61,10 +61,14 @@ def about_disjoint_filters(function: FuncDef) -> str | None:
 def about_weights(walk: Walk, function: FuncDef) -> str | None:
     """If it divides by the sum of numbers that may be negative, of which one can then exceed the sum."""
     adds_up = any(getattr(part, "fullname", "") in ("builtins.sum", "math.fsum") for part in subexpressions(function))
-    for unknown in walk.symbols.made.values() if walk.symbols and adds_up else ():
-        if unknown.item_of is not None and unknown.total is None:
+    unknowns = walk.symbols.made.values() if walk.symbols and adds_up else ()
+    guarded = {unknown.item_of for unknown in unknowns if unknown.total is not None}
+    for unknown in unknowns:
+        if unknown.item_of is not None and unknown.item_of not in guarded:
             weights = unknown.item_of.removeprefix("sum(").removesuffix(")")
-            return f"A weight may be negative. Rule that out first: if min({weights}) < 0: raise ValueError"
+            records, of_field, field = weights.partition("[].")
+            test = f"any(item.{field} < 0 for item in {records})" if of_field else f"min({weights}) < 0"
+            return f"A weight may be negative. Rule that out first: if {test}: raise ValueError"
     return None
 
 

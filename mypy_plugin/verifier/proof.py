@@ -180,7 +180,11 @@ def _clearest(first: Proof, failed: list[tuple[Walk, Proof]], goal: Goal) -> Pro
                 found = next(finding for finding in first.findings if finding.code == "dp-unknown-cost")
                 notes = (*found.notes, *([(found.where, other.example)] if other.example else []))
                 return Proof([replace(found, advice=advice, notes=notes)])
-    return first
+    # Each attempt gives an upper bound of an overspend, and the least is the one to declare.
+    alike = [first, *(other for _, other in failed)]
+    amounts = [p for p in alike if [f.code for f in p.findings] == ["dp-budget"] and p.spent.amount.constant]
+    is_one = bool(amounts) and amounts[0] is first
+    return min(amounts, key=lambda proof: proof.spent.amount.constant or 0) if is_one else first
 
 
 def _with_pointer(finding: Finding, function: FuncDef, failed: list[tuple[Walk, Proof]]) -> Finding:

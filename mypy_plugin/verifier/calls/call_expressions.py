@@ -31,10 +31,10 @@ from ..advice import how_to_mark
 from ..rules.comprehensions import search
 from ..rules.expressions import attribute_of
 from ..rules.leaks import escape
-from ..values.containers import call_method, from_keys, view
+from ..values.containers import allocate, call_method, from_keys, view
 from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Record, Test, Value, is_guarded, is_unknown
 from ..values.records import made_record
-from ..values.references import from_type
+from ..values.references import computed_call, from_type
 from ..values.sharing import current, filling, run_unknown_code
 from ..walk import Walk, rule
 from .binding import Argument
@@ -179,6 +179,8 @@ def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallEx
             return REPORTED
     if walk.sites.outside and not is_inert_call(walk, node, arguments, read_only=read_only):
         run_unknown_code(walk)
+    if walk.symbols is not None and walk.terms.constants and (known := computed_call(walk.terms.constants, node)):
+        return allocate(walk, node, known) if type(known) is Collection and known.foreign else known
     return check_opens_block(walk, node) or from_type(walk, node, walk.type_of(node))
 
 

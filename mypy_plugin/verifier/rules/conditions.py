@@ -11,7 +11,6 @@ from mypy.nodes import ComparisonExpr, ConditionalExpr, Expression, OpExpr
 
 from typedp.algebra.amounts import exact
 from typedp.algebra.formula import Formula
-from typedp.algebra.order import non_negative
 
 from ..facts import AnyOf, Compare, Facts, Flag, Unsigned
 from ..values.arithmetic import count
@@ -52,8 +51,7 @@ def as_test(walk: Walk, value: Value) -> Test:
         return value
     if type(value) is Collection and value.kind in ("sequence", "mapping") and walk.symbols is not None:
         value = PUBLIC if value.maybe_none else current(walk, value).length or PUBLIC
-        if type(value) is Number and not non_negative(value.formula, walk.known):
-            return _UNKNOWN
+        return _compared(walk, value, ">", count(0))
     if value is NONE:
         return _NEVER if walk.symbols is not None else _UNKNOWN
     if type(value) is Number and value.truth is not None:

@@ -28,6 +28,7 @@ from ..values.kinds import (
     Callee,
     Collection,
     Function,
+    Given,
     Number,
     Public,
     Record,
@@ -39,7 +40,7 @@ from ..values.kinds import (
     made_vague,
 )
 from ..values.records import attribute_from_outside, has_own_code
-from ..values.references import confirms, from_reference, from_type, text
+from ..values.references import confirms, from_reference, from_type, member_values, text
 from ..values.series import power_of_index
 from ..values.sharing import current, run_unknown_code
 from ..walk import Walk, rule
@@ -114,6 +115,8 @@ def attribute_of(walk: Walk, owner: Value, node: nodes.MemberExpr) -> Value:
         value = owner.fields[node.name]
         claimed = from_type(walk, node, walk.type_of(node)) if is_unknown(value) else PUBLIC
         return value if claimed is PUBLIC else claimed
+    if type(owner) is Given and node.name == "value" and (found := member_values(walk, node.expr)) is not None:
+        return found
     if walk.proves and (found := attribute_from_outside(walk, owner, node)) is not None:
         return found
     if type(owner) in (Callee, Function) and node.name in ("__name__", "__qualname__", "__doc__"):

@@ -32,7 +32,7 @@ from .kinds import (
 from .lattice import join, join_all, widen
 from .measuring import sum_of
 from .records import class_in, has_own_code
-from .sharing import AT_MOST_ONE_MORE, ONE_MORE, counted, current, lengths_now, resized, run_unknown_code
+from .sharing import AT_MOST_ONE_MORE, ONE_LESS, ONE_MORE, counted, current, lengths_now, resized, run_unknown_code
 from .symbols import outliving
 
 MAX_ITEMS = 64
@@ -296,6 +296,7 @@ def call_method(
     if added.private and (container.sites and not container.foreign):
         added = keeping_type(walk, added, node.callee.expr)
     growth = ONE_MORE if name in ("append", "insert") else AT_MOST_ONE_MORE if name == "setdefault" else None
+    growth = ONE_LESS if name == "pop" and not mapping else growth
     change(walk, container, added, where, "replace" if name == "reverse" else "resize", growth)
     if name in ("pop", "setdefault"):
         return join_all([item_at(walk, container, PUBLIC), *values[1:]], walk.known)

@@ -17,7 +17,20 @@ from ...signatures.parameters import SNAPSHOTS, Own, has_fixed_length, item_type
 from ...signatures.types import INTEGERS, is_number, is_vague, record_fields
 from ..walk import Walk
 from .arithmetic import count
-from .kinds import NONE, PUBLIC, Bounded, Collection, Column, Given, Number, Record, Value, is_guarded, made_vague
+from .kinds import (
+    NONE,
+    PUBLIC,
+    Bounded,
+    Collection,
+    Column,
+    Given,
+    Number,
+    Record,
+    Series,
+    Value,
+    is_guarded,
+    made_vague,
+)
 from .lattice import join_all
 from .records import attribute_key, class_in
 from .references import bounded, described, is_class_level
@@ -149,6 +162,8 @@ class _Entry:
         total = f"sum({path}.values())" if is_mapping else f"sum({path})"
         if item is not None and is_number(item) and walk.symbols is not None:
             made.series = of_weights(total, integer=False)
+        elif item is not None and walk.symbols is not None and made.item is PUBLIC:
+            made.series = _of_weighted_records(total, item)
         if is_fixed:
             made.path = path if info.fullname == "builtins.str" and self.is_checked else None
             return made
@@ -173,6 +188,17 @@ class _Entry:
                 ) and not is_guarded(value):
                     walk.sites.outside.add(attribute_key(inner))
                     walk.bind(attribute_key(inner), value)
+
+
+def _of_weighted_records(total: str, item: Type) -> Series | None:
+    """For frozen records with one float, which is then their weight."""
+    fields = record_fields(item) or {}
+    weights = [name for name, typ in fields.items() if is_number(typ) and not is_number(typ, INTEGERS)]
+    if len(weights) != 1:
+        return None
+    series = of_weights(f"{total[:-1]}[].{weights[0]})", integer=False)
+    each = {**dict.fromkeys(fields, PUBLIC), weights[0]: series.item}
+    return series._replace(item=Record(each, isinstance(get_proper_type(item), TupleType)))
 
 
 def _length(path: str) -> Number:

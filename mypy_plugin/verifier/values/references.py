@@ -32,7 +32,18 @@ from typedp.contracts.statement import Statement
 from ... import names
 from ...constants.modules import Binding, Module
 from ...constants.reading import NOT_READ, Constants
-from ...constants.values import CONTAINERS, Enumeration, External, Frozen, Member, Row, Unknown, number_of
+from ...constants.values import (
+    CONTAINERS,
+    Enumeration,
+    External,
+    Frozen,
+    Member,
+    Row,
+    Unknown,
+    held_by,
+    immutable_parts,
+    number_of,
+)
 from ...findings import Finding, quote
 from ...signatures.helpers import may_be_helper, private_helpers, reached_by, spends, stands_for_other_code
 from ...signatures.targets import checked_function, primitive
@@ -60,6 +71,7 @@ from .lattice import join_all
 _MAX_ITEMS = 64
 _MAX_JOINED = 1000
 _KEYWORDS = ("builtins.True", "builtins.False")
+_NESTED = "A list or dict inside the result of a function is not followed. Return tuples"
 _LENGTH_FROM_TYPE = "A tuple can be longer than its type says. Unpack it, or cap it with a slice such as [:2]"
 
 
@@ -67,6 +79,18 @@ def named_constant(constants: Constants, dotted: str) -> Value | None:
     """A constant that a formula names."""
     found = constants.named(dotted)
     return None if found is NOT_READ else _constant(found, lambda _: PUBLIC)
+
+
+def computed_call(constants: Constants, node: CallExpr) -> Value | None:
+    """What a call on constants gives. Only the outermost list or dict is known, since the caller may change any."""
+    found = constants.computed(node)
+    if isinstance(found, list | dict):
+        parts = [immutable_parts(part, _NESTED) for part in held_by(found)]
+        found = dict(zip(found, parts, strict=True)) if isinstance(found, dict) else parts
+    else:
+        found = immutable_parts(found, _NESTED)
+    value = _constant(found, lambda _: PUBLIC)
+    return value if type(value) in (Number, Collection, Record) else None
 
 
 def _constant(found: object, other: Callable[[object], Value]) -> Value:
@@ -181,6 +205,17 @@ def _is_global(walk: Walk, node: Expression) -> bool:
     if not isinstance(node, NameExpr) or walk.names.key(node.name) in walk.variables or node.fullname in _KEYWORDS:
         return False
     return node.kind != LDEF or node.name in walk.names.owner(node.name).imported or "." in node.fullname
+
+
+def member_values(walk: Walk, member: Expression) -> Value | None:
+    """For a parameter that is declared as an enum: what covers the values of all members."""
+    declared, constants = get_proper_type(declared_type(walk, member)), walk.terms.constants
+    if type(declared) is not Instance or not declared.type.is_enum or constants is None:
+        return None
+    found = constants.of_definition(declared.type)
+    if not isinstance(found, Enumeration) or not found.members:
+        return None
+    return join_all((_constant(each.fields["value"], lambda _: PUBLIC) for each in found.members), ())
 
 
 def _is_class(node: Expression) -> bool:

@@ -131,5 +131,5 @@ def after_unknown_code(walk: Walk, state: State) -> State:
     return state._replace(variables=state.variables | dict.fromkeys(walk.sites.outside, _CHANGED))
 
 
-ONE_MORE = count(1)
+ONE_MORE, ONE_LESS = count(1), count(-1)
 AT_MOST_ONE_MORE = Number(ONE_MORE.formula, True, False, True)

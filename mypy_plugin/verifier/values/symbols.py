@@ -144,7 +144,9 @@ def outliving(walk: Walk, value: Value, mark: int) -> Value:
 
 
 def with_numbers(value: Value, change: Callable[[Number], Value]) -> Value:
-    """A number, or a tuple that holds numbers, with each of them changed."""
+    """A number, or a tuple or record that holds numbers, with each of them changed."""
+    if type(value) is Record:
+        return replace(value, fields={name: with_numbers(part, change) for name, part in value.fields.items()})
     if type(value) is Collection and value.items and not value.sites:
         return replace(value, items=tuple(with_numbers(item, change) for item in value.items))
     return change(value) if type(value) is Number else value

@@ -75,6 +75,8 @@ _CHANGES = {
     "changed as an argument": "def tune_0(given):\n    CHANGE(given)\ntune_0(<<given= ~ >>REF)",
     "changed as a default": "def tune_0(given=REF):\n    CHANGE(given)\ntune_0()",
     "changed as a result": "def get_0():\n    return REF\nCHANGE(get_0())",
+    "changed through map": "def tune_0(given):\n    CHANGE(given)\nlist(<<map ~ filter>>(tune_0, [REF]))",
+    "changed through reduce": "def tune_0(given, _):\n    CHANGE(given)\nreduce(tune_0, <<[0], REF ~ [REF, 0]>>)",
     "changed as a loop's item": "for item_0 in [REF]:\n    CHANGE(item_0)",
 }
 _IMPORTS = [
@@ -129,6 +131,85 @@ def _constant(kind, small, large, chance, miss):
 def _forms(kind, small, large):
     return [
         Drawn("a constant", (*_REBINDINGS, *_STORES, *_CHANGES, _STALE), partial(_constant, kind, small, large)),
+        Form(
+            "any member of an enum",
+            top=f"class Tier_0(Enum):\n    TOP = {small}",
+            value="tier_0.value",
+            claim=small,
+            parameters="tier_0: Tier_0 = Tier_0.TOP",
+            misses={
+                "another member is larger": ("TOP = ", f"MORE = {large}\nTOP = ", "Tier_0.TOP", "Tier_0.MORE"),
+                "the class has its own value": (
+                    f"TOP = {small}",
+                    f"TOP = {small}\n@property\ndef value(self) -> {kind}:\n    return {large}",
+                ),
+            },
+        ),
+        Form(
+            "a field from a factory",
+            top=f"""
+            @dataclass(frozen=True)
+            class Plan_0:
+                items: list[{kind}] = field(default_factory=lambda: [{small}])
+            PLAN_0 = Plan_0()
+            """,
+            value="PLAN_0.items[0]",
+            claim=small,
+            misses={
+                "its list is changed": ("= Plan_0()", f"= Plan_0()\nPLAN_0.items[0] = {large}"),
+                "the factory shares a list": (
+                    *(f"lambda: [{small}]", "lambda: SHARED_0", "@dataclass", f"SHARED_0 = [{small}]\n@dataclass"),
+                    *("= Plan_0()", f"= Plan_0()\nPlan_0().items[0] = {large}"),
+                ),
+            },
+        ),
+        Form(
+            "a method of a frozen record",
+            top=f"""
+            @dataclass(frozen=True)
+            class Rule_0:
+                n: {kind}
+                def times(self, k: int) -> {kind}:
+                    return self.n * k
+            RULE_0 = Rule_0({small})
+            """,
+            value="RULE_0.times(1)",
+            claim=small,
+            misses={
+                "the method is replaced": ("RULE_0 = ", f'setattr(Rule_0, "times", lambda *_: {large})\nRULE_0 = '),
+                "a subclass has its own": (
+                    "RULE_0 = Rule_0",
+                    f"@dataclass(frozen=True)\nclass Lax_0(Rule_0):\n    def times(self, k: int) -> {kind}:\n"
+                    f"        return {large}\nRULE_0: Rule_0 = Lax_0",
+                ),
+            },
+        ),
+        Form(
+            "a call on constants",
+            "shares_0 = split_0(1)",
+            top="from other_0 import split_0",
+            other=f"""
+            def split_0(k: int) -> list[{kind}]:
+                made = [{small}] * k
+                if k < 1:
+                    raise ValueError
+                return made
+            """,
+            value="shares_0[0]",
+            claim=small,
+            misses={
+                "the caller changes the result": ("= split_0(1)", f"= split_0(1)\nshares_0[0] = {large}"),
+                "it changes its list": (
+                    "if k < 1:",
+                    f"made<<[0] = {large} ~ .insert(0, {large})>>\nif k < 1:",
+                ),
+                "a part of it changes the list": ("if k < 1:", f"_ = len([made.insert(0, {large})])\nif k < 1:"),
+                "the result is shared": (
+                    *("def split_0", f"KEPT_0 = [{small}]\ndef split_0", "return made", "return KEPT_0"),
+                    *("shares_0 = ", f"split_0(1)[0] = {large}\nshares_0 = "),
+                ),
+            },
+        ),
         Form(
             "a member of an enum",
             top=f"class Level_0(Enum):\n    LOW = {small}\n    HIGH = {large}",

@@ -170,6 +170,24 @@ SPLITS = [
         },
     ),
     Form(
+        "weights in records",
+        """
+        if any(q.share <= 0 for q in qs_0):
+            raise Oops
+        total_0 = sum(q.share for q in qs_0)
+        for q_0 in qs_0:
+            SPEND(AMOUNT * q_0.share / total_0)
+        """,
+        top="<<@dataclass(frozen=True)\nclass Query_0: ~ class Query_0(NamedTuple):>>\n    k: int\n    share: float",
+        parameters="qs_0: Sequence[Query_0] = [Query_0(1, 1.0), Query_0(1, 3.0)]; [Query_0(1, 3.0), Query_0(1, -2.0)]",
+        misses={
+            "a weight may be negative": ("raise Oops", "pass"),
+            "the guard is on another field": ("q.share <= 0", "q.k <= 0"),
+            "the sum is of another field": ("sum(q.share", "sum(q.k"),
+            "a weight is replaced": ("SPEND(", "q_0 = Query_0(1, total_0)\nSPEND("),
+        },
+    ),
+    Form(
         "listed epsilons",
         "for w_0 in ws_0:\n    SPEND(AMOUNT * w_0)",
         "sum(ws_0)",
@@ -246,6 +264,21 @@ LOOPS = [
             ),
             "it starts below 0": ("i_0 = 0", "i_0 = <<-1 ~ -1 - pick()>>"),
             "up to and with the limit": ("while <<", "while i_0 == COUNT or <<"),
+        },
+    ),
+    Form(
+        "a list that is emptied",
+        """
+        todo_0 = list(range(COUNT))
+        while <<todo_0 ~ len(todo_0) > 0>>:
+            SPEND(AMOUNT)
+            todo_0.pop(<< ~ 0>>)
+        """,
+        "COUNT",
+        misses={
+            "continue before the pop": ("todo_0.pop(", "if flip():\n    continue\ntodo_0.pop("),
+            "an item is put back": ("todo_0.pop(", "if flip():\n    <<todo_0 ~ same(todo_0)>>.append(0)\ntodo_0.pop("),
+            "a copy is popped": ("todo_0.pop(", "(todo_0 if not flip() else todo_0.copy()).pop("),
         },
     ),
     Form(

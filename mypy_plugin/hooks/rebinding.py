@@ -1,0 +1,30 @@
+"""A local that is rebound to another bound, as by `total += more`, gets the open bound in place of its first one."""
+
+from __future__ import annotations
+
+from mypy.nodes import LDEF, AssignmentStmt, FuncDef, NameExpr, OperatorAssignmentStmt, Var
+
+from ..mypy_api.checker import Checker, written_body
+from ..mypy_api.syntax import statements_in
+from ..signatures.types import opened
+
+
+def widen_rebound(checker: Checker, function: FuncDef) -> bool:
+    """Whether mypy will check the body again, with such locals widened. It then reports whatever still does not fit."""
+    if not checker.has_wrong_assignment(function):
+        return False
+    firsts, rebound = {}, set()
+    for statement in statements_in(written_body(function)):
+        targets = [statement.lvalue] if type(statement) is OperatorAssignmentStmt else []
+        for target in statement.lvalues if type(statement) is AssignmentStmt else targets:
+            if type(target) is NameExpr and target.kind == LDEF and isinstance(variable := target.node, Var):
+                if target.is_inferred_def:
+                    firsts[variable] = target
+                elif checker.has_wrong_assignment(statement):
+                    rebound.add(variable)
+    narrow = [local for local in rebound & firsts.keys() if local.type and opened(local.type) is not local.type]
+    if not narrow or not checker.check_again(function):
+        return False
+    for local in narrow:
+        local.type, firsts[local].is_inferred_def = local.type and opened(local.type), False
+    return True

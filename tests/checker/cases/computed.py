@@ -1,0 +1,186 @@
+"""Amounts and lengths that come from calls, factories, enums and records, and locals that change their bounds."""
+
+import enum
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, assert_type
+
+from common import Person, Rating, count_at
+
+import typedp as dp
+
+People = dp.Table[Person]
+REGIONS = ["north", "south"]
+UPPER = list(map(str.upper, REGIONS))
+JOINED = functools.reduce(lambda a, b: a + b, REGIONS)
+NESTED = [[1], [2]]
+list(map(lambda inner: inner.append(3), NESTED))
+SHARES = (0.25, 0.75)
+
+
+@dp.analysis(epsilon=1)
+def ok_list_that_is_mapped(people: People) -> object:
+    return [count_at(people, 0.5) for _ in REGIONS]
+
+
+@dp.analysis(epsilon=1)
+def bad_inner_list_that_map_hands_on(people: People) -> object:  # dp-unknown-cost
+    return [count_at(people, 1) for _ in NESTED[0]]  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon=sum(share for share in SHARES))
+def ok_cost_from_a_generator(people: People) -> object:
+    return [count_at(people, share) for share in SHARES]
+
+
+@dp.analysis(epsilon=sum(share for share in SHARES if share < 0.5))
+def bad_cost_from_a_filtered_generator(people: People) -> object:  # dp-budget
+    return count_at(people, 0.5)  # E: dp-budget
+
+
+@dataclass(frozen=True)
+class Privacy:
+    epsilon: float = 1.0
+
+    def split(self, weights: Sequence[int]) -> list[float]:
+        total = sum(weights)
+        if total <= 0:
+            raise ValueError("no weight")
+        return [self.epsilon * weight / total for weight in weights]
+
+
+@dataclass(frozen=True)
+class Settings:
+    privacy: Privacy = field(default_factory=Privacy)
+
+
+SETTINGS = Settings()
+
+
+@dp.analysis(epsilon=SETTINGS.privacy.epsilon)
+def ok_method_of_a_field_from_a_factory(people: People) -> object:
+    first, second = SETTINGS.privacy.split([1, 3])
+    return count_at(people, first), count_at(people, second)
+
+
+@dp.analysis(epsilon=SETTINGS.privacy.epsilon)
+def bad_result_of_a_call_grows(people: People) -> object:  # dp-budget
+    shares = SETTINGS.privacy.split([1, 1])
+    shares.append(0.5)
+    return [count_at(people, share) for share in shares]  # E: dp-budget
+
+
+class Tier(enum.Enum):
+    LOW = 0.1
+    HIGH = 0.6
+
+
+class Access(enum.IntFlag):
+    READ = 1
+    WRITE = 2
+
+
+@dp.analysis(epsilon=0.6)
+def ok_value_of_any_member(people: People, tier: Tier) -> int:
+    return count_at(people, tier.value)
+
+
+@dp.analysis(epsilon=0.5)
+def bad_value_of_the_largest_member(people: People, tier: Tier) -> int:  # dp-budget
+    return count_at(people, tier.value)  # E: dp-budget
+
+
+@dp.analysis(epsilon=2)
+def bad_flags_combine(people: People, access: Access) -> int:  # dp-unknown-cost
+    return count_at(people, access.value)  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="len(states) * eps")
+def ok_list_that_is_emptied(people: People, states: Sequence[str], eps: float) -> None:
+    todo = list(states)
+    while todo:
+        count_at(people.where(Person.state == todo.pop()), eps)
+
+
+@dp.analysis(epsilon=1)
+def bad_dict_is_popped_with_a_default(people: People) -> None:  # dp-unknown-cost
+    todo = {"a": 1}
+    while todo:
+        todo.pop("b", None)
+        count_at(people, 1)  # E: dp-unknown-cost
+
+
+class Query(NamedTuple):
+    age: int
+    epsilon: float
+
+
+@dp.analysis(epsilon=1)
+def ok_epsilons_in_records(people: People, queries: Sequence[Query]) -> object:
+    if any(query.epsilon <= 0 for query in queries) or not sum(query.epsilon for query in queries) <= 1:
+        raise ValueError("over budget")
+    return [count_at(people.where(Person.age > query.age), query.epsilon) for query in queries]
+
+
+@dp.analysis(epsilon=1)
+def bad_sum_of_records_may_be_nan(people: People, queries: Sequence[Query]) -> object:  # dp-unknown-cost
+    if any(query.epsilon <= 0 for query in queries) or sum(query.epsilon for query in queries) > 1:
+        raise ValueError("over budget")
+    return [count_at(people, query.epsilon) for query in queries]  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon=1)
+def ok_total_that_grows(people: People) -> int:
+    total = people.count()
+    for age in (30, 60):
+        total += people.where(Person.age > age).count()
+    return dp.laplace(total, epsilon=1)
+
+
+@dp.analysis(epsilon=1)
+def bad_total_outgrows_its_scale(people: People) -> int:  # dp-budget
+    total = people.count()
+    total += people.count()
+    return dp.laplace(total, scale=1)  # E: dp-budget
+
+
+@dp.analysis(epsilon=1)
+def ok_limit_in_each_branch(ratings: dp.UserTable[Rating], heavy: bool) -> int:
+    if heavy:
+        rows = ratings.limit_rows(3)
+    else:
+        rows = ratings.limit_rows(20)
+    return dp.laplace(rows.count(), scale=20)
+
+
+@dp.analysis(epsilon=1)
+def bad_limit_in_the_other_branch(ratings: dp.UserTable[Rating], heavy: bool) -> int:  # dp-budget
+    if heavy:
+        rows = ratings.limit_rows(3)
+    else:
+        rows = ratings.limit_rows(20)
+    return dp.laplace(rows.count(), scale=3)  # E: dp-budget
+
+
+@dp.analysis(epsilon=1)
+def bad_rebound_clip_is_wider(people: People, wide: bool) -> int:  # dp-budget
+    ages = Person.age.clip(0, 10)
+    if wide:
+        ages = Person.age.clip(0, 100)
+    return dp.laplace(people.sum(ages), scale=10)  # E: dp-budget
+
+
+@dp.analysis(epsilon=1)
+def bad_rebound_to_another_schema(people: People, ratings: dp.UserTable[Rating]) -> int:  # assignment
+    rows = people.where(Person.age > 1)
+    rows = ratings.limit_rows(3)  # E: assignment
+    return dp.laplace(rows.count(), epsilon=1)
+
+
+@dp.analysis(epsilon=1)
+def ok_rebound_to_the_same_bound_keeps_it(people: People) -> int:
+    rows = people.where(Person.age > 1)
+    rows = rows.where(Person.age < 90)
+    assert_type(rows, dp.Table[Person, Literal["1"]])
+    return dp.laplace(rows.count(), scale=1)
