@@ -190,3 +190,27 @@ def test_numbers_before_the_rows_of_a_matrix_are_not_taken_for_two_modes(tmp_pat
     with pytest.raises(dp.InputError, match="write them above the columns too"):
         read(tmp_path, matrix.to_csv(header=False), format="matrix")
     assert read(tmp_path, matrix.to_csv(), format="matrix") == RING_EDGES
+
+
+def test_a_lone_name_in_an_adjacency_list_is_no_edge(tmp_path):
+    content = "Ann Lee\tBo Yu\nBo Yu\tWu, Cy\nCy Wu\n"
+    with pytest.raises(dp.InputError, match=r'line 3: .Cy Wu. may be one id or several. Set separator="\\t"'):
+        read(tmp_path, content, "a.adjlist")
+    found = read(tmp_path, content, "a.adjlist", separator="\t")
+    assert set(map(frozenset, found)) == {frozenset(["Ann Lee", "Bo Yu"]), frozenset(["Bo Yu", "Wu, Cy"])}
+
+
+def test_an_adjacency_list_of_several_lines_to_a_node_is_refused(tmp_path):
+    with pytest.raises(dp.InputError, match="attributes in braces"):
+        read(tmp_path, "\n".join(nx.generate_multiline_adjlist(nx.path_graph("abc"))), "a.adjlist")
+
+
+def test_the_totals_of_a_matrix_are_pointed_out(tmp_path):
+    content = ",a,b,c,Total\na,0,1,0,1\nb,1,0,1,2\nc,0,1,0,1\nTotal,1,2,1,4\n"
+    with pytest.warns(UserWarning, match=r"missing=\['Total'\]"):
+        read(tmp_path, content, format="matrix")
+    assert read(tmp_path, content, format="matrix", missing=["Total"]) == [("a", "b"), ("b", "c")]
+
+
+def test_a_quote_in_a_name_that_igraph_wrote_as_pajek(tmp_path):
+    assert read(tmp_path, '*Vertices 2\n1 "a &#34;b&#34;"\n2 "z"\n*Edges\n1 2\n') == [('a "b"', "z")]

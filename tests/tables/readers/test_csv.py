@@ -23,6 +23,8 @@ FORMS = {
     "sep line": "sep=~\nname~full_age~pay\nNA~30~1234.5\nBo Li~~0.25\n",
     "other columns": 'pay,note,name,full_age,\n1234.5,"a,\nb",NA,30,\n0.25,5" nail,Bo Li,\n',
     "joined files": "name,full_age,pay\nNA,30,1234.5\nname,full_age,pay\nBo Li,,0.25\n",
+    "joined with marks": "\ufeffname,full_age,pay\nNA,30,1234.5\n\ufeffname,full_age,pay\nBo Li,,0.25\n",
+    "joined with marks and quotes": '"name",full_age,pay\nNA,30,1234.5\n\ufeff"name",full_age,pay\nBo Li,,0.25\n',
     "R's row names": '"name" "full_age" "pay"\n"1" "NA" 30 1234.5\n"2" "Bo Li" NA 0.25\n',
     "title without header": "Pay 2024\nNA,30,1234.5\nBo Li,,0.25\n",
     "no header": "NA, 30, 1234.5\nBo Li, ?, 0.25\n\n",
@@ -282,3 +284,18 @@ def test_a_late_line_in_windows_1252_is_named(tmp_path, monkeypatch):
     assert (found[-4:], len(heard)) == ([("Zoë", 1), ("Zoë €", 2), ("Zoë", 3), ("Zoë", 4)], 1)
     with pytest.raises(InputError, match="line 302: the text is neither"):
         read(tmp_path, rows + "Zo\udc81,2\n", "x:str y:int")
+
+
+def test_a_total_above_notes_is_pointed_out(tmp_path):
+    content = "x,y\na,1\nb,2\nTotal,3\n\nSource: office,\n"
+    with pytest.warns(UserWarning, match="line 4: 'Total,3' may be a row of totals. Remove it and the notes"):
+        read(tmp_path, content, "x:str y:int")
+    with pytest.raises(InputError, match="line 4: 'Total,3'"):
+        read(tmp_path, content, "x:str y:int", totals_row=True)
+    assert len(read(tmp_path, content, "x:str y:int", totals_row=False)) == 4
+
+
+@pytest.mark.parametrize("last", ['"b,2', '2,"b', '2,"b\n'])
+def test_a_quote_that_the_last_line_leaves_open_is_named(tmp_path, last):
+    with pytest.raises(InputError, match="line 3: a quote"):
+        read(tmp_path, f"x,y\na,1\n{last}", "x:str y:str")

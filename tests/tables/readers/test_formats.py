@@ -294,3 +294,16 @@ def test_unix_times_in_json_get_advice_that_works(tmp_path):
     path.write_text('{"at": 1706659200000}')
     with pytest.raises(InputError, match="Unix milliseconds"):
         read(path, "at:date")
+
+
+def test_a_line_break_in_a_cell_stays_and_moves_no_row_of_a_sheet(tmp_path):
+    rows = [["x", "y"], ["a\nb\nc", 1], ["d", 2]]
+    assert read(workbook(tmp_path / "good.xlsx", one=rows), "x:str y:int") == [("a\nb\nc", 1), ("d", 2)]
+    with pytest.raises(InputError, match="line 4, column 'y'"):
+        read(workbook(tmp_path / "bad.xlsx", one=[*rows, ["e", "oops"]]), "x:str y:int")
+
+
+def test_parts_without_content_and_marks_between_records_are_left_out(tmp_path):
+    for name, content in {"a": '\ufeff{"x": 1}\n\ufeff{"x": 2}\n', "b": "\n", "c": "\ufeff"}.items():
+        (tmp_path / f"{name}.jsonl").write_bytes(content.encode())
+    assert read(tmp_path, "x:int") == [(1,), (2,)]

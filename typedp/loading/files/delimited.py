@@ -107,7 +107,7 @@ def records(
     _allow_long_cells()
     try:
         for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, quotechar='"' if quoting else None):
-            if len(spanned) > 1:
+            if len(spanned) > 1 or (cells and cells[-1].endswith("\n")):
                 # A stray quote would swallow the rows after it, so such a record must be well formed.
                 list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
             yield number, end, cells

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import pathlib
 import re
 import sys
 import zipfile
@@ -160,7 +161,7 @@ def parts_of(path: Path) -> dict[str, dict[str, str]]:
     if os.path.isdir(os.path.join(root, "_delta_log")):
         raise InputError(f"{root} is a Delta table, whose files hold old rows too. Load polars.scan_delta of it")
     # Spark and others leave empty parts, and bookkeeping under names such as _SUCCESS.
-    found = (part for part in glob.iglob(pattern, recursive=True) if os.path.isfile(part) and os.path.getsize(part))
+    found = (part for part in glob.iglob(pattern, recursive=True) if os.path.isfile(part) and not _is_empty(part))
     listed = (part for part in found if not re.search(r"(^|/)_[^/=]*(/|$)", os.path.relpath(part, root)))
     if not 0 < len(parts := sorted(islice(listed, MAX_PARTS + 1))) <= MAX_PARTS:
         problem = f"more than the limit of {MAX_PARTS:,} parts" if parts else "no such file, or only empty ones"
@@ -174,6 +175,10 @@ def parts_of(path: Path) -> dict[str, dict[str, str]]:
     if len({_unpacked_name(os.path.realpath(part)) for part in parts}) < len(parts):
         raise InputError(f"{name} leads to one file twice, as a link or a compressed copy does. Choose with a pattern")
     return {part: dict(re.findall(r"([^/=]+)=([^/]*)/", os.path.relpath(part, root))) for part in parts}
+
+
+def _is_empty(path: str) -> bool:
+    return os.path.getsize(path) < 8 and not pathlib.Path(path).read_bytes().strip(b"\xef\xbb\xbf\r\n")
 
 
 @contextmanager

@@ -80,7 +80,7 @@ class StoredText:
             tell("Windows-1252")
             warn(
                 f"{self.path}, line {self.line_at(_first_not_utf8(self.data) or 0)} is not UTF-8, so such lines were "
-                'read as Windows-1252. Set encoding="cp1252" if that is right, or else to the file\'s encoding'
+                'read as Windows-1252. If the whole file has one encoding, state it, as in encoding="cp1252"'
             )
         try:
             return lines.decode("latin-1" if is_letters else "cp1252").encode()

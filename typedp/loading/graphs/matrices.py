@@ -133,10 +133,17 @@ def read_adjacency_list(text: Text, options: Options) -> ParsedGraph:
     if options.header is None and rows[1:] and rows[0][1:] and not {*rows[0]} & {*chain.from_iterable(rows[1:])}:
         if as_numbers([rows[0][0].rstrip(":")]).has_nulls() and ": " not in rows[0][0]:
             raise InputError(f"{text.path}: the first row {MAY_BE_HEADER}")
+    if any(":" not in row[0] and re.match(r"\{(\}|'\w+':)", cell) for row in rows for cell in row[1:2]):
+        raise InputError(f"{text.path} has attributes in braces. Read it with networkx, and pass the graph to dp.graph")
+    if options.separator is None and b"\t" in text.data and any(" " in cell for row in rows for cell in row):
+        for number, _, line in data_lines(text, options, 0):
+            if "\t" not in line.strip() and " " in line.strip():
+                raise text.error(number, f'{shown(line)} may be one id or several. Set separator="\\t"')
     for cells in rows:
         source, colon, first = cells[0].partition(": ")
         listed = [first, *cells[1 + (options.format == "sif") :]]
         is_packed = options.format != "sif" and (len(cells) == 2 or ":" in cells[0])
+        is_packed &= options.separator is None or not re.search(r"^[^\[{]*[^\W\d]", listed[-1])
         listed = [node for cell in listed for node in listed_ids(source, cell)] if is_packed else listed
         neighbours = [cell for cell in listed if cell not in ("", ":")]
         sources += [source if colon else source.removesuffix(":")] * len(neighbours)

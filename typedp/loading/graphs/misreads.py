@@ -11,7 +11,7 @@ from itertools import combinations
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import plain_name
+from typedp.loading.files.delimited import is_total, plain_name
 from typedp.loading.files.notices import warn
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs.cells import NO_TIE, TIE, listed_ids
@@ -177,7 +177,7 @@ def check_ids(path: str | None, edges: EdgeSet) -> None:
     """Whether some id stands for no one."""
     ids = edges.ids.tolist() if edges.ids.dtype == object else edges.ids[:4].tolist() + edges.ids[4:][-4:].tolist()
     numbers, texts = [node for node in ids if type(node) is int], [node for node in ids if type(node) is str]
-    suspects = [text for text in texts if len(text) < 8 and _MISSING.fullmatch(text)]
+    suspects = [text for text in texts if len(text) < 12 and (_MISSING.fullmatch(text) or is_total(text))]
     is_sure = bool(path and numbers) and suspects == texts != []
     suspects = suspects or (texts if path and 20 * len(texts) <= len(numbers) and len(texts) < 3 else [])
     if len(numbers) > 2 and numbers[2] >= 0:

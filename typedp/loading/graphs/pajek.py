@@ -46,7 +46,7 @@ def read_pajek(text: Text, options: Options) -> DeclaredGraph:
             values.setdefault(re.sub(r"\.(clu|vec)$", "", title), []).append(cells[0])
         elif section == "*vertices":
             key, name = vertex(cells[0]), cells[1] if len(cells) > 1 else None
-            graph.add_node(key, name, {})
+            graph.add_node(key, name and name.replace("&#34;", '"'), {})  # as igraph writes a quote
             keys[name or key] = key
         elif section in ("*edges", "*arcs"):
             # "2: 1 3" is an edge of the second relation.

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import polars as pl
 
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import is_blank, is_total, split
-from typedp.loading.files.notices import separated_by, tell
+from typedp.loading.files.notices import separated_by, tell, warn
 from typedp.loading.files.text import StoredText, shown
 from typedp.loading.tables.casts import DTYPES
 from typedp.loading.tables.cells import Column, Origin, validate
@@ -17,6 +18,8 @@ from typedp.loading.tables.csv_layout import NO_SEPARATOR, Head, Layout
 from typedp.loading.tables.csv_rows import Rows
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
+
+_MAX_FOOTER_LINES = 5
 
 
 def read_csv(text: StoredText, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
@@ -51,15 +54,22 @@ def _plain_numbers(layout: Layout, options: Options) -> dict[int, pl.DataType]:
 
 def _without_totals(text: StoredText, layout: Layout, options: Options) -> StoredText:
     """A row of totals is nobody's row, and moves with everybody's."""
-    end, start, line = len(text.data), len(text.data), ""
-    while is_blank(line) and start > layout.start and len(text.data) - start < 1 << 20:
+    last = [] if options.totals_row is False else list(islice(_from_the_end(text, layout.start), _MAX_FOOTER_LINES))
+    for place, (start, line) in enumerate(last):
+        if (place or not options.totals_row) and is_total(next(filter(None, split(line, layout.separator)), "")):
+            way = "Remove it and the notes under it" if place else "Set totals_row=True to leave it out"
+            problem = f"{shown(line)} may be a row of totals. {way}, or set totals_row=False"
+            doubt = text.error(text.line_at(start), problem)
+            if options.totals_row or not place:
+                raise doubt
+            warn(str(doubt))
+    return StoredText(text.path, text.data[: last[0][0]]) if last and options.totals_row else text
+
+
+def _from_the_end(text: StoredText, first: int) -> Iterator[tuple[int, str]]:
+    """The offset and content of each line that holds something."""
+    start = len(text.data)
+    while start > first and len(text.data) - start < 1 << 20:
         end, start = start, text.data.rfind(b"\n", 0, start - 1) + 1
-        line = text.as_utf8(text.data[start:end]).decode().removesuffix("\n")
-    if is_blank(line) or options.totals_row is False:
-        return text
-    if options.totals_row:
-        return StoredText(text.path, text.data[:start])
-    if is_total(next(filter(None, split(line, layout.separator)), "")):
-        problem = f"{shown(line)} may be a row of totals. Set totals_row=True to leave it out, or totals_row=False"
-        raise text.error(text.line_at(start), problem)
-    return text
+        if not is_blank(line := text.as_utf8(text.data[start:end]).decode().removesuffix("\n")):
+            yield start, line

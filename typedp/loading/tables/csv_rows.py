@@ -29,6 +29,8 @@ BLOCK_BYTES = 1 << 22
 MAX_PATTERN_WIDTH = 1000
 _CACHED_BYTES = 1 << 19
 _QUOTE, _NEWLINE, _SPACE = b'"\n '
+# Files that were joined repeat their header, each after its byte-order mark, which keeps a quote from opening a cell.
+_AROUND_NAMES = ' \t\n\xa0\ufeff"'
 _CLOSING_LINE = re.compile(rb'(?m)^[^"\n]*+"(?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+\n')
 
 
@@ -115,7 +117,7 @@ class Rows:
         if self._nulls and dropped.any() and self.text.data.find(b"NA", start, block.end) >= 0:
             raise pl.exceptions.ComputeError("Only as text does a row of NA differ from an empty one")
         if not self._nulls and len(header) == cells.width > 1:
-            dropped |= _equal_to(cells, header, None)
+            dropped |= _equal_to(cells, header, _AROUND_NAMES)
         dropped = dropped.scatter(block.long_rows, False)
         cells = pl.DataFrame([cells[name] for name in sorted(set(map(str, self.layout.positions.values())))])
         # Normalising changes only no-break spaces and characters from U+0300 on, whose UTF-8 starts at 0xCC.
@@ -193,7 +195,9 @@ class Rows:
             _, end, cells = next(records(text, offset, self.layout.separator, 1, self.quoting))
         except InputError:  # Counting lines is slow, so it is done only for the message.
             _, end, cells = next(records(text, offset, self.layout.separator, text.line_at(offset), self.quoting))
-        if not "".join(cells).strip(self._filler) or (width > 1 and header == [cell.strip() for cell in cells]):
+        names = [cell.strip(_AROUND_NAMES) for cell in cells]
+        is_header = width > 1 and [name.strip(_AROUND_NAMES) for name in header or ()] == names
+        if is_header or not "".join(cells).strip(self._filler):
             return [], end
         is_long = bool("".join(cells[width:]).strip())
         # Cells under empty names at the end of the header may be left out.
@@ -245,13 +249,13 @@ def _count_outside(is_counted: NDArray[np.bool], quotes: NDArray[np.intp]) -> in
     return int(np.count_nonzero(is_counted) - (before[1::2] - before[::2]).sum())
 
 
-def _equal_to(cells: pl.DataFrame, row: list[str], ignored: str | None) -> pl.Series:
+def _equal_to(cells: pl.DataFrame, row: list[str], ignored: str) -> pl.Series:
     """Which rows are `row`, apart from the `ignored` characters around their cells."""
     same, rest = pl.repeat(False, cells.height, eager=True), cells.with_row_index()
     # Columns of numbers rule most rows out at no cost.
     for column in sorted(cells, key=lambda column: (column.dtype == pl.String, column.null_count())):
         if rest.is_empty() or not (column.dtype == pl.String or column.has_nulls()):
             return same
-        text = pl.col(column.name).str.strip_chars(ignored).fill_null("") == row[int(column.name)]
+        text = pl.col(column.name).str.strip_chars(ignored).fill_null("") == row[int(column.name)].strip(ignored)
         rest = rest.filter(text if column.dtype == pl.String else pl.col(column.name).is_null())
     return same.scatter(rest["index"], True)

@@ -35,7 +35,7 @@ def read_json(source: Source, wanted: Sequence[Field], options: Options) -> pl.D
     is_array = re.match(rb"\s*\[", text.data)
     for number, _, line in [(1, 0, text.data.decode())] if is_array else text.lines():
         try:
-            found = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
+            found = json.loads(line) if is_array else [json.loads(line.lstrip("\ufeff"))] if line.strip() else []
         except json.JSONDecodeError as error:
             problem = f"this is not JSON Lines or a JSON array ({error.msg})"
             raise text.error(number + error.lineno - 1, problem) from None

@@ -44,8 +44,11 @@ def read_workbook(source: Source, wanted: Sequence[Field], options: Options) -> 
     # The library leaves out the empty columns on either side, and one row could fill them.
     width = max([1, *columns]) + 1
     grid = pl.DataFrame({str(at): columns.get(at) for at in range(width)})
+    # No sheet holds a vertical tab. In the place of a line break, it keeps each row on the line of its number.
+    grid = grid.with_columns(pl.col(pl.String).str.replace_all("\n", "\v", literal=True))
     text = Text(source.path, grid.write_csv(include_header=False).encode())
-    return read_csv(text, wanted, replace(options, separator=",", quoting=True))
+    rows = read_csv(text, wanted, replace(options, separator=",", quoting=True))
+    return rows.with_columns(pl.col(pl.String).str.replace_all("\v", "\n", literal=True))
 
 
 def _sheet(path: str, book: fastexcel.ExcelReader, wanted: Sequence[Field], options: Options) -> str:
