@@ -37,9 +37,11 @@ _MAX_CALL_DEPTH = 20
 class Evaluation:
     """The evaluation of one constant."""
 
-    def __init__(self, table: Table, name: str, *, whole: bool = False) -> None:
-        """`whole` allows no part that is not known. Such a part may run code that changes the lists beside it."""
-        self.table, self._name, self._whole = table, name, whole
+    def __init__(self, table: Table, name: str, given: Mapping[ast.expr, object] | None = None) -> None:
+        """`given` is for a call in an analysis. It has the verifier's numbers among the arguments."""
+        self.table, self._name, self._given = table, name, given or {}
+        self._whole = given is not None
+        """Whether each part must be known. One that is not may run code that changes the lists beside it."""
         self._steps = self._depth = 0
         self._sizes: dict[int, tuple[object, int]] = {}
 
@@ -56,7 +58,7 @@ class Evaluation:
         """`lazy` allows an iterator, for a caller that uses it up."""
         try:
             self._spend(1)
-            value = self._evaluate(module, node, local)
+            value = self._given[node] if node in self._given else self._evaluate(module, node, local)
             if isinstance(value, Unknown):
                 value.fail()
             if isinstance(value, Once) and not lazy:

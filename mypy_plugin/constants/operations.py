@@ -15,6 +15,7 @@ from typing import Any
 from typedp.algebra import conversion
 
 from ..verifier.values import arithmetic
+from ..verifier.values.kinds import Number
 from .values import CONTAINERS, Enumeration, Member, Row, Unknown, is_plain, number_of, rounded
 
 MAX_SIZE = 100_000
@@ -130,6 +131,11 @@ def binary(op: ast.operator, left: Any, right: Any) -> object:
     if type(op) not in _OPERATORS or isinstance(left, Row) or isinstance(right, Row):
         raise Unsupported
     symbol, compute = _OPERATORS[type(op)]
+    if Number in (type(left), type(right)) and all(isinstance(side, (Number, *_NUMBERS)) for side in (left, right)):
+        first, second = (side if type(side) is Number else number_of(side) for side in (left, right))
+        if type(made := arithmetic.binary(symbol, first, second, ())) is not Number:
+            raise Unsupported
+        return made
     if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
         if symbol in ("**", "<<") and not -_MAX_BITS < right < _MAX_BITS:
             raise TooLarge

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from mypy.nodes import (
     GDEF,
     CallExpr,
+    Context,
     Expression,
     FuncItem,
     LambdaExpr,
@@ -104,8 +105,8 @@ class Constants:
         written = [found for found in written if found.col_offset == node.column] or written
         return self._read(dotted, lambda: self._table.at(self._module, written[0]), rest) if written else NOT_READ
 
-    def computed(self, node: CallExpr) -> object:
-        """A call that names only constants and functions, and whose result can be computed without running any."""
+    def computed(self, node: CallExpr, numbers: Mapping[Context, object]) -> object:
+        """A call whose result can be computed without running it. Its arguments are constants, or in `numbers`."""
         callee = node.callee
         if not isinstance(callee, NameExpr | MemberExpr):
             return NOT_READ
@@ -113,7 +114,9 @@ class Constants:
         place = (node.line, node.column, node.end_line, node.end_column)
         for call in map(self._module.parent, found):
             if type(call) is ast.Call and (call.lineno, call.col_offset, call.end_lineno, call.end_col_offset) == place:
-                evaluation = Evaluation(self._table, f"{callee.name}(...)", whole=True)
+                written = zip(node.args, [*call.args, *(keyword.value for keyword in call.keywords)], strict=True)
+                given = {source: numbers[argument] for argument, source in written if argument in numbers}
+                evaluation = Evaluation(self._table, f"{callee.name}(...)", given)
                 return self._read("", partial(evaluation.value, self._module, call, {}), [], listed=False)
         return NOT_READ
 

@@ -12,6 +12,8 @@ _ADVICE = {
     r'expected "Mapping\[str, tuple\[Col\[object, (\w+)\], Sequence\[object\]\]\]"': (
         r"Annotate the domain where it is made: dict[str, tuple[dp.Col[object, \1], Sequence[object]]]"
     ),
+    r'^"object" not callable': "If it comes from a list or dict of analyses whose types differ, keep them in a tuple",
+    r'^Cannot infer value of type parameter "R" of "(\w+)"': r'Give "\1" only columns of the schema that its table has',
     r'type "ndarray\[.*; expected "Sequence\[(?:float|int)\]"': "Pass the array's .tolist()",
     r'Invalid self argument "Col\[(?:float|int), .* function "(sum|mean)"': r"Write .clip(low, high).\1()",
 }

@@ -108,6 +108,8 @@ def run_mypy(sources: Sequence[BuildSource], *, cache: bool) -> Build:
     with _own_process_state():
         try:
             others, versions = installed_plugins()
+            if any(names.in_library(f"{source.module}.") for source in sources):  # it may read the unread parts
+                versions = {**versions, "typedp": "given"}
             options = _settings(_cache_folder(versions) if cache else os.devnull)
             plugin = _GatePlugin(options, session, sources)
             plugin.others = others

@@ -260,7 +260,7 @@ class _Reader:
             return parse(source.value)
         value = self.walk.evaluate(source)
         if isinstance(source, CallExpr) and not (type(value) is Number and value.exact):
-            value = computed_call(self.declared.constants, source) or value
+            value = computed_call(self.declared.constants, source, {}) or value
         if type(value) is Collection and value.text is not None:
             return parse(value.text)
         if type(value) is Number and value.exact:

@@ -35,6 +35,24 @@ def program(body, cost="epsilon=1", more="", top=""):
 
 RATINGS = ", ratings: dp.UserTable[Rating]"
 HINTS = {
+    "keep them in a tuple": program(
+        "return [f(g, epsilon=0.5) for f in <<[dp.graphs.edges, dp.graphs.clustering] ~ "
+        "(dp.graphs.edges, dp.graphs.clustering)>>]",
+        more=", g: dp.Graph[dp.Edge]",
+    ),
+    "only columns of the schema that its table has": program(
+        "return dp.stats.mean(people, <<Rating.stars ~ Person.age>>.clip(0, 5), epsilon=1)"
+    ),
+    "dp.stack takes norm=": program(
+        "return dp.laplace(dp.stack([people.count(), people.count()]<< ~ , norm=dp.L1>>), epsilon=1)"
+    ),
+    "if any(item.share < 0 for item in parts): raise": program(
+        "<< ~ if any(item.share < 0 for item in parts): raise ValueError>>\n"
+        "total = sum(part.share for part in parts)\n"
+        "return [count_at(people, part.share / total) for part in parts]",
+        more=", parts: Sequence[Part]",
+        top="@dataclass(frozen=True)\nclass Part:\n    share: float",
+    ),
     "Give the block and its loop one number": program(
         "with dp.minibatches(people, rate=0.1, steps=n, epsilon=1) as batches:\n"
         "    <<while True ~ for _ in range(n)>>:\n"

@@ -42,8 +42,8 @@ def fill_norms(bounds: Mapping[str, B], tighter: Callable[[B, B], B]) -> dict[st
 
 def wrong_norm(subject: str, needed: str, held: str) -> str:
     way_out = "dp.gaussian or dp.exponential" if held == "l2" else "dp.exponential or dp.top_k"
-    users = ". For count_users_by, limit the keys of each user with limit_by, and then use count_by"
+    more = ". dp.stack takes norm=. For count_users_by, limit each user's keys with limit_by, and then use count_by"
     return (
         f"{subject} needs a bound in the {TITLES[needed]} norm, but the value is bounded only in {TITLES[held]}. "
-        f"Release it with {way_out}, or compute it with a bound in {TITLES[needed]}{users * (held == 'linf')}"
+        f"Release it with {way_out}, or compute it with a bound in {TITLES[needed]}{more * (held == 'linf')}"
     )

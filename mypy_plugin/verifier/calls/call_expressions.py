@@ -12,6 +12,7 @@ from mypy.nodes import (
     ARG_STAR2,
     ArgKind,
     CallExpr,
+    Context,
     Expression,
     GeneratorExpr,
     MemberExpr,
@@ -23,6 +24,7 @@ from mypy.nodes import (
 from mypy.types import AnyType, Instance, TypeOfAny, get_proper_type
 
 from ... import names
+from ...constants.values import rounded
 from ...findings import quote
 from ...mypy_api.checker import fitted
 from ...signatures.targets import method
@@ -32,7 +34,19 @@ from ..rules.comprehensions import search
 from ..rules.expressions import attribute_of
 from ..rules.leaks import escape
 from ..values.containers import allocate, call_method, from_keys, view
-from ..values.kinds import PUBLIC, REPORTED, Bounded, Callee, Collection, Record, Test, Value, is_guarded, is_unknown
+from ..values.kinds import (
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Callee,
+    Collection,
+    Number,
+    Record,
+    Test,
+    Value,
+    is_guarded,
+    is_unknown,
+)
 from ..values.records import made_record
 from ..values.references import computed_call, from_type
 from ..values.sharing import current, filling, run_unknown_code
@@ -179,9 +193,16 @@ def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallEx
             return REPORTED
     if walk.sites.outside and not is_inert_call(walk, node, arguments, read_only=read_only):
         run_unknown_code(walk)
-    if walk.symbols is not None and walk.terms.constants and (known := computed_call(walk.terms.constants, node)):
-        return allocate(walk, node, known) if type(known) is Collection and known.foreign else known
+    if walk.symbols is not None and walk.terms.constants and {ARG_STAR, ARG_STAR2}.isdisjoint(node.arg_kinds):
+        if known := computed_call(walk.terms.constants, node, _numbers_among(arguments)):
+            return allocate(walk, node, known) if type(known) is Collection and known.foreign else known
     return check_opens_block(walk, node) or from_type(walk, node, walk.type_of(node))
+
+
+def _numbers_among(arguments: list[Argument]) -> dict[Context, object]:
+    """A constant is given as Python's own number, which the function may test."""
+    numbers = ((argument.where, argument.value) for argument in arguments)
+    return {where: n if n.actual is None else rounded(n.actual, n) for where, n in numbers if type(n) is Number}
 
 
 def _is_misspelt(walk: Walk, callee: Expression) -> bool:

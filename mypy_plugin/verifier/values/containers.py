@@ -207,6 +207,9 @@ def sliced(walk: Walk, container: Collection, ends: Sequence[Value | None], site
             length = at_most_as_long(walk, stop)
         elif constant_ends and places[2] is None and places[0] is not None and places[0] < 0:
             length = at_most_as_long(walk, count(-places[0]))
+        elif constant_ends and places[2] is None and length is not None:  # as in [1:] and [:-1]
+            rest = binary("-", length_of(walk, container), count((places[0] or 0) - (places[1] or 0)), walk.known)
+            length = as_length(rest, walk.known) if type(rest) is Number else length
         part = Collection("sequence", container.item, length, why=container.why)
     return copied(walk, container, part, site)
 

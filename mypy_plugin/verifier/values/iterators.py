@@ -13,7 +13,7 @@ from ..walk import Walk
 from .arithmetic import binary, count, is_non_negative, range_length
 from .containers import MAX_ITEMS, at_most_as_long, concatenated, frozen, length_of
 from .kinds import PUBLIC, REPORTED, Collection, Number, Public, Series, Value
-from .series import of_indices
+from .series import is_unsigned, of_indices
 from .sharing import lengths_now
 from .symbols import named
 
@@ -59,11 +59,12 @@ def lazy(
 
 def _in_rows(walk: Walk, sources: Sequence[Collection]) -> Series | None:
     """The weights of one of the sources, if each item of it goes into one row with the others' items."""
-    for place, source in enumerate(sources):
-        if source.series is not None and source.series.total is not None:
-            row = [source.series.item if at == place else other.item for at, other in enumerate(sources)]
-            return source.series._replace(item=frozen(walk, row), complete=False)
-    return None
+    weighted = [(at, series) for at, source in enumerate(sources) if (series := source.series) and series.total]
+    if not weighted:
+        return None
+    place, series = max(weighted, key=lambda pair: is_unsigned(walk, pair[1]))  # only such weights can be shares
+    row = [series.item if at == place else other.item for at, other in enumerate(sources)]
+    return series._replace(item=frozen(walk, row), complete=False)
 
 
 def backwards(walk: Walk, source: Collection) -> Value:

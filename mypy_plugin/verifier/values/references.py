@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -11,6 +11,7 @@ from functools import partial
 from mypy.nodes import (
     LDEF,
     CallExpr,
+    Context,
     Decorator,
     Expression,
     FuncBase,
@@ -81,9 +82,9 @@ def named_constant(constants: Constants, dotted: str) -> Value | None:
     return None if found is NOT_READ else _constant(found, lambda _: PUBLIC)
 
 
-def computed_call(constants: Constants, node: CallExpr) -> Value | None:
-    """What a call on constants gives. Only the outermost list or dict is known, since the caller may change any."""
-    found = constants.computed(node)
+def computed_call(constants: Constants, node: CallExpr, numbers: Mapping[Context, object]) -> Value | None:
+    """What a call on constants and numbers gives. Of its lists and dicts, only the outermost is followed."""
+    found = constants.computed(node, numbers)
     if isinstance(found, list | dict):
         parts = [immutable_parts(part, _NESTED) for part in held_by(found)]
         found = dict(zip(found, parts, strict=True)) if isinstance(found, dict) else parts
@@ -97,6 +98,8 @@ def _constant(found: object, other: Callable[[object], Value]) -> Value:
     """The verifier's view of a constant. `other` gives that of the functions and classes in it."""
     if isinstance(found, Unknown):
         return Public(found.why)
+    if type(found) is Number:
+        return found
     if isinstance(found, int | float | Fraction):
         return number_of(found)
     if isinstance(found, str):

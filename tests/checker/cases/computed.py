@@ -43,6 +43,9 @@ def bad_cost_from_a_filtered_generator(people: People) -> object:  # dp-budget
 class Privacy:
     epsilon: float = 1.0
 
+    def halves(self, total: float) -> tuple[float, float]:
+        return total / 2, total / 2
+
     def split(self, weights: Sequence[int]) -> list[float]:
         total = sum(weights)
         if total <= 0:
@@ -69,6 +72,43 @@ def bad_result_of_a_call_grows(people: People) -> object:  # dp-budget
     shares = SETTINGS.privacy.split([1, 1])
     shares.append(0.5)
     return [count_at(people, share) for share in shares]  # E: dp-budget
+
+
+@dp.analysis(epsilon="eps")
+def ok_method_on_a_parameter(people: People, eps: float) -> object:
+    first, second = SETTINGS.privacy.halves(total=eps)
+    return count_at(people, first), count_at(people, second)
+
+
+@dp.analysis(epsilon="eps")
+def bad_method_on_twice_the_parameter(people: People, eps: float) -> object:  # dp-budget
+    first, second = SETTINGS.privacy.halves(2 * eps)
+    count_at(people, first)
+    return count_at(people, second)  # E: dp-budget
+
+
+@dp.analysis(epsilon="sum(shares)")
+def ok_weights_come_second_in_a_zip(people: People, ages: Sequence[int], shares: Sequence[float]) -> object:
+    return [count_at(people.where(Person.age > age), share) for age, share in zip(ages, shares, strict=True)]
+
+
+@dp.analysis(epsilon="sum(shares)")
+def bad_other_half(people: People, ages: Sequence[int], shares: Sequence[float]) -> object:  # dp-unknown-cost
+    return [count_at(people, age) for age, _ in zip(ages, shares, strict=True)]  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="eps")
+def ok_neighbours_by_slices(people: People, cuts: Sequence[int], eps: float) -> object:
+    if len(cuts) < 2:
+        raise ValueError("no band")
+    return [count_at(people, eps / (len(cuts) - 1)) for _ in zip(cuts, cuts[1:], strict=False)]
+
+
+@dp.analysis(epsilon="eps")
+def bad_slice_drops_one_only(people: People, cuts: Sequence[int], eps: float) -> object:  # dp-unknown-cost
+    if len(cuts) < 3:
+        raise ValueError("no band")
+    return [count_at(people, eps / (len(cuts) - 2)) for _ in cuts[:-1]]  # E: dp-unknown-cost
 
 
 class Tier(enum.Enum):

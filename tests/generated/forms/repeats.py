@@ -188,6 +188,30 @@ SPLITS = [
         },
     ),
     Form(
+        "shares from another module",
+        "first_0, second_0 = halves_0(AMOUNT)\nSPEND(first_0)\nSPEND(second_0)",
+        top="from other_0 import halves_0",
+        other="def halves_0(total: float) -> tuple[float, float]:\n    half = total / 2\n    return half, total - half",
+        misses={
+            "they overlap": ("total - half", "<<total ~ total + half>>"),
+            "it is rebound": ("import halves_0", "import halves_0\nglobals().update(halves_0=lambda t: (t, t))"),
+        },
+    ),
+    Form(
+        "a share for each gap",
+        """
+        if len(xs_0) < 2:
+            raise Oops
+        for item_0 in <<xs_0[1:] ~ xs_0[:-1] ~ zip(xs_0, xs_0[1:])>>:
+            SPEND(AMOUNT / (len(xs_0) - 1))
+        """,
+        parameters="xs_0: Sequence[int] = [1, 2, 3]; [4, 5]",
+        misses={
+            "nothing is dropped": ("[1:]", "[0:]", "[:-1]", "[-9:]"),
+            "it runs backwards": ("[1:]", "[::-1]", "[:-1]", "[9::-1]"),
+        },
+    ),
+    Form(
         "listed epsilons",
         "for w_0 in ws_0:\n    SPEND(AMOUNT * w_0)",
         "sum(ws_0)",
