@@ -263,7 +263,8 @@ class Aliases:
                 self._use(module, call, objects)
         elif fullname in _MIXING or fullname.startswith("itertools."):
             whole = isinstance(given, ast.keyword) or fullname == "itertools.repeat"
-            whole = whole or (fullname == "functools.reduce" and call.args[1:2] != [given])
+            is_second = call.args[1:2] == [given] and ast.Starred not in map(type, call.args)
+            whole = whole or (fullname == "functools.reduce" and not is_second)
             whole = whole or (fullname in _RETURN_AN_ARGUMENT and len(call.args) > 1)
             parts = [*_parts(objects), *(objects if whole else ())]
             calls_back = any(keyword.arg in ("key", "func", None) for keyword in call.keywords)

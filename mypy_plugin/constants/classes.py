@@ -21,6 +21,7 @@ from .values import (
     Unknown,
     immutable_parts,
     is_plain,
+    mutables_in,
     row,
 )
 
@@ -115,6 +116,8 @@ def instance(
             _add_fields(evaluation, own, bool(marks and marks.get("kw_only")), declared, defaults, by_keyword)
     fields = _filled(declared, [name for name in declared if name not in by_keyword], arguments, options, defaults)
     methods = [item for own in family.classes for item in definition(own).body if isinstance(item, Function)]
+    if evaluation.whole and family.bindings("__post_init__") and mutables_in(tuple(fields.values())):
+        raise Unsupported  # it may change a list that the caller still holds
     for name, value in fields.items():
         if any(method.name == name for method in methods):
             raise Unsupported

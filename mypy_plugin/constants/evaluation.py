@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import classes, operations
-from .modules import COMPREHENSIONS, Binding, Module, parameters_of
+from .modules import COMPREHENSIONS, Binding, Function, Module, parameters_of
 from .operations import MAX_SIZE, Once, TooLarge, Unsupported, hashed, items_of
 from .values import (
     AS_PARAMETER,
@@ -40,7 +40,7 @@ class Evaluation:
     def __init__(self, table: Table, name: str, given: Mapping[ast.expr, object] | None = None) -> None:
         """`given` is for a call in an analysis. It has the verifier's numbers among the arguments."""
         self.table, self._name, self._given = table, name, given or {}
-        self._whole = given is not None
+        self.whole = given is not None
         """Whether each part must be known. One that is not may run code that changes the lists beside it."""
         self._steps = self._depth = 0
         self._sizes: dict[int, tuple[object, int]] = {}
@@ -50,7 +50,7 @@ class Evaluation:
         try:
             return self.value(module, node, local)
         except NotConstant as reason:
-            if self._whole:
+            if self.whole:
                 raise
             return Unknown(reason.why, reason.rebound)
 
@@ -104,9 +104,11 @@ class Evaluation:
         match node:
             case ast.Constant():
                 return operations.checked_number(node.value)
-            case ast.Name():
-                return local[node.id] if node.id in local else self.table.at(module, node)
-            case ast.Attribute():
+            case ast.Name() if node.id in local:
+                return local[node.id]
+            case ast.Name() if self.table.is_only_imported(module, node) and not _is_mangled(module, node, node.id):
+                return self.table.at(module, node)
+            case ast.Attribute() if not _is_mangled(module, node, node.attr):
                 return self.table.attribute(value(node.value), node.attr)
             case ast.BinOp():
                 return operations.binary(node.op, value(node.left), value(node.right))
@@ -185,6 +187,8 @@ class Evaluation:
     def _call(self, module: Module, node: ast.Call, local: Locals) -> object:
         arguments: list[object] = []
         if isinstance(node.func, ast.Attribute):
+            if _is_mangled(module, node.func, node.func.attr):
+                raise Unsupported
             owner = self.value(module, node.func.value, local)
             if isinstance(owner, str | list | dict | set) and not node.keywords:
                 return operations.call_method(owner, node.func.attr, self._items(module, node.args, local))
@@ -235,13 +239,13 @@ class Evaluation:
         if local.keys() != {parameter.arg for parameter in parameters_of(function)} or self._depth > _MAX_CALL_DEPTH:
             raise Unsupported
         is_one_return = all(isinstance(statement, ast.Return | ast.Expr) for statement in function.body)
-        whole, self._whole = self._whole, self._whole or not is_one_return or bool(mutables_in(tuple(local.values())))
+        whole, self.whole = self.whole, self.whole or not is_one_return or bool(mutables_in(tuple(local.values())))
         self._depth += 1
         try:
             return next(self._results(module, function.body, local), None)
         finally:
             self._depth -= 1
-            self._whole = whole
+            self.whole = whole
 
     def _results(self, module: Module, statements: Sequence[ast.stmt], local: dict[str, object]) -> Iterator[object]:
         """Run the statements, and give what a `return` does."""
@@ -276,6 +280,12 @@ def unpacked(target: ast.expr, value: object) -> dict[str, object]:
     items = [value] * len(target.elts) if isinstance(value, Unknown) else items_of(value)
     parts = [unpacked(part, item) for part, item in zip(target.elts, items, strict=True)]
     return {name: item for part in parts for name, item in part.items()}
+
+
+def _is_mangled(module: Module, node: ast.expr, name: str) -> bool:
+    """In a method, `__share` means a name of that very class."""
+    is_private = name.startswith("__") and not name.endswith("__")
+    return is_private and isinstance(module.scope_of(node), Function) and ast.ClassDef in map(type, module.around(node))
 
 
 def _truth(value: object) -> bool:

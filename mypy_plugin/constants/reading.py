@@ -134,6 +134,13 @@ class Constants:
     def of_definition(self, info: TypeInfo) -> object:
         return self._read("", lambda: self._class(info), [], listed=False)
 
+    def why_unfrozen(self, info: TypeInfo, name: str) -> str | None:
+        """None unless a method of this frozen record's class can set the field."""
+        if not isinstance(cls := self.of_definition(info), Binding) or not isinstance(cls.node, ast.ClassDef):
+            return None
+        store = self._table.stores.by_own_method(cls, name)
+        return None if store is None else f'The field "{name}" can be set at {store.place}. Return a new record there'
+
     def _class(self, info: TypeInfo) -> object:
         owner: object = self._table.program.module(info.module_name)
         for part in info.fullname.removeprefix(f"{info.module_name}.").split("."):

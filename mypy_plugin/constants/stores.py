@@ -85,6 +85,15 @@ class Stores:
                         return store
         return None
 
+    def by_own_method(self, cls: Binding, name: str) -> Store | None:
+        """A method that forces a field of a frozen record, once the record has been made."""
+        for store in self._named(cls.module, name):
+            if store.forced and not isinstance(store.target, str) and (own := _own_class(store.module, store.target)):
+                method = getattr(store.module.scope_of(store.node), "name", "")
+                if own[0].name in self.family(cls) and method not in ("__init__", "__post_init__", "__setstate__"):
+                    return store
+        return None
+
     def _is_of_other_class(self, store: Store, cls: Binding) -> bool:
         """Whether its target is declared or made as an unrelated dataclass, or as argparse's result."""
         module, target = store.module, store.target

@@ -101,6 +101,13 @@ class Table:
         """The value of a name where it is written. In a function, that is what the function imports under it."""
         return self.value_of(self._origin_at(module, node))
 
+    def is_only_imported(self, module: Module, node: ast.Name) -> bool:
+        """False for a variable of a function that anything but an import can bind."""
+        if not isinstance(scope := module.home_of(node), Function):
+            return True
+        is_shared = any(node.id in getattr(statement, "names", ()) for statement in module.statements(ast.Nonlocal))
+        return not is_shared and all(isinstance(bound.node, ast.alias) for bound in module.bindings(scope)[node.id])
+
     def definition_at(self, module: Module, node: ast.expr) -> Origin | None:
         """The module, function or class that a dotted name always means."""
         try:

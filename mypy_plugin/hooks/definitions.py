@@ -109,7 +109,7 @@ def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Typ
         if checker.shows_traceback:
             raise
         message = f'The checker failed on "{own.definition.name}" with {type(error).__name__}, so it is not verified'
-        proof = Proof([Finding(own.definition.func, "dp-unchecked", message, "Report it, with --show-traceback")])
+        proof = Proof([Finding(own.definition.func, "dp-unchecked", message, "Report it, with mypy --show-traceback")])
     check_body(checker, own.definition.func, type_of)
     checker.report(proof.findings)
     _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost, walks=proof.walks))

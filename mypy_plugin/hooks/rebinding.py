@@ -13,7 +13,7 @@ def widen_rebound(checker: Checker, function: FuncDef) -> bool:
     """Whether mypy will check the body again, with such locals widened. It then reports whatever still does not fit."""
     if not checker.has_wrong_assignment(function):
         return False
-    firsts, rebound = {}, set()
+    firsts, rebound = {}, {}
     for statement in statements_in(written_body(function)):
         targets = [statement.lvalue] if type(statement) is OperatorAssignmentStmt else []
         for target in statement.lvalues if type(statement) is AssignmentStmt else targets:
@@ -21,10 +21,14 @@ def widen_rebound(checker: Checker, function: FuncDef) -> bool:
                 if target.is_inferred_def:
                     firsts[variable] = target
                 elif checker.has_wrong_assignment(statement):
-                    rebound.add(variable)
-    narrow = [local for local in rebound & firsts.keys() if local.type and opened(local.type) is not local.type]
-    if not narrow or not checker.check_again(function):
+                    rebound[statement] = variable
+    narrow = {at: local for at, local in rebound.items() if local in firsts and _has_bound(local)}
+    if not narrow or not checker.check_again(function, narrow):
         return False
-    for local in narrow:
+    for local in narrow.values():
         local.type, firsts[local].is_inferred_def = local.type and opened(local.type), False
     return True
+
+
+def _has_bound(local: Var) -> bool:
+    return local.type is not None and opened(local.type) is not local.type

@@ -207,13 +207,14 @@ class Checker:
     def has_wrong_assignment(self, where: Context) -> bool:
         return self._has_error(where, errorcodes.ASSIGNMENT)
 
-    def check_again(self, function: FuncDef) -> bool:
-        """Drop what was said of the body, and leave it to mypy's next pass. False if there is none."""
+    def check_again(self, function: FuncDef, assignments: Iterable[Statement]) -> bool:
+        """Leave the body, and whether these assignments fit, to mypy's next pass. False if there is none."""
         checker = self._checker
         if checker.pass_num >= checker.last_pass or checker.scope.top_level_function() is not function:
             return False
         checker.handle_cannot_determine_type(function.name, function)
-        self._drop_errors([error.code for error in checker.errors.error_info_map.get(self.path, [])], function.body)
+        for statement in assignments:
+            self._drop_errors([errorcodes.ASSIGNMENT], statement)
         return True
 
     def first_finish(self) -> bool:

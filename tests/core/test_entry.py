@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -203,3 +204,16 @@ def test_a_result_is_an_argument_of_the_next_run():
     middle = budget.run(dp.stats.median, table, Person.age.clip(0, 100), epsilon=1)
     assert isinstance(budget.run(older, table, middle, budget.run(count_at, table, 1)), int)
     assert budget.remaining.epsilon == 0
+
+
+def test_a_member_of_another_enum_is_refused_before_the_charge():
+    Tier, Other = Enum("Tier", {"LOW": 0.5}), Enum("Other", {"HIGH": 5.0})
+
+    @dp.analysis(epsilon=0.5)
+    def tiered(tier: Tier) -> object:
+        return tier
+
+    budget = dp.Budget(epsilon=1)
+    with pytest.raises(TypeError, match="tier must be a member of Tier, not Other"):
+        budget.run(tiered, Other.HIGH)
+    assert (budget.spent.epsilon, budget.run(tiered, Tier.LOW)) == (0, Tier.LOW)

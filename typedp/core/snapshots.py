@@ -10,7 +10,8 @@ import typing
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, MappingView, Sequence, Sized
 from decimal import Decimal
-from functools import lru_cache
+from enum import EnumType
+from functools import lru_cache, partial
 from typing import Any, TypeAlias, get_args, get_origin
 
 import numpy as np
@@ -41,6 +42,8 @@ def conformer(annotation: Any, depth: int = 5) -> Conform | None:
         return inner and (lambda value, name: None if value is None else inner(value, name))
     if annotation is float or annotation is numbers.Real or getattr(annotation, "__name__", "") == "Fraction":
         return _real
+    if isinstance(annotation, EnumType):
+        return partial(_member, annotation)
     if annotation is Any or (isinstance(origin, type) and field_names(origin)):
         return _record
     if layer_of(annotation).form == "tuple":
@@ -73,6 +76,13 @@ def _real(value: Any, name: str) -> Any:
     if isinstance(value, np.floating) and not isinstance(value, float):
         return as_printed(value)
     return int(value) if isinstance(value, np.integer) else value
+
+
+def _member(enum: type, value: Any, name: str) -> Any:
+    """A proof may read its `value`. What has none, such as the text of a member, gives no wrong one."""
+    if hasattr(value, "value") and not isinstance(value, enum):
+        raise TypeError(f"{name} must be a member of {enum.__name__}, not {type(value).__name__}")
+    return value
 
 
 def _record(value: Any, name: str) -> Any:

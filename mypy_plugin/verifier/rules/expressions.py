@@ -115,7 +115,7 @@ def attribute_of(walk: Walk, owner: Value, node: nodes.MemberExpr) -> Value:
         value = owner.fields[node.name]
         claimed = from_type(walk, node, walk.type_of(node)) if is_unknown(value) else PUBLIC
         return value if claimed is PUBLIC else claimed
-    if type(owner) is Given and node.name == "value" and (found := member_values(walk, node.expr)) is not None:
+    if type(owner) is Given and owner.enum and node.name == "value" and (found := member_values(walk, owner.enum)):
         return found
     if walk.proves and (found := attribute_from_outside(walk, owner, node)) is not None:
         return found

@@ -25,6 +25,7 @@ from .kinds import (
     Column,
     Given,
     Number,
+    Public,
     Record,
     Series,
     Value,
@@ -78,6 +79,8 @@ class _Entry:
         if path.count(".") <= _MAX_DEPTH and (fields := record_fields(typ)) and type(shape) is not OneOf:
             shapes = dict(zip(shape.names, shape.items, strict=True)) if type(shape) is Fields else {}
             values = {name: self._field(f"{path}.{name}", own, shapes.get(name)) for name, own in fields.items()}
+            unfrozen = ((name, _why_unfrozen(self.walk, typ, name)) for name in values if not values[name].private)
+            values |= {name: Public(why) for name, why in unfrozen if why}
             return Record(values, isinstance(get_proper_type(typ), TupleType))
         if shape is None or type(shape) is Plain:
             return self._public(path, typ)
@@ -149,7 +152,7 @@ class _Entry:
             return value
         if walk.symbols is not None and "." not in path and not names.is_known_library(info.fullname):
             self._note_attributes(path, info)
-        return Given(path)
+        return Given(path, enum=info if info.is_enum and self.is_checked else None)
 
     def _item(self, path: str, typ: Type) -> Value:
         return self._public(path, typ) if is_number(typ) else described(typ, self.walk)
@@ -163,7 +166,7 @@ class _Entry:
         if item is not None and is_number(item) and walk.symbols is not None:
             made.series = of_weights(total, integer=False)
         elif item is not None and walk.symbols is not None and made.item is PUBLIC:
-            made.series = _of_weighted_records(total, item)
+            made.series = _of_weighted_records(walk, total, item)
         if is_fixed:
             made.path = path if info.fullname == "builtins.str" and self.is_checked else None
             return made
@@ -190,15 +193,22 @@ class _Entry:
                     walk.bind(attribute_key(inner), value)
 
 
-def _of_weighted_records(total: str, item: Type) -> Series | None:
+def _of_weighted_records(walk: Walk, total: str, item: Type) -> Series | None:
     """For frozen records with one float, which is then their weight."""
     fields = record_fields(item) or {}
     weights = [name for name, typ in fields.items() if is_number(typ) and not is_number(typ, INTEGERS)]
-    if len(weights) != 1:
+    if len(weights) != 1 or _why_unfrozen(walk, item, weights[0]):
         return None
     series = of_weights(f"{total[:-1]}[].{weights[0]})", integer=False)
     each = {**dict.fromkeys(fields, PUBLIC), weights[0]: series.item}
     return series._replace(item=Record(each, isinstance(get_proper_type(item), TupleType)))
+
+
+def _why_unfrozen(walk: Walk, record: Type, name: str) -> str | None:
+    info, constants = class_in(record), walk.terms.constants
+    if info is None or constants is None or info.is_named_tuple or names.in_library(info.fullname):
+        return None
+    return constants.why_unfrozen(info, name)
 
 
 def _length(path: str) -> Number:

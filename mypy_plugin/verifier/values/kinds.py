@@ -46,6 +46,8 @@ class Given(Value):
 
     path: str
     why: str | None = field(default=None, compare=False)
+    enum: TypeInfo | None = None
+    """The class of which the runtime holds it to be a member."""
 
 
 @dataclass(slots=True)

@@ -210,12 +210,9 @@ def _is_global(walk: Walk, node: Expression) -> bool:
     return node.kind != LDEF or node.name in walk.names.owner(node.name).imported or "." in node.fullname
 
 
-def member_values(walk: Walk, member: Expression) -> Value | None:
-    """For a parameter that is declared as an enum: what covers the values of all members."""
-    declared, constants = get_proper_type(declared_type(walk, member)), walk.terms.constants
-    if type(declared) is not Instance or not declared.type.is_enum or constants is None:
-        return None
-    found = constants.of_definition(declared.type)
+def member_values(walk: Walk, enum: TypeInfo) -> Value | None:
+    """What covers the values of all members."""
+    found = None if walk.terms.constants is None else walk.terms.constants.of_definition(enum)
     if not isinstance(found, Enumeration) or not found.members:
         return None
     return join_all((_constant(each.fields["value"], lambda _: PUBLIC) for each in found.members), ())

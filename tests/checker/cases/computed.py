@@ -4,7 +4,7 @@ import enum
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, assert_type
+from typing import Any, Literal, NamedTuple, assert_type
 
 from common import Person, Rating, count_at
 
@@ -42,6 +42,9 @@ def bad_cost_from_a_filtered_generator(people: People) -> object:  # dp-budget
 @dataclass(frozen=True)
 class Privacy:
     epsilon: float = 1.0
+
+    def first(self, amounts: Sequence[float]) -> float:
+        return amounts[0]
 
     def halves(self, total: float) -> tuple[float, float]:
         return total / 2, total / 2
@@ -224,3 +227,112 @@ def ok_rebound_to_the_same_bound_keeps_it(people: People) -> int:
     rows = rows.where(Person.age < 90)
     assert_type(rows, dp.Table[Person, Literal["1"]])
     return dp.laplace(rows.count(), scale=1)
+
+
+@dp.analysis(epsilon=1)
+def bad_second_pass_keeps_other_errors(people: People) -> int:  # name-defined
+    total = people.count()
+    total += people.count()
+    print(undefined)  # E: name-defined  # noqa: F821
+    return dp.laplace(total, epsilon=1)
+
+
+@dp.analysis(epsilon=0.25)
+def bad_local_import_is_rebound(people: People, more: bool) -> int:  # dp-unknown-cost
+    from constants import LOW as share
+
+    if more:
+        share = 100.0
+    return count_at(people, SETTINGS.privacy.first([share]))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon=0.6)
+def bad_member_comes_from_any(people: People, other: Any) -> int:  # dp-unknown-cost
+    tier: Tier = other
+    return count_at(people, tier.value)  # E: dp-unknown-cost
+
+
+@dataclass(frozen=True)
+class Bands:
+    cuts: list[int]
+
+    def __post_init__(self) -> None:
+        self.cuts.append(99)
+
+
+def some_cuts() -> list[int]:
+    cuts = [18]
+    _ = Bands(cuts)
+    return cuts
+
+
+CUTS = some_cuts()
+
+
+@dp.analysis(epsilon=1)
+def bad_record_changes_the_callers_list(people: People) -> object:  # dp-unknown-cost
+    return [count_at(people, 1) for _ in CUTS]  # E: dp-unknown-cost
+
+
+@dataclass(frozen=True)
+class Lavish:
+    def __share(self) -> float:
+        return 5.0
+
+    def share(self) -> float:
+        return self.__share()
+
+
+@dataclass(frozen=True)
+class Frugal(Lavish):
+    def __share(self) -> float:
+        return 1.0
+
+
+SHARE = Frugal().share()
+
+
+@dp.analysis(epsilon=1)
+def bad_private_method_is_that_of_the_base(people: People) -> int:  # dp-unknown-cost
+    return count_at(people, SHARE)  # E: dp-unknown-cost
+
+
+def appended(items: Any, item: Any) -> Any:
+    items.append(item)
+    return items
+
+
+START = [1]
+functools.reduce(appended, *([2], START))
+
+
+@dp.analysis(epsilon=1)
+def bad_starred_argument_is_the_start_of_reduce(people: People) -> object:  # dp-unknown-cost
+    return [count_at(people, 1) for _ in START]  # E: dp-unknown-cost
+
+
+@dataclass(frozen=True)
+class Boosted:
+    epsilon: float
+
+    def boost(self) -> None:
+        object.__setattr__(self, "epsilon", 5.0)
+
+
+@dataclass(frozen=True)
+class Rounded:
+    epsilon: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "epsilon", round(self.epsilon, 2))
+
+
+@dp.analysis(epsilon="plan.epsilon")
+def bad_method_forces_a_field(people: People, plan: Boosted) -> int:  # dp-unknown-cost
+    plan.boost()
+    return count_at(people, plan.epsilon)  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="plan.epsilon")
+def ok_field_is_forced_only_as_it_is_made(people: People, plan: Rounded) -> int:
+    return count_at(people, plan.epsilon)
