@@ -176,8 +176,8 @@ class Statements(Expressions):
 
         for statement in node.body.body:  # which spares the turn that would only find this out
             match statement:
-                case nodes.ExpressionStmt(expr=CallExpr(callee=nodes.MemberExpr(expr=NameExpr() as items, name="append"))):
-                    known.lose(known.variables.get(cast(Var, items.node)))
+                case nodes.ExpressionStmt(expr=CallExpr(callee=nodes.MemberExpr(expr=items, name="append"))):
+                    known.lose(known.variables.get(cast(Var, getattr(items, "node", None))))
         self.repeatedly(turn)
         if node.else_body is not None:
             self._either([node.else_body, None], mark)

@@ -168,7 +168,9 @@ class Substitution(BoundRules[Formula | None]):
             if bound is None:
                 advice = "Use epsilon= or rho=, which follow the true bound"
                 why = part.limit.why
-                raise NotKnown(f"The bound of {what()} is known only at run time", f"{why}. {advice}" if why else advice)
+                raise NotKnown(
+                    f"The bound of {what()} is known only at run time", f"{why}. {advice}" if why else advice
+                )
             bounds.append(bound)
         return bounds[0] if len(bounds) == 1 else maximum([ZERO, *bounds], self.known)
 
