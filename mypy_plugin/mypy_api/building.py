@@ -92,7 +92,8 @@ def _settings(cache_folder: str) -> Options:
 
 def _cache_folder(plugins: dict[str, str]) -> str:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(home, "typedp", hashlib.sha256(f"{sys.prefix}{plugins or ''}".encode()).hexdigest()[:16])
+    installation = f"{sys.prefix}{__file__}{plugins or ''}"  # two copies of typedp would spoil each other's entries
+    folder = os.path.join(home, "typedp", hashlib.sha256(installation.encode()).hexdigest()[:16])
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError:
