@@ -53,7 +53,10 @@ def main() -> None:
         clean, path = Path(folder) / "clean.csv", Path(folder) / "sales.csv"
 
         def compare(work: str, schema: type[dp.Schema]) -> None:
-            row(work, best_of(partial(dp.read_table, path, schema)), best_of(partial(pl.read_csv, clean)))
+            both = partial(dp.read_table, path, schema), partial(pl.read_csv, clean)
+            # In turns, so that a slow spell of the machine hits both alike.
+            turns = [[best_of(read, repeats=2) for read in both] for _ in range(8)]
+            row(work, *map(min, zip(*turns, strict=True)))
 
         for file in (clean, path):
             frame.drop("town").write_csv(file)

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import sys
-import uuid
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,7 +35,10 @@ from .plugins import Confined, installed_plugins
 # nothing private can be passed to.
 _UNREAD_PARTS_OF_NUMPY = ("f2py", "ma", "matlib", "polynomial", "testing")
 # The same goes for these, which no public signature names.
-UNREAD_PARTS_OF_TYPEDP = ("primitives.graphs.kernels", "untrusted.packing", "untrusted.sandbox", "untrusted.timetable")
+UNREAD_PARTS_OF_TYPEDP = (
+    *("core.code_digest", "core.ledger_file", "core.ledger_tables", "loading.files.text", "primitives.graphs.kernels"),
+    *("untrusted.packing", "untrusted.sandbox", "untrusted.timetable"),
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -59,7 +62,7 @@ class _GatePlugin(TypedpPlugin):
         super().__init__(options, session)
         self._sources = {source.module for source in sources}
         session.given = {source.module: path for source in sources if (path := source.path or "").endswith(".py")}
-        self._nonce = uuid.uuid4().hex
+        self._nonce = f"{os.getpid()} {time.time_ns()}"
         self.checked: list[CheckedModule] = []
 
     def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:

@@ -28,7 +28,8 @@ from typedp.loading.tables.options import Options
 BLOCK_BYTES = 1 << 22
 MAX_PATTERN_WIDTH = 1000
 _CACHED_BYTES = 1 << 19
-_QUOTE, _NEWLINE, _SPACE = b'"\n '
+_USUAL_CELL_BYTES = 1 << 14
+_QUOTE, _NEWLINE, _SPACE, _COMMA = b'"\n ,'
 # Files that were joined repeat their header, each after its byte-order mark, which keeps a quote from opening a cell.
 _AROUND_NAMES = ' \t\n\xa0\ufeff"'
 _CLOSING_LINE = re.compile(rb'(?m)^[^"\n]*+"(?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+\n')
@@ -95,7 +96,7 @@ class Rows:
         data, end = self.text.data, self.text.after_line(start + BLOCK_BYTES)
         codes = np.frombuffer(data, np.uint8)[start:end]
         if data.find(b'"', start, end) >= 0 and np.count_nonzero(codes == _QUOTE) % 2:
-            closing = _CLOSING_LINE.search(data, end, end + _CACHED_BYTES)
+            closing = _CLOSING_LINE.search(data, end, end + _USUAL_CELL_BYTES)
             return closing.end() if closing else end
         return end
 
@@ -134,7 +135,8 @@ class Rows:
         """A padded cell has a blank beside a separator, a quote or a line end. Looking is quicker than trimming."""
         codes = np.frombuffer(self.text.data, np.uint8)[start:end]
         parts = (codes[first : first + _CACHED_BYTES + 1] for first in range(0, len(codes), _CACHED_BYTES))
-        edges = ((part <= _QUOTE) | (part == ord(self.layout.separator)) for part in parts)
+        mark = ord(self.layout.separator)
+        edges = (part <= _COMMA if mark <= _COMMA else (part <= _QUOTE) | (part == mark) for part in parts)
         if codes[0] <= _SPACE or _NEWLINE != codes[-1] <= _SPACE or self.text.data.find(b"\x85", start, end) >= 0:
             return True
         return any((is_edge[1:] & is_edge[:-1]).any() for is_edge in edges)
