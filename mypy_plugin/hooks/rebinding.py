@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mypy.nodes import LDEF, AssignmentStmt, FuncDef, NameExpr, OperatorAssignmentStmt, Var
+from mypy.nodes import LDEF, AssignmentStmt, FuncDef, ListExpr, NameExpr, OperatorAssignmentStmt, TupleExpr, Var
 
 from ..mypy_api.checker import Checker, written_body
 from ..mypy_api.syntax import statements_in
@@ -16,7 +16,9 @@ def widen_rebound(checker: Checker, function: FuncDef) -> bool:
     firsts, rebound = {}, {}
     for statement in statements_in(written_body(function)):
         targets = [statement.lvalue] if type(statement) is OperatorAssignmentStmt else []
-        for target in statement.lvalues if type(statement) is AssignmentStmt else targets:
+        targets = [*statement.lvalues] if type(statement) is AssignmentStmt else targets
+        for target in targets:
+            targets += target.items if isinstance(target, TupleExpr | ListExpr) else []
             if type(target) is NameExpr and target.kind == LDEF and isinstance(variable := target.node, Var):
                 if target.is_inferred_def:
                     firsts[variable] = target

@@ -35,6 +35,9 @@ def program(body, cost="epsilon=1", more="", top=""):
 
 RATINGS = ", ratings: dp.UserTable[Rating]"
 HINTS = {
+    "can use no private data but that part": program(
+        "return people.partition(Person.age, [1, 2]).map(lambda part: count_at(<<people ~ part>>, 1))"
+    ),
     "keep them in a tuple": program(
         "return [f(g, epsilon=0.5) for f in <<[dp.graphs.edges, dp.graphs.clustering] ~ "
         "(dp.graphs.edges, dp.graphs.clustering)>>]",

@@ -16,7 +16,7 @@ from typedp.contracts.statement import Statement
 from ... import names
 from ...findings import Finding, amount, quote
 from ..rules.leaks import escape
-from ..values.kinds import NONE, Bounded, Column, Limit, Value, is_guarded
+from ..values.kinds import NONE, Bounded, Column, Limit, Tangle, Value, is_guarded
 from ..values.sharing import refreshed
 from ..walk import Walk
 from .binding import bounded_parts, fits
@@ -45,7 +45,9 @@ def check_fit(
 
 def _misfit(walk: Walk, wanted: Slot, value: Value, where: Context, subject: str) -> None:
     """A plain mix-up of types is an echo of mypy's error. A missing bound is ours, since we know the way out."""
-    if is_guarded(value) and type(value) is not Bounded:
+    if type(value) is Tangle and value.why:
+        escape(walk, value, where, f"is passed to {subject}", value.why)
+    elif is_guarded(value) and type(value) is not Bounded:
         escape(walk, value, where, f"does not have the form that {subject} declares", "Give it exactly that type")
     elif type(value) is Bounded and (value.info.fullname, wanted.info.fullname) == (names.USER_TABLE, names.TABLE):
         message = f"{subject} takes a Table, but in {quote(where)} one user may have any number of rows"

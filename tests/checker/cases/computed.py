@@ -207,6 +207,13 @@ def bad_limit_in_the_other_branch(ratings: dp.UserTable[Rating], heavy: bool) ->
 
 
 @dp.analysis(epsilon=1)
+def ok_first_bound_by_unpacking(people: People) -> int:
+    rows, copies = people, 2
+    rows = rows.concat(people)
+    return dp.laplace(rows.count(), scale=copies)
+
+
+@dp.analysis(epsilon=1)
 def bad_rebound_clip_is_wider(people: People, wide: bool) -> int:  # dp-budget
     ages = Person.age.clip(0, 10)
     if wide:
