@@ -193,7 +193,7 @@ def call_function(fullname: str, arguments: Sequence[Any], options: dict[str, An
             return getattr(builtins, name)(map(hashed, items) if "set" in name else items)
         case "sorted", [source]:
             items = items_of(source, any_order=True)
-            if "key" in options or not is_plain(items):
+            if "key" in options or not is_plain([*items, *options.values()]):
                 return [Unknown("The checker does not sort these items")] * len(items)
             return sorted(items, **options)
         case "min" | "max" as name, [_, *_] if not options:

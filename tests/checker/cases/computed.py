@@ -46,6 +46,9 @@ class Privacy:
     def first(self, amounts: Sequence[float]) -> float:
         return amounts[0]
 
+    def extreme(self, largest: bool) -> float:
+        return sorted([1.0, 5.0], reverse=largest)[-1]
+
     def halves(self, total: float) -> tuple[float, float]:
         return total / 2, total / 2
 
@@ -343,3 +346,8 @@ def bad_method_forces_a_field(people: People, plan: Boosted) -> int:  # dp-unkno
 @dp.analysis(epsilon="plan.epsilon")
 def ok_field_is_forced_only_as_it_is_made(people: People, plan: Rounded) -> int:
     return count_at(people, plan.epsilon)
+
+
+@dp.analysis(epsilon=1)
+def bad_order_depends_on_a_parameter(people: People, largest: bool) -> int:  # dp-unknown-cost
+    return count_at(people, SETTINGS.privacy.extreme(largest))  # E: dp-unknown-cost
