@@ -14,11 +14,11 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto --dist loadfile
 
-# What depends on the version of Python: annotations, bytecode, and how workers start.
+# What depends on the version of Python: annotations, bytecode, digests of code, and how workers start.
 newest:
 	$(NEWEST) -m venv $(VENV)/newest
 	$(VENV)/newest/bin/python -m pip install --quiet --editable . hypothesis pytest
-	$(VENV)/newest/bin/pytest tests/contracts tests/tables/test_schema.py \
+	$(VENV)/newest/bin/pytest tests/contracts tests/released tests/tables/test_schema.py \
 		tests/checker/test_cases.py::test_through_the_gate \
 		$(patsubst %,tests/core/test_%.py,asserts entry failures natural_runs overloads workers)
 

@@ -16,11 +16,13 @@ import networkx as nx
 import polars
 
 import typedp as dp
-from tests.released.stored import ROWS, Person, State, contents, opened, public_names
+from tests.released.stored import ROWS, Person, State, contents, monthly_job, opened, output_of, public_names
 from tests.released.surface import surface
 from typedp import graphs, learn, stats, testing, untrusted
 
 AGE, INCOME, STATES = Person.age.clip(0, 100), Person.income.clip(0, 750.0), ["CA", "NY"]
+DOMAIN = {"state": (Person.state, STATES), "old": (Person.age > 50, [False, True])}
+CLINIC = Path(__file__).parents[2] / "examples" / "clinic"
 
 
 @dp.analysis(epsilon=1)
@@ -58,6 +60,10 @@ def objects():
     edges, nodes = (dp.graph(nx.karate_club_graph(), unit) for unit in (dp.Edge, dp.Node))
     program = untrusted.Program(len, plain_processes=True)
     measures = {"n": stats.Count(), "sum": stats.Sum(INCOME), "mean": stats.Mean(AGE)}
+    measures |= {"spread": stats.Variance(AGE), "middle": stats.Median(AGE), "top": stats.Quantile(AGE, 0.9)}
+    measures |= {"ages": stats.Distinct(Person.age)}
+    club = dp.graph(nx.karate_club_graph(), dp.Edge, nodes=range(34), labels={node: node % 2 for node in range(34)})
+    areas = [(state, is_old) for state in STATES for is_old in (False, True)]
     calls = {
         "mechanisms": (mechanisms, [people], {}),
         "confined": (confined, [users, program], {}),
@@ -66,6 +72,12 @@ def objects():
         "cdf": (stats.cdf, [people, AGE, [50]], {"epsilon": 1}),
         "histogram": (stats.histogram, [people, AGE, 2], {"rho": 1}),
         "aggregate": (stats.aggregate, [people, Person.state, ["CA"], measures], {"epsilon": 1}),
+        "hierarchy": (stats.hierarchy, [people, [Person.state, Person.age > 50], areas], {"rho": 1}),
+        "population mean": (stats.population_mean, [people, AGE], {"epsilon": 1}),
+        "difference": (stats.difference_of_means, [people, Person.age > 50, INCOME], {"rho": 1}),
+        "line": (stats.linear_regression, [people, [AGE], INCOME], {"rho": 1}),
+        "independence": (stats.independence_test, [people, *DOMAIN["state"], *DOMAIN["old"]], {"rho": 1}),
+        "synthetic": (learn.synthesize, [people, DOMAIN], {"rho": 1}),
         "model": (learn.logistic_regression, [people, [AGE, INCOME], Person.age > 50], {"rho": 1, "steps": 1}),
         "clusters": (learn.k_means, [people, [AGE, INCOME], 2], {"rho": 1, "rounds": 1}),
         "components": (learn.principal_components, [people, [AGE, INCOME], 1], {"rho": 1}),
@@ -75,6 +87,9 @@ def objects():
         "clustering": (graphs.clustering, [edges], {"epsilon": 2}),
         "average degree": (graphs.average_degree, [edges], {"epsilon": 2}),
         "degrees": (graphs.degree_distribution, [nodes], {"epsilon": 2, "max_degree": 8}),
+        "connected components": (graphs.components, [club], {"epsilon": 2}),
+        "homophily": (graphs.homophily, [club], {"epsilon": 2}),
+        "assortativity": (graphs.assortativity, [club], {"epsilon": 2}),
     }
     found = {}
     for name, (analysis, args, kwargs) in calls.items():
@@ -84,14 +99,18 @@ def objects():
             found[f"receipt of {name}"] = _without_folders(budget.receipt)
     two, one = (testing.table({key: cells[:size] for key, cells in ROWS.items()}, Person) for size in (2, 1))
     budget = dp.Budget(epsilon=2, delta=1e-6, ledger="budget.ledger")
-    object.__setattr__(budget._book, "path", Path("budget.ledger"))  # see `opened`
+    object.__setattr__(budget._store, "path", Path("budget.ledger"))  # see `opened`
     errors = (dp.BudgetExceeded, dp.PrivacyError, dp.InputError, dp.LedgerError, untrusted.ConfinementError)
     return found | {
         "shares": dp.estimate_shares([True, True, False], epsilon=1),
         "plan": dp.plan_cost(1, margin=10),
         "costs": [dp.Budget(**limit).limit for limit in ({"epsilon": 1}, {"epsilon": 1, "delta": 1e-6}, {"rho": 1})],
         "errors": [error("the cause") for error in errors],
+        "released before": dp.AlreadyReleased("the cause", {"count": 3}, finished=True),
         "budget": budget,
+        "rehearsal": _without_folders(dp.plan(count, Person)),
+        "fidelity": testing.judge(found["synthetic"], testing.table(ROWS, Person), DOMAIN),
+        "keys": dp.Keys((Person.state, Person.age), dp.product(STATES, [20, 21])),
         "audit": testing.audit(count, two, one, runs=200),
         "replay": testing.replay(count, two, one),
         "columns": [Person.age, AGE, Person.state.is_in(STATES).if_else(Person.income * 2, 1.0)],
@@ -114,7 +133,27 @@ def _without_folders(receipt):
     return receipt
 
 
+def _ledger(path):
+    budget, people = dp.Budget(epsilon=2, delta=1e-6, ledger=path), dp.table(ROWS, Person)
+    budget.run(stats.count, people, epsilon=0.25)
+    budget.run(stats.select_keys, people, Person.state, epsilon=0.5, delta=5e-7)
+
+
+def _project(folder):
+    """A project with its lock, and a ledger that keeps one month's result."""
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "*.md", "*.csv", "make_visits.py")
+    with tempfile.TemporaryDirectory() as scratch:  # a kept receipt names its source files in full
+        project = shutil.copytree(CLINIC, Path(scratch, "project"), ignore=left_out)
+        (project / "january.json").write_text(monthly_job(project, "--first", "2026-01"))
+        shutil.copytree(project, folder, ignore=left_out)
+
+
 def freeze(folder):
+    folder.mkdir(exist_ok=True)
+    for name, make in {"budget.ledger": _ledger, "project": _project}.items():
+        if not (folder / name).exists():
+            make(folder / name)
+    (folder / "charges.json").write_text(output_of(folder, "-m", "typedp", "ledger", "budget.ledger", "--output=json"))
     (folder / "surface.txt").write_text("\n".join(surface()) + "\n")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         shutil.copy(folder / "budget.ledger", scratch)

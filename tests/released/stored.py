@@ -4,6 +4,8 @@ import dataclasses
 import inspect
 import pickle
 import re
+import subprocess
+import sys
 from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
@@ -39,6 +41,7 @@ ROWS = {
     "state": ["CA", "NY", "UT"] * 100,
 }
 LEVELS = (0.5, 0.95, 0.9991)
+RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/surface.txt"))
 
 
 @dp.transform
@@ -56,7 +59,13 @@ def _noiseless(analysis, *args):
 
 
 USES = {
-    dp.Estimate: lambda x: {"value": float(x), "bound": x.bound, "intervals": [x.interval(c) for c in LEVELS]},
+    dp.Estimate: lambda x: {
+        "value": float(x),
+        "intervals": [x.interval(c) for c in LEVELS],
+        **{name: getattr(x, name) for name in ("bound", "covers", "bias")},
+        "p_value": None if x.covers == "noise" else x.p_value(float(x) + 1),
+    },
+    dp.Keys: lambda x: {"keys": list(x)},
     dp.Release: lambda x: {"margins": [x.margin(c) for c in LEVELS]},
     dp.Receipt: lambda x: {"as_dict": x.as_dict(), "len": len(x), "html": "<table" in x._repr_html_()},
     dp.Cost: lambda x: {"as_dict": x.as_dict(), "str": str(x)},
@@ -66,6 +75,7 @@ USES = {
     dp.Clipped: lambda x: {"ends": (x.low, x.high), "mean": _noiseless(stats.mean, x)},
     stats.Measure: lambda x: {"by state": _noiseless(stats.aggregate, Person.state, ["CA"], {"x": x}).to_dict()},
     stats.Aggregates: lambda x: {"rows": dict(x), "to_dict": x.to_dict(0.9), "to_polars": x.to_polars().rows()},
+    stats.LinearModel: lambda x: {"predict": x.predict(_points(len(x.weights)))},
     learn.LogisticModel: lambda x: {
         "probability": x.probability(_points(len(x.weights))),
         "predict": x.predict(_points(len(x.weights))),
@@ -77,6 +87,7 @@ USES = {
     dp.PublicTable: lambda x: {"joined": testing.peek(_coastal, testing.table(ROWS, Person), x)},
     untrusted.Program: lambda x: {"duration": x.duration(10)},
     Exception: lambda x: {"args": x.args},
+    dp.AlreadyReleased: lambda x: {"result": x.result, "finished": x.finished},
 }
 
 
@@ -93,10 +104,24 @@ def opened(file):
         return _Unpickler(stream).load()
 
 
+def monthly_job(project, *arguments):
+    """What the job of a copy of examples/clinic prints. It runs under that copy's lock and ledger."""
+    (project / "visits.csv").write_text("patient,day,clinic,bill\n1,2026-01-05,east,20\n")
+    return output_of(project, "job.py", *arguments, "visits.csv")
+
+
+def output_of(folder, *command):
+    done = subprocess.run([sys.executable, "-B", *command], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 def contents(value):
     """Its public name, repr and fields, and the results of its methods, to any depth."""
     if inspect.isclass(value) or inspect.isfunction(value):
         return public_name(value)
+    if hasattr(value, "_asdict") and type(value) not in public_names().values():
+        return contents(value._asdict())
     if type(value).__module__.startswith("typedp."):
         fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
         found = {field.name: getattr(value, field.name) for field in fields if not field.name.startswith("_")}

@@ -12,16 +12,21 @@ import pytest
 
 import typedp as dp
 from tests.checker.harness import run_module
-from tests.released.stored import ROWS, Person, contents, opened
+from tests.released.stored import RELEASES, ROWS, Person, contents, monthly_job, opened
 from typedp import former_names
 from typedp.cli.main import main
 
-RELEASE = Path(__file__).parent / "aeb8127"
+FIRST_RELEASE = Path(__file__).parent / "aeb8127"
+
+
+def each(pattern):
+    """Run a test on these files of every release."""
+    files = sorted(file for release in RELEASES for file in release.glob(pattern))
+    return pytest.mark.parametrize("file", files, ids=lambda file: f"{file.parent.name}/{file.name}")
 
 
 @pytest.fixture(autouse=True)
-def copy_of_the_ledger(tmp_path, monkeypatch):
-    shutil.copy(RELEASE / "budget.ledger", tmp_path)
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
@@ -34,12 +39,13 @@ def without_additions(found, expected):
     return found
 
 
-@pytest.mark.parametrize("name", sorted(file.name for file in RELEASE.glob("*.pickle")))
-def test_a_pickle_opens_whole_and_can_be_stored_again(name):
-    if name.startswith("polars-") and name != f"polars-{polars.__version__}.pickle":
+@each("*.pickle")
+def test_a_pickle_opens_whole_and_can_be_stored_again(file):
+    shutil.copy(file.with_name("budget.ledger"), ".")
+    if file.name.startswith("polars-") and file.name != f"polars-{polars.__version__}.pickle":
         pytest.skip("polars reads the lazy frames of its own version only")
-    expected = json.loads((RELEASE / name).with_suffix(".json").read_text(encoding="utf-8"))
-    stored = opened(RELEASE / name)  # if a name is missing here, list it in typedp/former_names.py
+    expected = json.loads(file.with_suffix(".json").read_text(encoding="utf-8"))
+    stored = opened(file)  # if a name is missing here, list it in typedp/former_names.py
     for copy in (stored, pickle.loads(pickle.dumps(stored))):
         found = json.loads(json.dumps(contents(copy)))
         for key, item in expected.items():
@@ -47,7 +53,7 @@ def test_a_pickle_opens_whole_and_can_be_stored_again(name):
 
 
 def test_pickles_open_in_a_process_that_has_not_imported_typedp(tmp_path):
-    done = run_module(tmp_path, "pickle", RELEASE / "results.pickle")
+    done = run_module(tmp_path, "pickle", FIRST_RELEASE / "results.pickle")
     assert "Estimate(2999, 95% interval 2996 to 3002)" in done.stdout, done.stderr
 
 
@@ -68,7 +74,8 @@ def test_a_name_may_leave_a_module_that_stays_and_be_renamed(monkeypatch):
     assert pickle.loads(b"ctypedp.core.budget\nEstimate\n.") is dp.Estimate
 
 
-def test_the_ledger_shows_its_charges(capsys):
+def test_the_first_ledger_shows_its_charges(capsys):
+    shutil.copy(FIRST_RELEASE / "budget.ledger", ".")
     assert main(["ledger", "budget.ledger", "--output", "json"]) == 0
     time = "2026-12-25T17:01:32+00:00"
     expected = {
@@ -84,12 +91,31 @@ def test_the_ledger_shows_its_charges(capsys):
     assert without_additions(json.loads(capsys.readouterr().out), expected) == expected
 
 
+@each("charges.json")
+def test_a_ledger_shows_what_its_release_showed(file, capsys):
+    shutil.copy(file.with_name("budget.ledger"), ".")
+    assert main(["ledger", "budget.ledger", "--output", "json"]) == 0
+    expected = json.loads(file.read_text())
+    assert without_additions(json.loads(capsys.readouterr().out), expected) == expected
+
+
+@each("project")
+def test_a_locked_job_repeats_its_kept_result_and_pays_for_the_next_month(file):
+    project = shutil.copytree(file, Path("project"))
+    assert json.loads(monthly_job(project, "2026-01")) == json.loads((file / "january.json").read_text())
+    monthly_job(project, "2026-02")
+    assert dp.Budget(epsilon=12, ledger=project / "visits.ledger").spent.epsilon == 2
+
+
+@each("budget.ledger")
 @pytest.mark.parametrize("pickled", [False, True])
-def test_the_ledger_keeps_its_limit_and_unit_and_takes_more_charges(pickled):
+def test_a_ledger_keeps_its_limit_and_unit_and_takes_more_charges(file, pickled):
+    shutil.copy(file, ".")
+
     def reopened():
         return dp.Budget(epsilon=2, delta=1e-6, ledger="budget.ledger")
 
-    budget = opened(RELEASE / "objects.pickle")["budget"] if pickled else reopened()
+    budget = opened(file.with_name("objects.pickle"))["budget"] if pickled else reopened()
     people = dp.table(ROWS, Person)
     with pytest.raises(dp.BudgetExceeded):
         budget.run(dp.stats.count, people, epsilon=1.26)

@@ -1,14 +1,14 @@
 """A program that was written against a release keeps working."""
 
-from pathlib import Path
-
 import pytest
 
+from tests.released.stored import RELEASES
 from tests.released.surface import broken, surface
 
 
-def test_the_released_surface_is_still_served():
-    released = (Path(__file__).parent / "aeb8127" / "surface.txt").read_text().splitlines()
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_the_released_surface_is_still_served(release):
+    released = (release / "surface.txt").read_text().splitlines()
     assert broken(released, surface()) == []
 
 

@@ -1,4 +1,4 @@
-"""GML. networkx's parser refuses repeated edges, repeated labels and accents, which real files have."""
+"""GML. networkx's parser refuses repeated edges and repeated labels, which real files have."""
 
 import html
 import re
