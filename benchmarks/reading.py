@@ -38,6 +38,7 @@ def forms(clean: str) -> dict[str, bytes]:
         "ten stray quotes and ten quoted cells": with_ten('1,2,3.5,5" Street\n1,2,3.5,"Ash, Kent"\n'),
         "Windows line ends": clean.replace("\n", "\r\n").encode(),
         "Windows-1252": clean.encode("cp1252"),
+        "Windows-1252 and its line ends": clean.replace("\n", "\r\n").encode("cp1252"),
         "curly quotes": (curly := clean.replace("Ash", "A’s")).encode(),
         "curly quotes in Windows-1252": curly.encode("cp1252"),
     }

@@ -75,6 +75,10 @@ CASES = {
     "a code for no one": ("1,2\n2,-99\n2,3\n", PATH),
     "an empty cell": ("from,to\n1,2\n4,\n2,3\n", PATH),
     "users and films": ("userId,movieId\n1,1\n1,2\n2,1\n", two_modes((1, 1), (1, 2), (2, 1))),
+    "users and films without a header": (
+        "".join(f"{user} {film}\n" for user in range(1, 4) for film in range(1, 9)),
+        two_modes(*((user, film) for user in range(1, 4) for film in range(1, 9))),
+    ),
     "two modes in Matrix Market": (
         "%%MatrixMarket matrix coordinate pattern general\n2 3 2\n1 1\n2 3\n",
         two_modes((1, 1), (2, 3)),

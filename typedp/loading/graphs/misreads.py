@@ -119,7 +119,7 @@ def check_columns(
         if at not in ends and zeros and (is_tie or (at < len(names) and _WEIGHT.fullmatch(plain_name(names[at])))):
             advice = f"Set weight={at} to drop them, or weight=False"
             warn(f"{path}: rows with 0 in column {at} were read as edges. {advice}")
-    if options.bipartite is None and not is_named and (width > 2 or names):
+    if options.bipartite is None and not is_named:
         first, second = (plain_name("".join(names[at : at + 1])) for at in ends)
         # Ids that count from 1 on both sides meet in a row by chance, but few people are tied to themselves.
         is_keyed = (ids[0] == ids[1]).any() and (first.endswith("id") and second.endswith("id"))
