@@ -109,6 +109,9 @@ CASES = {
         lines([("from", "to", "wave", "knows"), *((*p, 1, "yes" if p in TIES else "no") for p in PAIRS)], ","),
         TIES,
     ),
+    "numbered columns": ("0,1\nann,bo\n", [("ann", "bo")]),
+    "numeric ids": ("numeric_id_1,numeric_id_2\n1,2\n2,3\n", PATH),
+    "a rule under the header": ("from to\n------------- ---\nann bo\n", [("ann", "bo")]),
     "a word among numbers": (lines([*TIES, (3, "refused")]), TIES),
     "nines for no one": (lines([*TIES, (3, 999), (4, -8)]), TIES),
     "quotes as text": ('from\tto\tnote\n1\t2\t"so\n2\t3\tplain\n3\t4\t12"\n', [*PATH, (3, 4)]),
@@ -218,3 +221,25 @@ def test_the_totals_of_a_matrix_are_pointed_out(tmp_path):
 
 def test_a_quote_in_a_name_that_igraph_wrote_as_pajek(tmp_path):
     assert read(tmp_path, '*Vertices 2\n1 "a &#34;b&#34;"\n2 "z"\n*Edges\n1 2\n') == [('a "b"', "z")]
+
+
+class Weighted(dp.Schema):
+    weight: dp.Col[int]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "words"),
+    [
+        ("g", "Ann Lee E1 {}\nAnn Wu E2 {}\n", {}, "ids may hold spaces"),
+        ("g", "1 2 {'weight': 3}\n", {"edge_schema": Weighted}, "attributes in braces"),
+        ("g.adjlist", "Ann Lee,Bo\nBo,Di Wu\nDi Wu\n", {}, 'one id or several. Set separator=","'),
+        ("g.tgf", "1 Ann\n2 Bo\n#\n1 2\n", {}, "is TGF"),
+        ("g.lgl", "# a\nb 2\nc 3\n", {}, "is LGL"),
+        ("g", "from,to\n1.23457E+17,5\n", {}, "rounded ids"),
+        ("g", "1 2;\n2 3;\n", {"missing": [""], "header": False}, "dropped every row"),
+        ("g", lines([range(30), range(1, 31)]), {}, "transpose"),
+    ],
+)
+def test_what_no_option_mends_is_named(tmp_path, name, content, options, words):
+    with pytest.raises((dp.InputError, UserWarning), match=words):
+        read(tmp_path, content, name, **options)

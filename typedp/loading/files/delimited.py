@@ -123,6 +123,10 @@ def is_total(cell: str) -> bool:
     return _TOTAL.fullmatch(cell.strip()) is not None
 
 
+def is_numbering(cells: list[str]) -> bool:
+    return any(cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1))
+
+
 def plain_name(name: str) -> str:
     """A column's name without case, spaces or joining marks: `User ID`, `user_id` and `userId` are one name."""
     return re.sub(r"[\s_.-]+", "", name.casefold().lstrip("#"))

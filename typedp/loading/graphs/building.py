@@ -33,7 +33,10 @@ def build(data: Any, is_file: bool, options: Options) -> RawGraph:
     _check(options)
     with loading():
         parsed, options = parse_file(data, options) if is_file else (parse_object(data, options), options)
+        has_rows = len(parsed.sources) > 0
         parsed = _selected(with_attributes(parsed, options, data if is_file else "The data"), options)
+        if has_rows and not len(parsed.sources):
+            warn("missing= or weight= dropped every row, so the graph has no edges. Check columns= and separator=")
         if options.protect is not None and not options.bipartite:
             raise InputError("protect= needs a two-mode graph. Set bipartite=True")
         is_plain = not (options.directed or options.bipartite or options.edge_fields or options.node_fields)

@@ -35,6 +35,7 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     layout = reader.layout
     if options.format is None and options.columns is None and not options.edge_fields:
         misreads.check_shape(text.path, reader.names, reader.sample(20))
+    misreads.check_braces(text.path, reader.sample(20), options)
     cells = reader.read()
     for count, line in enumerate(rivals(reader.lines, layout, options)):
         others = text.data[: line.offset] + text.data[text.after_line(line.offset) :]
@@ -43,7 +44,7 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
     ids = cells["0"], cells["1"]
     misreads.check_columns(text.path, reader.names, reader.sample(misreads.SPREAD_ROWS), ids, layout.ends, options)
     if options.header is None and not layout.has_header:
-        misreads.check_sizes(text.path, *ids)
+        misreads.check_top_row(text.path, *ids)
     separator = f"separated by {layout.separator}" if len(layout.separator) > 1 else separated_by(layout.separator)
     tell(separator, *["under a title"] * bool(layout.titles), "with a header" if layout.has_header else "no header")
     tell(f"the ends in columns {layout.ends[0]} and {layout.ends[1]} (counting from 0)")

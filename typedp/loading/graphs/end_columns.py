@@ -14,7 +14,7 @@ _ROLES = re.findall(
     "sender>receiver sender>recipient ego>alter follower>followee follower>followed",
 )
 _MAX_NAMES = 200
-_NOUN = r"(?:node|vertex|user|person|actor|author|member|protein|gene|name|id)"
+_NOUN = r"(?:node|vertex|user|person|actor|author|member|protein|gene|name|numeric|id)"
 _NUMBERED = re.compile(rf"({_NOUN}+)([1a])({_NOUN}*)")
 
 

@@ -54,6 +54,8 @@ _HEADS = {
     "GDF": rb"nodedef>",
     "a Git LFS pointer": rb"version https://git-lfs",
 }
+# Formats whose lines of nodes would pass for edges.
+_LISTS_OF_NODES = {"tgf": rb"\A[^#]++(?<=\n)#", "lgl": rb"\A# "}
 _UNDIRECTED = {
     "gml": rb"(?s)\A(?!.*\bdirected\s+1\b)",
     "graphml": rb"""<(?:\w+:)?graph\b[^>]*edgedefault=.undirected|<(?:\w+:)?edge\b[^>]*\sdirected=.false""",
@@ -96,12 +98,14 @@ def _parse_part(path: Path, options: Options) -> tuple[ParsedGraph, Options]:
         raise InputError(f"{text.path} is empty. If it is a graph without edges, set header=False")
     form = options.format or (suffix if suffix in ("adjlist", "sif") else "")
     form = form or next((name for name, head in _HEADS.items() if re.match(head, text.data)), "")
+    if not form and suffix in _LISTS_OF_NODES and re.search(_LISTS_OF_NODES[suffix], text.data):
+        form = suffix.upper()
     if not form and re.search(rb"(?im)^\*vertices\s+\d", text.data[:4096]):
         if suffix not in _PAJEK:
             raise InputError(f'{text.path} looks like Pajek under a title. Set format="pajek" or format="edgelist"')
         form = "pajek"
     if form and form not in _READERS:
-        raise InputError(f"{text.path} is {form}. Read it with networkx or polars, and pass the result to dp.graph")
+        raise InputError(f"{text.path} is {form}. Save it as GraphML, or load it yourself and pass it to dp.graph")
     if form in ("adjlist", "sif", "matrix"):
         check_size(text.path, len(text.data), MAX_ROWS_BYTES, _READERS[form][0])
     if options.directed and form in _UNDIRECTED and re.search(_UNDIRECTED[form], text.data):

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from typedp.core.errors import InputError
+from typedp.loading.files.delimited import is_numbering
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs.cells import NO_TIE, TIE, cells_of, data_lines, listed_ids, own_separator
 from typedp.loading.graphs.edge_layout import MAY_BE_HEADER, read_head
 from typedp.loading.graphs.id_columns import from_columns
-from typedp.loading.graphs.misreads import is_numbering
 from typedp.loading.graphs.parsed import Options, ParsedGraph
 from typedp.primitives.graphs.edge_set import check_edge_count
 
@@ -135,10 +135,8 @@ def read_adjacency_list(text: Text, options: Options) -> ParsedGraph:
             raise InputError(f"{text.path}: the first row {MAY_BE_HEADER}")
     if any(":" not in row[0] and re.match(r"\{(\}|'\w+':)", cell) for row in rows for cell in row[1:2]):
         raise InputError(f"{text.path} has attributes in braces. Read it with networkx, and pass the graph to dp.graph")
-    if options.separator is None and b"\t" in text.data and any(" " in cell for row in rows for cell in row):
-        for number, _, line in data_lines(text, options, 0):
-            if "\t" not in line.strip() and " " in line.strip():
-                raise text.error(number, f'{shown(line)} may be one id or several. Set separator="\\t"')
+    if options.separator is None and any(" " in cell for row in rows for cell in row):
+        _check_lone_ids(text, options)
     for cells in rows:
         source, colon, first = cells[0].partition(": ")
         listed = [first, *cells[1 + (options.format == "sif") :]]
@@ -149,6 +147,19 @@ def read_adjacency_list(text: Text, options: Options) -> ParsedGraph:
         sources += [source if colon else source.removesuffix(":")] * len(neighbours)
         targets += neighbours
     return from_columns(pl.Series(sources, dtype=pl.String), pl.Series(targets, dtype=pl.String))
+
+
+def _check_lone_ids(text: Text, options: Options) -> None:
+    """Where ids hold spaces, the line of a node without neighbours shows no separator but that space."""
+    spaced, marks = [], set()
+    for number, _, line in data_lines(text, options, 0):
+        if (mark := "\t" if "\t" in line.strip() else own_separator(line, options.quoting)) in ("\t", ",", ";", "|"):
+            marks.add(mark)
+        elif " " in line.strip() and not re.match(r'".*"$|[^:]+:( |$)', line.strip()):
+            spaced.append((number, line))
+    if spaced and marks:
+        (number, line), mark = spaced[0], min(marks).replace("\t", "\\t")
+        raise text.error(number, f'{shown(line)} may be one id or several. Set separator="{mark}"')
 
 
 def _rows(text: Text, options: Options) -> list[list[str]]:

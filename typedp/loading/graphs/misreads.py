@@ -11,7 +11,7 @@ from itertools import combinations
 import polars as pl
 
 from typedp.core.errors import InputError
-from typedp.loading.files.delimited import is_total, plain_name
+from typedp.loading.files.delimited import is_numbering, is_total, plain_name
 from typedp.loading.files.notices import warn
 from typedp.loading.files.text import Text, shown
 from typedp.loading.graphs.cells import NO_TIE, TIE, listed_ids
@@ -21,7 +21,7 @@ from typedp.primitives.graphs.edge_set import EdgeSet
 
 SAMPLE_ROWS, SPREAD_ROWS = 100, 1000
 
-_MISSING = re.compile(r"(?i)|#?n/a|nan|null|none|unknown|missing|(?-i:NA|inf)|<na>|\\n|[-.?]")
+_MISSING = re.compile(r"(?i)|#?n/a|nan|null|none|unknown|missing|(?-i:NA|inf)|<na>|\\n|[.?]|-+|rows?\)")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _ZERO = re.compile(rf"(?i)-?0([.,]0*)?(e[-+]0+)?|{'|'.join(map(re.escape, NO_TIE))}")
 _BINARY = re.compile(rf"{_ZERO.pattern}|1(\.0*)?(e\+0+)?|{'|'.join(TIE)}")
@@ -42,13 +42,24 @@ def check_hashtags(text: Text, has_hashtag_ids: bool = False) -> None:
         raise text.error(text.line_at(line.start()), f"{shown(line[0].decode())} {problem}")
 
 
+def check_braces(path: str, rows: list[list[str]], options: Options) -> None:
+    """networkx writes an edge's attributes in braces, after two ids that it does not quote."""
+    if options.edge_fields and any(re.fullmatch(r"\{'\w+':", cell) for row in rows for cell in row):
+        raise InputError(f"{path} has attributes in braces. Read it with networkx, and pass the graph to dp.graph")
+    places = {next((at for at, cell in enumerate(row) if re.match(r"\{(\}|'\w+':)", cell)), 0) for row in rows}
+    if options.columns is None and 0 not in places and max(places, default=0) > 2:
+        warn(f"{path}: over two cells precede the braces, so ids may hold spaces. Write tabs, or else set columns=")
+
+
 def check_shape(path: str, names: list[str], rows: list[list[str]]) -> None:
     """Whether the rows are those of a matrix or of an adjacency list. `names` is the header, if there is one."""
     if rows := [row for row in rows if row]:
         if all(re.fullmatch(r"[(\[{][^)\]}]*", row[0]) for row in rows):
             problem = "a bracket opens in each row's first id, and does not close there"
             raise InputError(f"{path}: {problem}. Write pairs as (1, 2), and quote ids that are tuples themselves")
-        if not _check_matrix(path, names, rows):
+        if len(rows) == 2 and len(rows[0]) == len(rows[1]) > 10 and not all(map(_BINARY.fullmatch, rows[1][1:])):
+            warn(f'{path} has two long rows. If they hold the ends, transpose it, or else set format="edgelist"')
+        elif not _check_matrix(path, names, rows):
             _check_neighbours(path, names, rows)
 
 
@@ -109,6 +120,8 @@ def check_columns(
             raise InputError(f"{path}: the rows may start with a name that the header lacks. Set columns=(1, 2)")
     if max(ends) >= len(columns):
         return
+    if rounded := [cell for at in ends for cell in columns[at] if re.fullmatch(r"\d\.\d{4,5}E\+[12]\d", cell)]:
+        warn(f"{path}: a spreadsheet has rounded ids such as {rounded[0]}, which joins nodes. Export them as text")
     if options.columns is None and not is_named and width > 2 and len(rows) > 1 and _check_ends(path, columns, ends):
         return
     is_dense = len(ids[0]) > max(5, 0.45 * len({*columns[ends[0]], *columns[ends[1]]}) ** 2)
@@ -166,8 +179,11 @@ def _likeness(first: list[str], second: list[str]) -> float:
     return float(max(0, min(highs) - max(lows) + 1) / (max(highs) - min(lows) + 1))
 
 
-def check_sizes(path: str, first: pl.Series, second: pl.Series) -> None:
-    """Whether the top row gives the numbers of nodes and of edges."""
+def check_top_row(path: str, first: pl.Series, second: pl.Series) -> None:
+    """Whether it numbers the columns, as pandas does, or gives the numbers of nodes and of edges."""
+    if len(first) > 1 and (first[0], second[0]) == ("0", "1"):
+        if not any(ids[1:].is_in(["0", "1", "2"]).any() for ids in (first, second)):
+            warn(f"{path}: the first row may number the columns. Set header=True if so, or else header=False")
     if len(first) > 5 and second[0] == str(len(second) - 1) and first[0].isdecimal() and len(first[0]) < 10:
         if 0 <= int(first[0]) - (nodes := pl.concat([first[1:], second[1:]]).n_unique()) < nodes / 2:
             warn(f"{path}: the first row may count nodes and edges. Set header=True if so, or else header=False")
@@ -177,7 +193,7 @@ def check_ids(path: str | None, edges: EdgeSet) -> None:
     """Whether some id stands for no one."""
     ids = edges.ids.tolist() if edges.ids.dtype == object else edges.ids[:4].tolist() + edges.ids[4:][-4:].tolist()
     numbers, texts = [node for node in ids if type(node) is int], [node for node in ids if type(node) is str]
-    suspects = [text for text in texts if len(text) < 12 and (_MISSING.fullmatch(text) or is_total(text))]
+    suspects = [text for text in texts if len(text.strip("-")) < 12 and (_MISSING.fullmatch(text) or is_total(text))]
     is_sure = bool(path and numbers) and suspects == texts != []
     suspects = suspects or (texts if path and 20 * len(texts) <= len(numbers) and len(texts) < 3 else [])
     if len(numbers) > 2 and numbers[2] >= 0:
@@ -186,10 +202,6 @@ def check_ids(path: str | None, edges: EdgeSet) -> None:
     if suspects:
         problem = f"{path or 'The data'} has {suspects[0] or 'blanks'} among its {'numeric ' * is_sure}ids"
         _raise(f"{problem}. Set missing={suspects} to drop those rows, or else missing=[]", is_sure)
-
-
-def is_numbering(cells: list[str]) -> bool:
-    return any(cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1))
 
 
 def _raise(problem: str, is_sure: bool) -> None:

@@ -226,6 +226,8 @@ def _complaint(bad: pl.Series, kind: Kind) -> str:
         remedy = _date_remedy(str(bad[0]))
     elif kind in ("int", "float") and bad.dtype == pl.String and re.fullmatch(_WITH_UNIT, bad[0]):
         remedy = "Save it as a plain number, without a unit or brackets"
+    elif kind == "int" and bad.dtype == pl.String and re.fullmatch(r"-?\d{1,3}(\.\d{3})+", bad[0]):
+        remedy = 'Set decimal="," if the point marks thousands. Else correct it'
     others = f" (the first of {len(bad):,} bad cells there)" if len(bad) > 1 else ""
     return f"{problem}{others}. {remedy}"
 

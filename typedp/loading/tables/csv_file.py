@@ -16,6 +16,7 @@ from typedp.loading.tables.casts import DTYPES
 from typedp.loading.tables.cells import Column, Origin, validate
 from typedp.loading.tables.csv_layout import NO_SEPARATOR, Head, Layout
 from typedp.loading.tables.csv_rows import Rows
+from typedp.loading.tables.misreads import check_table
 from typedp.loading.tables.options import Options
 from typedp.primitives.tables.schema import Field
 
@@ -28,10 +29,13 @@ def read_csv(text: StoredText, wanted: Sequence[Field], options: Options) -> pl.
     layout = Head(text, wanted, options).layout()
     tell(*[separated_by(layout.separator)] * (layout.separator not in (NO_SEPARATOR, options.separator)))
     text = _without_totals(text, layout, options)
+    table = None
     if numeric := _plain_numbers(layout, options):
         with suppress(pl.exceptions.PolarsError):
-            return _read(Rows(text, layout, options, numeric))
-    return _read(Rows(text, layout, options, {}))
+            table = _read(Rows(text, layout, options, numeric))
+    table = _read(Rows(text, layout, options, {})) if table is None else table
+    check_table(text, layout, table, options)
+    return table
 
 
 def _read(rows: Rows) -> pl.DataFrame:
@@ -56,7 +60,10 @@ def _without_totals(text: StoredText, layout: Layout, options: Options) -> Store
     """A row of totals is nobody's row, and moves with everybody's."""
     last = [] if options.totals_row is False else list(islice(_from_the_end(text, layout.start), _MAX_FOOTER_LINES))
     for place, (start, line) in enumerate(last):
-        if (place or not options.totals_row) and is_total(next(filter(None, split(line, layout.separator)), "")):
+        label = next(filter(None, split(line, layout.separator)), "")
+        if place == 1 and options.totals_row and not is_total(label) and is_total(label.rpartition(" ")[2]):
+            warn(str(text.error(text.line_at(start), f"{shown(line)} may be a subtotal. Remove all of those")))
+        if (place or not options.totals_row) and is_total(label):
             way = "Remove it and the notes under it" if place else "Set totals_row=True to leave it out"
             problem = f"{shown(line)} may be a row of totals. {way}, or set totals_row=False"
             doubt = text.error(text.line_at(start), problem)

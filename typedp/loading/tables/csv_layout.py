@@ -171,7 +171,8 @@ class Head:
         elif len(cells) < width or any(cells[width:]):
             known = "columns= names" if options.columns else "no header names the columns, of which the schema has"
             problem = f"{shown(first.content)} has {len(self._widest(first))} cells, but {known} {width}"
-            raise text.error(first.number, f"{problem}. List all of the file's columns with columns=[...]")
+            advice = "List all of the file's columns with columns=[...], or set separator= or skip_lines="
+            raise text.error(first.number, f"{problem}. {advice}")
         # Without names to go by, only a number, a date or a truth value shows that the first line is no header.
         if options.header is None and verdicts([cells], found, options) != [True]:
             advice = "set header=True" if options.columns else 'declare its names with dp.column("...")'

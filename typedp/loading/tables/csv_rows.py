@@ -206,6 +206,8 @@ class Rows:
         is_short = any(header[len(cells) :]) if header else len(cells) < width
         if (is_long or is_short) and self.options.on_bad_cell == "error":
             hint = "Quote cells that hold the separator" if is_long else "Remove the line if it is a note. Else mend it"
+            if header and offset == self.layout.start and len(cells) == width + 1:
+                hint += ". If each row starts with its name, list all columns with columns=[...] and header=True"
             if is_short and self.options.totals_row is None and not text.data[end:].strip():
                 hint = "If it is a note, set totals_row=True to leave out the last line. Else mend it"
             problem = f'expected {width} cells, but found {len(cells)}. {hint}, or set on_bad_cell="null"'

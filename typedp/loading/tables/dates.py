@@ -63,13 +63,16 @@ def _formatted(cells: pl.Series, written: str, to_utc: bool) -> pl.Series:
     except pl.exceptions.PolarsError as error:
         raise InputError(f"date_format {written!r} cannot be used: {str(error).splitlines()[0]}") from None
     moments = moments.dt.replace_time_zone(None)
+    if "%y" in written and (moments.dt.year() >= 2050).any():
+        warn("%y reads the years 00 to 69 as 2000 to 2069. If some are earlier, write all with four digits")
     # %Y also takes 24, as the year 24.
     return moments.set(moments.dt.year() < 100, None) if "%Y" in written else moments
 
 
 def _spelled(cells: pl.Series, to_utc: bool, dots_day_first: bool) -> list[pl.Series]:
     a, b, c, compact = pl.col("a"), pl.col("b"), pl.col("c"), pl.col("compact")
-    parts = cells.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
+    spaced = cells.str.to_lowercase().str.replace(r"^([0-9]{1,2})([a-z]{3})([0-9]{4})", "$1 $2 $3")  # as Stata writes
+    parts = spaced.str.extract_groups(_PARTS).struct.unnest()
     parts = parts.with_columns(
         a=pl.coalesce(a, compact.str.head(4)),
         b=pl.coalesce(b, compact.str.slice(4, 2)),

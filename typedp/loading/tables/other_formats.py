@@ -4,7 +4,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 
@@ -13,6 +13,7 @@ import polars as pl
 from typedp.core.errors import InputError
 from typedp.loading.files.columns import MAX_CELLS
 from typedp.loading.files.delimited import normalized_column
+from typedp.loading.files.notices import warn
 from typedp.loading.files.source import Source
 from typedp.loading.files.text import read_text
 from typedp.loading.tables.cells import Origin
@@ -71,8 +72,19 @@ def read_statistics(source: Source, wanted: Sequence[Field], options: Options) -
         raise InputError(f"{source.path} has more than the limit of {MAX_CELLS:,} cells in the schema's columns")
     data, about = read(io.BytesIO(content), usecols=list(set(found.values())), **how)
     labels = {field: about.variable_value_labels.get(name, {}) for field, name in found.items() if field.kind == "str"}
+    for field, name in found.items():
+        _check_labels(source.path, field, about.variable_value_labels.get(name, {}))
     columns = {f.name: [labels[f].get(c, c) for c in data[n]] if labels.get(f) else data[n] for f, n in found.items()}
     origin = Origin(lambda row: f"{source.path}, row {row} (counting from 0)")
     frame = read_object(columns, [replace(field, source=field.name) for field in wanted], options, origin)
     # These formats have no null for text. They write a missing one as empty.
     return frame.with_columns(pl.col(pl.String).replace("", None))
+
+
+def _check_labels(path: str, field: Field, labels: Mapping[object, str]) -> None:
+    """pandas numbers categories from 0, so the code of "yes" may be 0, and that of 5 may be 2."""
+    if labels and field.kind in ("int", "float", "bool"):
+        lenient = Options(decimal=".", on_bad_cell="null")
+        codes, meant = (read_object({field.source: [*c]}, [field], lenient)[:, 0] for c in (labels, labels.values()))
+        if not meant.has_nulls() and (codes != meant).any():
+            warn(f"{path}: {field.source!r} was read by its codes, which differ from their labels. A str takes those")

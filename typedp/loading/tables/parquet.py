@@ -24,6 +24,9 @@ def read_parquet(source: Source, wanted: Sequence[Field], options: Options, limi
     """One validated frame, or batches if the file has more than `limit` cells."""
     with open_parquet(source) as file:
         names, rows, first = file.schema_arrow.names, file.metadata.num_rows, 0
+        for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(index, dict) and (name := index.get("name")) in {f.source for f in wanted} - set(names):
+                raise InputError(f"{source.path} has {name!r} only as pandas' row numbers. Save it after reset_index()")
         found = {field: names[at] for field, at in positions(names, wanted, source.path).items()}
         if rows > MAX_ROWS:
             raise InputError(f"{source.path} has more than the limit of {MAX_ROWS:,} rows. Load it with Spark")

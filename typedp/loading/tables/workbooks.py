@@ -23,12 +23,13 @@ from typedp.primitives.tables.schema import Field
 MAX_WORKBOOK_BYTES = 1 << 30
 # As libraries write them. A formula whose value is empty text has the type "str".
 _FORMULA_WITHOUT_VALUE = rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>'
+_MERGED_ROWS = rb'<mergeCell ref="([A-Z]+)(?!1:)\d+:\1\d+"'
 
 
 def read_workbook(source: Source, wanted: Sequence[Field], options: Options) -> pl.DataFrame:
     content = source.read(MAX_WORKBOOK_BYTES, "a workbook")
     if content.startswith(b"PK"):
-        _check_sheets(source.path, zipfile.ZipFile(io.BytesIO(content)))
+        _check_sheets(source.path, zipfile.ZipFile(io.BytesIO(content)), options)
     book = fastexcel.read_excel(content)
     name = _sheet(source.path, book, wanted, options)
 
@@ -65,12 +66,14 @@ def _sheet(path: str, book: fastexcel.ExcelReader, wanted: Sequence[Field], opti
     return names[0]
 
 
-def _check_sheets(path: str, archive: zipfile.ZipFile) -> None:
+def _check_sheets(path: str, archive: zipfile.ZipFile, options: Options) -> None:
     """The library holds every cell up to the last row and column with a value, even if all between are empty."""
     check_size(path, sum(entry.file_size for entry in archive.infolist()), MAX_WORKBOOK_BYTES, "an unpacked workbook")
     for content in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
         if b"</f>" in content and re.search(_FORMULA_WITHOUT_VALUE, content):
             warn(f"{path} has formulas without a saved value, which are read as null. Save it again in a spreadsheet")
+        if options.header_rows is None and b"<mergeCell " in content and re.search(_MERGED_ROWS, content):
+            warn(f"{path} has cells that span rows, and only the top row gets their value. Unmerge and fill them")
         if last := re.match(rb'(?s).* r="[A-Z]+(\d+)"[^>/]*>', content):
             letters = {b"Z", *re.findall(rb' r="([A-Z]{2,})\d+"[^>/]*>', content)}
             width = max(sum((code - 64) * 26**at for at, code in enumerate(name[::-1])) for name in letters)
