@@ -231,6 +231,7 @@ class Evaluation:
         signature, deferred = function.args, (ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Global, ast.Nonlocal)
         if signature.vararg or signature.kwarg or any(isinstance(part, deferred) for part in ast.walk(function)):
             raise Unsupported
+        self.table.require_unchanged(module, function)
         positional = [parameter.arg for parameter in [*signature.posonlyargs, *signature.args]]
         defaults = dict(zip(positional[::-1], signature.defaults[::-1], strict=False))
         defaults |= {p.arg: d for p, d in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if d}
@@ -303,6 +304,8 @@ def _compare(op: ast.cmpop, left: object, right: object) -> bool:
         return (left is right) == isinstance(op, ast.Is)
     for side in (left, right):
         list(map(hashed, side if isinstance(side, CONTAINERS) else [side]))
+    if isinstance(left, dict):  # its values are compared too
+        list(map(hashed, [*left.values(), *(right.values() if isinstance(right, dict) else ())]))
     if isinstance(right, range) and not isinstance(left, int):
         raise Unsupported  # Python would search it item by item
     return bool(operations.COMPARISONS[type(op)](left, right))

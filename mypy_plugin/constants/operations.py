@@ -8,7 +8,7 @@ import itertools
 import math
 import operator
 import string
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, ItemsView, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -149,6 +149,9 @@ def binary(op: ast.operator, left: Any, right: Any) -> object:
             raise TooLarge
     elif len(sized) < 2 or symbol == "%":
         raise Unsupported
+    for side in sized:
+        if isinstance(side, ItemsView):  # as a set, it compares the values
+            list(map(hashed, side))
     return compute(left, right)
 
 

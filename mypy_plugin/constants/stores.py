@@ -18,6 +18,7 @@ _READING_CALLS = (
     *("critical", "debug", "error", "exception", "info", "pformat", "warning", "writerow"),
 )
 _FINDS_MODULES = ("sys.modules", "import modules", "import_module", "__import__", "getmodule", "globals()")
+_FUNCTION_PARTS = ("__defaults__", "__kwdefaults__", "__code__")
 _METACLASSES = ("type", "ABCMeta", "EnumMeta", "EnumType")
 
 
@@ -83,6 +84,20 @@ class Stores:
                     takes_class = last_name(store.target) in ("type", "__class__")
                     if reaches_instance or takes_class or self._is_handed_on(cls):
                         return store
+        return None
+
+    def in_function(self, home: Module, function: Function) -> Store | None:
+        """A store that gives it other defaults or another body."""
+        for store in (store for name in _FUNCTION_PARTS for store in self._named(home, name) if store.name):
+            if isinstance(store.target, str):
+                return store
+            targets = [] if last_name(store.target) == "__new__" else self.program.referents(store.module, store.target)
+            if any(getattr(target, "node", None) is function for target in targets):
+                return store
+            if any(map(_is_anything, targets)):
+                own = home.bindings(scope := home.scope_of(function)).get(function.name, [])
+                if scope is not home.tree or any(map(self._is_handed_on, own)):
+                    return store
         return None
 
     def by_own_method(self, cls: Binding, name: str) -> Store | None:

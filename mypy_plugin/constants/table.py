@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -55,7 +56,19 @@ class Table:
                 raise _stored(word, store)
         if not found and len(trail) > 1:
             raise NotConstant(f'"{name}" is not a constant, since no `.py` file binds it. Bind it in one')
+        if (shadows := self._shadows(module, name)) and all(bound.blocks for bound in shadows):
+            raise _may_be_builtin(name, shadows[0])
+        if found and isinstance(found[0], Binding) and isinstance(found[0].node, Function):
+            self.require_unchanged(found[0].module, found[0].node)
         return found[0] if found else External(f"builtins.{name}")
+
+    def _shadows(self, module: Module, name: str) -> list[Binding]:
+        """The bindings that hide a builtin. Until one of them has run, the name means the builtin."""
+        return self.program.bindings(module, name) if module.path and hasattr(builtins, name) else []
+
+    def require_unchanged(self, module: Module, function: Function) -> None:
+        if not function.decorator_list and (store := self.stores.in_function(module, function)) is not None:
+            raise _stored(function.name, store)
 
     def _require_one(self, bindings: list[Binding], name: str) -> None:
         """Several imports of one thing count as one binding."""
@@ -99,6 +112,9 @@ class Table:
 
     def at(self, module: Module, node: ast.Name) -> object:
         """The value of a name where it is written. In a function, that is what the function imports under it."""
+        for bound in self._shadows(module, node.id)[:1] if module.home_of(node) is module.tree else ():
+            if node.lineno <= getattr(bound.statement, "end_lineno", 0):
+                raise _may_be_builtin(node.id, bound)
         return self.value_of(self._origin_at(module, node))
 
     def is_only_imported(self, module: Module, node: ast.Name) -> bool:
@@ -218,6 +234,11 @@ class Table:
 def _stored(name: str, store: Store) -> NotConstant:
     fault = f'"{name}" is not a constant, since {store.place} can set it'
     return NotConstant(f"{fault}. Remove that, or {AS_PARAMETER}", rebound=True)
+
+
+def _may_be_builtin(name: str, bound: Binding) -> NotConstant:
+    fault = f'"{name}" is not a constant, since it is a builtin until {bound.place} has run'
+    return NotConstant(f"{fault}. Give it another name", rebound=True)
 
 
 def _or_unknown(compute: Callable[[], T]) -> T | Unknown:

@@ -262,6 +262,20 @@ def with_open_clips(typ: Type) -> Type:
     return rewrite(typ, open_one, checked=False)
 
 
+def clips_in(typ: Type | None) -> list[Instance | None]:
+    """The clipped columns in a type. None stands for one whose bound is Any, and so fits wherever it goes."""
+    found: list[Instance | None] = []
+
+    def note(instance: Instance) -> Instance:
+        if instance.type.fullname == names.CLIPPED and (place := places(instance.type)[0]) is not None:
+            found.append(None if isinstance(get_proper_type(instance.args[place]), AnyType) else instance)
+        return instance
+
+    if typ is not None:
+        rewrite(typ, note, checked=False)
+    return found
+
+
 def mentions_clipped(typ: Type | None) -> bool:
     return typ is not None and get_proper_type(with_open_clips(typ)) is not get_proper_type(typ)
 

@@ -47,7 +47,7 @@ from ..values.kinds import (
     is_guarded,
     is_unknown,
 )
-from ..values.records import made_record
+from ..values.records import class_in, made_record
 from ..values.references import computed_call, from_type
 from ..values.sharing import current, filling, run_unknown_code
 from ..walk import Walk, rule
@@ -57,7 +57,7 @@ from .checked_calls import call
 from .function_values import call_value, made_partial, mapped
 from .progress_bars import progress_bar
 from .side_effects import is_inert_call
-from .stand_ins import check_holder, check_opens_block, check_untyped_receiver
+from .stand_ins import check_holder, check_opens_block, check_stated, check_untyped_receiver
 
 _STOP_EARLY = ("builtins.all", "builtins.any")
 
@@ -97,9 +97,16 @@ def _call_known(walk: Walk, fullname: str, arguments: list[Argument], node: Call
     if fullname == "builtins.map" and arguments and walk.proves:
         return mapped(walk, arguments, node, at_once=at_once) or call_builtin(walk, fullname, arguments, node)
     if fullname == "dataclasses.replace" and arguments and type(base := arguments[0].value) is Record:
-        return made_record(walk, arguments[1:], node, base)
+        return _record(walk, arguments[1:], node, base)
     is_class = isinstance(getattr(node.callee, "node", None), TypeInfo) and not names.is_known_library(fullname)
-    return made_record(walk, arguments, node) if is_class else call_builtin(walk, fullname, arguments, node)
+    return _record(walk, arguments, node) if is_class else call_builtin(walk, fullname, arguments, node)
+
+
+def _record(walk: Walk, arguments: list[Argument], node: CallExpr, base: Record | None = None) -> Record | None:
+    made = made_record(walk, arguments, node, base)
+    for argument in arguments if made else ():
+        check_stated(walk, argument.value, argument.where)
+    return made
 
 
 def arguments_of(walk: Walk, node: CallExpr, *, eager: bool) -> list[Argument]:
@@ -191,6 +198,8 @@ def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallEx
             if value is not REPORTED and _is_misspelt(walk, node.callee):
                 walk.findings[-1] = replace(walk.findings[-1], echo=True)
             return REPORTED
+        if walk.heap.narrowed and not read_only and not _is_of_library(walk, node.callee):
+            check_stated(walk, value, argument.where)
     if walk.sites.outside and not is_inert_call(walk, node, arguments, read_only=read_only):
         run_unknown_code(walk)
     if walk.symbols is not None and walk.terms.constants and {ARG_STAR, ARG_STAR2}.isdisjoint(node.arg_kinds):
@@ -203,6 +212,11 @@ def _numbers_among(arguments: list[Argument]) -> dict[Context, object]:
     """A constant is given as Python's own number, which the function may test."""
     numbers = ((argument.where, argument.value) for argument in arguments)
     return {where: n if n.actual is None else rounded(n.actual, n) for where, n in numbers if type(n) is Number}
+
+
+def _is_of_library(walk: Walk, callee: Expression) -> bool:
+    owner = class_in(walk.type_of(callee.expr)) if isinstance(callee, MemberExpr) and callee.node is None else None
+    return names.in_library(owner.fullname if owner else getattr(callee, "fullname", ""))
 
 
 def _is_misspelt(walk: Walk, callee: Expression) -> bool:

@@ -8,8 +8,22 @@ from mypy.nodes import Context, Expression, ListExpr, NameExpr, StarExpr, TupleE
 from ...findings import quote
 from ...signatures.types import is_integer, is_vague, mentions_clipped, mentions_cost, mentions_private, takes_anything
 from ..calls.fitting import check_fit
+from ..calls.stand_ins import check_stated
 from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
-from ..values.kinds import PUBLIC, REPORTED, Collection, Function, Partial, Value, is_guarded, made_vague
+from ..values.kinds import (
+    PUBLIC,
+    REPORTED,
+    Bounded,
+    Callee,
+    Collection,
+    Function,
+    Partial,
+    Value,
+    is_guarded,
+    is_transform,
+    made_vague,
+    parts_of,
+)
 from ..values.lattice import join
 from ..values.records import is_stored_attribute
 from ..values.references import declared_limit
@@ -21,6 +35,7 @@ from .leaks import escape, evaluate_public
 def assign(walk: Walk, target: Expression, value: Value, source: Context) -> None:
     if isinstance(target, nodes.RefExpr | nodes.IndexExpr) and not getattr(target, "is_inferred_def", False):
         walk.heap.narrowed |= mentions_clipped(getattr(getattr(target, "node", None), "type", walk.type_of(target)))
+        walk.heap.narrowed |= any(map(is_transform, parts_of(value)))
     match target:
         case NameExpr():
             _assign_name(walk, target, value, source)
@@ -32,6 +47,7 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
             if type(base) is not Collection:
                 escape(walk, base, target.base, "is changed in place", "Compute a new value instead")
                 escape(walk, value, source, f"is stored in {quote(target.base)}, which this function did not make")
+                check_stated(walk, value, source)
                 run_unknown_code(walk)
                 return
             if isinstance(target.index, nodes.SliceExpr):
@@ -49,6 +65,7 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
         case nodes.MemberExpr():
             evaluate_public(walk, target.expr, "has an attribute set")
             escape(walk, value, source, f"is stored in the attribute {quote(target)}")
+            check_stated(walk, value, source)
             run_unknown_code(walk, target.name if is_stored_attribute(walk, target) else None)
         case _:
             walk.report(target, "dp-unchecked", "The checker does not support this kind of assignment")
@@ -93,7 +110,7 @@ def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> 
     walk.bind(key := walk.names.key(name), value)
     if key in walk.names.captured:
         share(walk, value)
-    if type(value) is Collection or is_guarded(value):
+    if type(value) in (Collection, Bounded, Callee) or is_guarded(value):
         walk.names.held.setdefault(key, []).append((symbol, value))
 
 

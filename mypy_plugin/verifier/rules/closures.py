@@ -15,6 +15,7 @@ from ...mypy_api.syntax import statements_in
 from ...signatures.targets import checked_function, primitive
 from ...signatures.types import mentions_private
 from ..calls.builtin_calls import REFLECTION
+from ..calls.stand_ins import is_misstated
 from ..values.kinds import CALLABLE, PUBLIC, REPORTED, Function, Value, is_guarded
 from ..values.references import module_function
 from ..values.sharing import share
@@ -118,3 +119,7 @@ def check_captures(walk: Walk) -> None:
             if use is not None and is_guarded(value):
                 escape(walk, value, use, "is captured by code that runs later")
                 break
+        values = [PUBLIC] if name in walk.heap.volatile else [value for _, value in walk.names.held.get(name, ())]
+        for use in [use for use in uses if any(is_misstated(walk, value, use) for value in values)][:1]:
+            message = f"{quote(use)} is read by code that runs later, when it may have another bound"
+            walk.report(use, "dp-sensitivity", message, "Give each of its values a name of its own")

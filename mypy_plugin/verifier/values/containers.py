@@ -12,6 +12,7 @@ from mypy.nodes import ARG_POS, CallExpr, Context, Expression, ListExpr, StarExp
 
 from ...signatures.types import mentions_private
 from ..calls.binding import Argument
+from ..calls.stand_ins import check_stated
 from ..rules.leaks import escape, evaluate_public, inspect
 from ..walk import Walk, rule
 from .arithmetic import as_length, binary, count, is_non_negative
@@ -232,6 +233,7 @@ def change(
         resized(walk, container, None if container.foreign else growth)
     if container.foreign or not container.sites:
         escape(walk, added, where, "is stored in a container that this function did not make")
+        check_stated(walk, added, where)
         added = added if not is_guarded(added) else NOTHING
     heap, added = walk.heap, outliving(walk, added, 0)  # the heap lasts longer than a walk's symbols
     for site in container.sites:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from typedp.algebra.formula import ONE
 from typedp.algebra.order import at_most
@@ -13,6 +14,7 @@ from ..walk import Walk
 from .arithmetic import binary, count, is_non_negative, range_length
 from .containers import MAX_ITEMS, at_most_as_long, concatenated, frozen, length_of
 from .kinds import PUBLIC, REPORTED, Collection, Number, Public, Series, Value
+from .lattice import join_all
 from .series import is_unsigned, of_indices
 from .sharing import lengths_now
 from .symbols import named
@@ -64,7 +66,9 @@ def _in_rows(walk: Walk, sources: Sequence[Collection]) -> Series | None:
         return None
     place, series = max(weighted, key=lambda pair: is_unsigned(walk, pair[1]))  # only such weights can be shares
     row = [series.item if at == place else other.item for at, other in enumerate(sources)]
-    return series._replace(item=frozen(walk, row), complete=False)
+    # A pass puts its own weight only in the places of a row, so what covers them all must not name the weight.
+    anywhere = join_all((source.item for source in sources), walk.known)
+    return series._replace(item=replace(frozen(walk, row), item=anywhere), complete=False)
 
 
 def backwards(walk: Walk, source: Collection) -> Value:

@@ -333,6 +333,10 @@ def is_guarded(value: Value) -> bool:
     return value.private or (type(value) is Callee and value.spends)
 
 
+def is_transform(value: Value) -> bool:
+    return type(value) is Callee and not value.spends
+
+
 def is_unknown(value: Value) -> bool:
     """Whether it is public, and nothing is known of what it holds."""
     return type(value) is Public or type(value) is Given or type(value) is Test

@@ -85,6 +85,8 @@ def named_constant(constants: Constants, dotted: str) -> Value | None:
 def computed_call(constants: Constants, node: CallExpr, numbers: Mapping[Context, object]) -> Value | None:
     """What a call on constants and numbers gives. Of its lists and dicts, only the outermost is followed."""
     found = constants.computed(node, numbers)
+    if len(_formulas_in(found)) > _MAX_ITEMS:  # joining them takes time that grows with the cube of their number
+        return None
     if isinstance(found, list | dict):
         parts = [immutable_parts(part, _NESTED) for part in held_by(found)]
         found = dict(zip(found, parts, strict=True)) if isinstance(found, dict) else parts
@@ -92,6 +94,10 @@ def computed_call(constants: Constants, node: CallExpr, numbers: Mapping[Context
         found = immutable_parts(found, _NESTED)
     value = _constant(found, lambda _: PUBLIC)
     return value if type(value) in (Number, Collection, Record) else None
+
+
+def _formulas_in(found: object) -> set[Formula]:
+    return {found.formula} if type(found) is Number else {own for part in held_by(found) for own in _formulas_in(part)}
 
 
 def _constant(found: object, other: Callable[[object], Value]) -> Value:

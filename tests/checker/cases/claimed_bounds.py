@@ -108,9 +108,9 @@ def bad_rebound_by_a_nested_function(people: People) -> int:  # dp-unknown-cost
 
 
 @dp.analysis(epsilon=1)
-def bad_rebound_after_a_lambda(people: People, value: Score) -> int:  # dp-unknown-cost
+def bad_rebound_after_a_lambda(people: People, value: Score) -> int:  # dp-unknown-cost dp-sensitivity
     value = SMALL
-    first = lambda: next(iter([value]))
+    first = lambda: next(iter([value]))  # E: dp-sensitivity
     value = LARGE
     return dp.laplace(people.sum(first()), scale=1)  # E: dp-unknown-cost
 

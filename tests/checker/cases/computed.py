@@ -351,3 +351,191 @@ def ok_field_is_forced_only_as_it_is_made(people: People, plan: Rounded) -> int:
 @dp.analysis(epsilon=1)
 def bad_order_depends_on_a_parameter(people: People, largest: bool) -> int:  # dp-unknown-cost
     return count_at(people, SETTINGS.privacy.extreme(largest))  # E: dp-unknown-cost
+
+
+@dataclass(frozen=True)
+class Rules:
+    def by_options(self, level: int) -> float:
+        return 5.0 if {"level": level} == {"level": 3} else 1.0
+
+    def by_overlap(self, level: int) -> float:
+        return 1.0 + len({"level": level}.items() & {"level": 3}.items())
+
+    def ladder(self, total: float) -> list[float]:
+        return [total * step / 500500 for step in range(1, 1001)]
+
+    def scaled(self, total: float, times: int = 1) -> float:
+        return total * times
+
+    def size(self, total: float, times: float = abs(-2)) -> float:
+        return total * times
+
+    def doubled(self, total: float) -> float:
+        return total * pow(0.5, -1)
+
+
+def abs(value: float) -> float:
+    return 1.0
+
+
+def scaled(total: float, *, times: int = 1) -> float:
+    return total * times
+
+
+if len(UPPER) > 2:
+
+    def pow(base: float, power: int) -> float:
+        return base
+
+
+RULES = Rules()
+Rules.scaled.__defaults__ = (2,)
+scaled.__kwdefaults__ = {"times": 2}
+
+
+@dp.analysis(epsilon=1)
+def bad_dicts_of_parameters_are_compared(people: People, level: int) -> int:  # dp-unknown-cost
+    return count_at(people, RULES.by_options(level))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon=1)
+def bad_items_of_parameters_are_compared(people: People, level: int) -> int:  # dp-unknown-cost
+    return count_at(people, RULES.by_overlap(level))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="eps")
+def bad_too_many_amounts_to_follow(people: People, eps: float) -> object:  # dp-unknown-cost
+    return count_at(people, RULES.ladder(eps)[0])  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="eps")
+def bad_method_gets_other_defaults(people: People, eps: float) -> int:  # dp-unknown-cost
+    return count_at(people, RULES.scaled(eps))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="eps")
+def bad_helper_gets_other_defaults(people: People, eps: float) -> int:  # dp-unknown-cost
+    return count_at(people, scaled(eps))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="eps")
+def bad_builtin_is_hidden_only_later(people: People, eps: float) -> int:  # dp-unknown-cost
+    return count_at(people, RULES.size(eps))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="eps")
+def bad_builtin_is_hidden_under_a_condition(people: People, eps: float) -> int:  # dp-unknown-cost
+    return count_at(people, RULES.doubled(eps))  # E: dp-unknown-cost
+
+
+@dp.analysis(epsilon="len(tops) * len(bottoms)")
+def bad_rows_of_two_zips(people: People, tops: Sequence[float], bottoms: Sequence[float]) -> None:  # dp-unknown-cost
+    for above in zip(tops):
+        for below in zip(bottoms):
+            for top in above:
+                for bottom in below:
+                    count_at(people, top / bottom)  # E: dp-unknown-cost
+
+
+Narrow = dp.Clipped[int, Literal["10"], Person]
+Open = dp.Clipped[int, str, Person]
+Single = dp.Transform[[People], dp.Sensitive[int, Literal["1"]]]
+NARROW = [Person.age.clip(0, 10)]
+
+
+class Holder:
+    def __init__(self, column: Narrow) -> None:
+        self.column = column
+
+    def __matmul__(self, column: Narrow) -> Narrow:
+        return column
+
+    @staticmethod
+    def same(statistic: Single) -> Single:
+        return statistic
+
+
+@dataclass(frozen=True)
+class Choice:
+    column: Narrow
+
+
+@dp.analysis(epsilon=1)
+def sum_of_choice(people: People, choice: Choice) -> int:
+    return dp.laplace(people.sum(choice.column), scale=10)
+
+
+@dp.analysis(epsilon=1)
+def bad_closure_hands_on_a_widened_column(people: People) -> int:  # dp-sensitivity
+    ages, _ = Person.age.clip(0, 10), 0
+
+    def chosen() -> Choice:
+        return Choice(ages)  # E: dp-sensitivity
+
+    ages = Person.age.clip(0, 100)
+    return sum_of_choice(people, chosen())
+
+
+@dp.analysis(epsilon=1)
+def bad_lambda_stores_a_rebound_column(people: People) -> None:  # dp-sensitivity
+    ages: dp.Clipped[int, str, Person]
+    ages = Person.age.clip(0, 10)
+    keep, _ = lambda: NARROW.append(ages), 0  # E: dp-sensitivity
+    ages = Person.age.clip(0, 100)
+    keep()
+
+
+@dp.analysis(epsilon=1)
+def ok_closure_spends_on_a_widened_column(people: People) -> int:
+    ages, top = Person.age.clip(0, 10), 100
+
+    def release() -> int:
+        return dp.laplace(people.sum(ages), scale=top)
+
+    ages = Person.age.clip(0, 100)
+    return release()
+
+
+@dp.analysis(epsilon=1)
+def bad_column_widens_late_in_a_loop(people: People, holder: Holder) -> None:  # dp-sensitivity
+    a: Open
+    b: Open
+    c: Open
+    d: Open
+    e: Open
+    a = b = c = d = e = Person.age.clip(0, 10)
+    for _ in range(9):
+        a, b, c, d, e = b, c, d, e, Person.age.clip(0, 100)
+    Holder(a)  # E: dp-sensitivity
+    _ = holder @ a  # E: dp-sensitivity
+    NARROW.append(a)  # E: dp-sensitivity
+    NARROW[0] = a  # E: dp-sensitivity
+    holder.column = a  # E: dp-sensitivity
+    sum_of_choice(people, Choice(a))  # E: dp-sensitivity
+
+
+@dp.analysis(epsilon=1)
+def ok_grown_column_is_clipped_again(people: People) -> int:
+    step, ages = Person.age.clip(0, 1), Person.age.clip(0, 1)
+    ages = ages + step
+    for _ in range(100):
+        ages = ages + step
+    return sum_of_choice(people, Choice(ages.clip(0, 10)))
+
+
+@dp.transform
+def once(people: People) -> dp.Sensitive[int, Literal["1"]]:
+    return people.count()
+
+
+@dp.transform
+def fivefold(people: People) -> dp.Sensitive[int, Literal["5"]]:
+    return people.count() * 5
+
+
+@dp.analysis(epsilon=1)
+def bad_widened_transform_is_handed_on(people: People) -> int:  # dp-sensitivity
+    statistic, scale = once, 1
+    read, _ = lambda: Holder.same(statistic), 0  # E: dp-sensitivity
+    statistic = fivefold
+    return dp.laplace(read()(people), scale=scale)
