@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import operator
+from fractions import Fraction
 from functools import lru_cache
 
 from mypy.nodes import ARG_NAMED, ARG_POS, CallExpr, Context
 from mypy.plugin import FunctionSigContext, MethodSigContext
 from mypy.types import CallableType, Instance, ProperType, Type, TypeVarType, get_proper_type
 
-from typedp.contracts.shapes import HAS_BOUND
+from typedp.contracts.shapes import HAS_BOUND, Plain
 
 from ..mypy_api import expand_type, is_subtype
 from ..mypy_api.checker import Checker
 from ..mypy_api.inference import infer_quietly, keep_inferred
 from ..signatures.targets import Target
-from ..signatures.types import opened
+from ..signatures.types import constant_bounds, mentions_clipped, opened, shape_of
 
 _BOUND_IS_UNUSED = "bound is unused"
 
@@ -31,6 +32,35 @@ def open_parameters(signature: CallableType) -> CallableType:
     """Let mypy accept any bound and norm, so that the verifier compares them and the user gets one message."""
     types = _opened_all(tuple(signature.arg_types), tuple(map(id, signature.arg_types)))
     return signature if types is None else signature.copy_modified(arg_types=types)
+
+
+def open_unless_too_large(checker: Checker, ctx: MethodSigContext) -> CallableType:
+    """The verifier sees no clipped column inside a generic object. So mypy refuses one whose bound may be too large."""
+    written, signature = ctx.default_signature, open_parameters(ctx.default_signature)
+    if not (hidden := _hidden_bounds(tuple(written.arg_types), tuple(map(id, written.arg_types)))):
+        return signature
+    types = list(signature.arg_types)
+    for place, stated in hidden.items():
+        for given in ctx.args[place]:
+            held = constant_bounds(infer_quietly(checker, given))
+            pairs = zip(held, stated, strict=False)
+            if len(held) != len(stated) or any(top is not None and (own is None or own > top) for own, top in pairs):
+                types[place] = written.arg_types[place]
+    return signature.copy_modified(arg_types=types)
+
+
+@lru_cache(maxsize=4096)
+def _hidden_bounds(types: tuple[Type, ...], identities: tuple[int, ...]) -> dict[int, list[Fraction | None]]:
+    """The constant bounds in each parameter that is plain to the verifier."""
+    found = {}
+    for place, typ in enumerate(types):
+        if (
+            mentions_clipped(typ)
+            and type(shape_of(typ)) is Plain
+            and not isinstance(get_proper_type(typ), CallableType)
+        ):
+            found[place] = constant_bounds(typ)
+    return {place: bounds for place, bounds in found.items() if any(bounds)}
 
 
 def open_primitive(checker: Checker, ctx: FunctionSigContext, targets: tuple[Target, ...]) -> CallableType:

@@ -47,7 +47,7 @@ from ..verifier.calls.substitution import Negative, Substitution
 from ..verifier.values.kinds import PUBLIC, Bounded, Collection, Value
 from ..verifier.values.lattice import join_all
 from .argument_values import argument, arguments, is_inside, peek
-from .call_signatures import is_bound_unused, open_parameters
+from .call_signatures import is_bound_unused, open_parameters, open_unless_too_large
 
 _CLASS_OF_NORM = {norm: name for name, norm in NORM_OF_CLASS.items()}
 
@@ -58,9 +58,9 @@ _ARITHMETIC = {f"_operator.{prefix}{name}" for name in ("add", "sub", "mul") for
 CallContext = FunctionContext | MethodContext
 
 
-def open_analysis(ctx: MethodSigContext) -> CallableType:
+def open_analysis(checker: Checker, ctx: MethodSigContext) -> CallableType:
     """`open_parameters` for a checked function, which mypy's messages should call by its own name."""
-    signature = open_parameters(ctx.default_signature)
+    signature = open_unless_too_large(checker, ctx)
     name = getattr(getattr(ctx.context, "callee", None), "name", signature.name)
     spends = isinstance(ctx.type, Instance) and ctx.type.type.fullname == names.ANALYSIS
     types = [any_unit(typ) for typ in signature.arg_types] if spends else signature.arg_types

@@ -141,7 +141,7 @@ class TypedpPlugin(Plugin):
         if fullname == _RUN:
             return lambda ctx: budgets.run_signature(self.session.checker(ctx.api), ctx)
         if fullname in _CHECKED_CALLS:
-            return refining.open_analysis
+            return lambda ctx: refining.open_analysis(self.session.checker(ctx.api), ctx)
         if fullname == _COLUMN_GET:
             return refining.column_of_its_schema
         if (targets := self._primitive(fullname)) is None:

@@ -13,7 +13,7 @@ def widen_rebound(checker: Checker, function: FuncDef) -> bool:
     """Whether mypy will check the body again, with such locals widened. It then reports whatever still does not fit."""
     if not checker.has_wrong_assignment(function):
         return False
-    firsts, rebound = {}, {}
+    firsts, rebound = {}, []
     for statement in statements_in(written_body(function)):
         targets = [statement.lvalue] if type(statement) is OperatorAssignmentStmt else []
         targets = [*statement.lvalues] if type(statement) is AssignmentStmt else targets
@@ -23,11 +23,11 @@ def widen_rebound(checker: Checker, function: FuncDef) -> bool:
                 if target.is_inferred_def:
                     firsts[variable] = target
                 elif checker.has_wrong_assignment(statement):
-                    rebound[statement] = variable
-    narrow = {at: local for at, local in rebound.items() if local in firsts and _has_bound(local)}
-    if not narrow or not checker.check_again(function, narrow):
+                    rebound.append((statement, variable))
+    narrow = [(at, local) for at, local in rebound if local in firsts and _has_bound(local)]
+    if not narrow or not checker.check_again(function, {at for at, _ in narrow}):
         return False
-    for local in narrow.values():
+    for _, local in narrow:
         local.type, firsts[local].is_inferred_def = local.type and opened(local.type), False
     return True
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from fractions import Fraction
 from typing import cast
 
 from mypy.nodes import TypeInfo, Var
@@ -13,6 +14,7 @@ from mypy.types import (
     Instance,
     LiteralType,
     NoneType,
+    Overloaded,
     TupleType,
     Type,
     TypeAliasType,
@@ -262,18 +264,69 @@ def with_open_clips(typ: Type) -> Type:
     return rewrite(typ, open_one, checked=False)
 
 
-def clips_in(typ: Type | None) -> list[Instance | None]:
-    """The clipped columns in a type. None stands for one whose bound is Any, and so fits wherever it goes."""
-    found: list[Instance | None] = []
+def with_open_results(typ: Type) -> Type:
+    """The same for the result of a transform, also of an optional one or those in a container."""
+    proper, found = get_proper_type(typ), checked_in(typ)
+    if found is None or found.type.fullname != names.TRANSFORM:
+        return typ
+    if isinstance(proper, Instance):
+        last = rewrite(proper.args[-1], _without_bound) if proper == found else with_open_results(proper.args[-1])
+        return with_argument(proper, len(proper.args) - 1, last)
+    return UnionType(list(map(with_open_results, inner_types(proper))))
 
-    def note(instance: Instance) -> Instance:
-        if instance.type.fullname == names.CLIPPED and (place := places(instance.type)[0]) is not None:
-            found.append(None if isinstance(get_proper_type(instance.args[place]), AnyType) else instance)
-        return instance
 
-    if typ is not None:
-        rewrite(typ, note, checked=False)
-    return found
+def _without_bound(instance: Instance) -> Instance:
+    return with_argument(instance, places(instance.type)[0], ANY)
+
+
+def inner_types(typ: Type | None) -> list[Type]:
+    match get_proper_type(typ):
+        case Instance(args=args):
+            return list(args)
+        case TupleType(items=items) | UnionType(items=items):
+            return list(items)
+        case TypedDictType(items=fields):
+            return list(fields.values())
+        case CallableType() as function:
+            return [*function.arg_types, function.ret_type]
+        case Overloaded(items=signatures):
+            return list(signatures)
+        case TypeVarType() as variable:
+            return [variable.upper_bound, *variable.values]
+        case UnpackType(type=packed):
+            return [packed]
+    return []
+
+
+def _public_bounds(typ: Type | None, depth: int = MAX_DEPTH, *, in_transform: bool = False) -> Iterator[Type]:
+    """Those of the clipped columns and of the results of transforms in a type, which other code can be given."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, Instance) and proper.type.has_base(HAS_BOUND):
+        if (in_transform or proper.type.fullname == names.CLIPPED) and (place := places(proper.type)[0]) is not None:
+            yield proper.args[place]
+    elif depth:
+        in_transform |= isinstance(proper, Instance) and proper.type.fullname == names.TRANSFORM
+        for part in inner_types(proper):
+            yield from _public_bounds(part, depth - 1, in_transform=in_transform)
+
+
+def states_bound(typ: Type | None) -> bool:
+    """Whether a clipped column or a transform in it has any bound but the open one."""
+    return any(not isinstance(get_proper_type(bound), Instance) for bound in _public_bounds(typ))
+
+
+def constant_bounds(typ: Type) -> list[Fraction | None]:
+    """Each of those bounds, in order. None stands for one that is no constant."""
+    try:
+        stated = list(map(statement_in, _public_bounds(typ)))
+    except FormulaError:  # it is reported where it is declared
+        return []
+    return [None if own is None or own.main is None else own.main.constant for own in stated]
+
+
+def has_any_bound(typ: Type | None) -> bool:
+    """Whether one of them has the bound Any, and so fits wherever it goes."""
+    return any(isinstance(get_proper_type(bound), AnyType) for bound in _public_bounds(typ))
 
 
 def mentions_clipped(typ: Type | None) -> bool:

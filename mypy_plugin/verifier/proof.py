@@ -232,4 +232,5 @@ def _terms(declared: Declared, goal: Goal) -> Terms:
         if len(slots) == 1 and isinstance(variable := slots[0].bound, str) and not own.kind.is_star():
             carried[variable] = maximum([carried.get(variable, ZERO), Formula.atom(name)], declared.known)
     result = shape_of(declared.result) if declared.kind == "transform" else None
-    return Terms(declared.resolve, goal.measure, result, ceilings, carried, declared.checker, declared.constants)
+    checker, constants = declared.checker, declared.constants
+    return Terms(declared.resolve, goal.measure, result, ceilings, carried, checker, constants, declared.result)

@@ -104,6 +104,12 @@ class Heap:
     """Whether the body has a way to change a frozen record."""
     narrowed: bool = False
     """Whether a clipped column went to a target with a type of its own, so that inferred bounds may be too small."""
+    rebound: bool = False
+    """Whether such a target may have had a second value, so that its own type may be wrong."""
+    doubted: set[object] = field(default_factory=set)
+    """The targets whose types may be wrong for that reason, or were inferred from such a type. See `place_of`."""
+    doubts_all: bool = False
+    """Whether that may be so for any expression, since a value of such a type was added to a container."""
     repeated: bool = False
     """Whether earlier walks of this body have already added to it."""
 
@@ -145,6 +151,8 @@ class Names:
     """Each container or guarded value that a name was ever bound to, with mypy's variable for that binding."""
     captured: dict[str, list[NameExpr]] = field(default_factory=dict)
     """The names in nested functions and generators, which can be read at any later time."""
+    lost: dict[str, Value] = field(default_factory=dict)
+    """A value without a known bound, if a name has had one since it was captured."""
     catching: int = 0
     """How many enclosing statements may catch BudgetExceeded."""
 
@@ -189,6 +197,7 @@ class Terms:
     """For each type variable that is the bound of parameters: the largest of their bounds."""
     checker: Checker | None = None
     constants: Constants | None = None
+    returns: Type | None = None
     block: object = None
     """Stands for this pass through a minibatches block, whose steps pay only for its own batches."""
 

@@ -42,6 +42,7 @@ from ..walk import Walk
 from .binding import Argument
 from .checked_calls import call
 from .side_effects import is_inert_function
+from .stated_bounds import check_key
 
 EAGER = frozenset(
     [
@@ -115,6 +116,7 @@ def call_builtin(walk: Walk, fullname: str, arguments: Sequence[Argument], node:
         case "sorted" | "set" | "frozenset" as name, 1 if not is_guarded((source := next(views)).item):
             if (key := options.get("key")) is not None:
                 escape(walk, source.item, node, "is passed on")
+                check_key(walk, values[0], plain[0].where, key)
                 if type(escape(walk, key.value, node, "is passed on")) in CALLABLE and not is_inert_function(walk, key):
                     run_unknown_code(walk)
             length = source.length if name == "sorted" else at_most_as_long(walk, source.length)

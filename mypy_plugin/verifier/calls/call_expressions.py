@@ -28,7 +28,7 @@ from ...constants.values import rounded
 from ...findings import quote
 from ...mypy_api.checker import fitted
 from ...signatures.targets import method
-from ...signatures.types import ANY
+from ...signatures.types import ANY, record_fields
 from ..advice import how_to_mark
 from ..rules.comprehensions import search
 from ..rules.expressions import attribute_of
@@ -57,7 +57,8 @@ from .checked_calls import call
 from .function_values import call_value, made_partial, mapped
 from .progress_bars import progress_bar
 from .side_effects import is_inert_call
-from .stand_ins import check_holder, check_opens_block, check_stated, check_untyped_receiver
+from .stand_ins import check_holder, check_opens_block, check_untyped_receiver
+from .stated_bounds import check_passed, check_receiver, check_stated
 
 _STOP_EARLY = ("builtins.all", "builtins.any")
 
@@ -104,8 +105,12 @@ def _call_known(walk: Walk, fullname: str, arguments: list[Argument], node: Call
 
 def _record(walk: Walk, arguments: list[Argument], node: CallExpr, base: Record | None = None) -> Record | None:
     made = made_record(walk, arguments, node, base)
-    for argument in arguments if made else ():
-        check_stated(walk, argument.value, argument.where)
+    if made and walk.heap.narrowed and base is None:
+        check_passed(walk, arguments, node)
+    elif made and walk.heap.narrowed:
+        fields = record_fields(walk.type_of(node) or ANY) or {}
+        for argument in arguments:
+            check_stated(walk, argument.value, argument.where, fields.get(argument.name or ""))
     return made
 
 
@@ -176,6 +181,8 @@ def _method_call(walk: Walk, node: CallExpr, source: MemberExpr) -> Value:
         return REPORTED
     if (refused := check_untyped_receiver(walk, source, arguments)) is not None:
         return refused
+    if walk.heap.narrowed and not _is_of_library(walk, source):
+        check_receiver(walk, receiver, source.expr, arguments)
     callee = attribute_of(walk, receiver, source)
     if (result := call_value(walk, callee, arguments, node)) is not None:
         return result
@@ -198,8 +205,8 @@ def _ordinary(walk: Walk, callee: Value, arguments: list[Argument], node: CallEx
             if value is not REPORTED and _is_misspelt(walk, node.callee):
                 walk.findings[-1] = replace(walk.findings[-1], echo=True)
             return REPORTED
-        if walk.heap.narrowed and not read_only and not _is_of_library(walk, node.callee):
-            check_stated(walk, value, argument.where)
+    if walk.heap.narrowed and (not read_only or "key" in node.arg_names) and not _is_of_library(walk, node.callee):
+        check_passed(walk, arguments, node)
     if walk.sites.outside and not is_inert_call(walk, node, arguments, read_only=read_only):
         run_unknown_code(walk)
     if walk.symbols is not None and walk.terms.constants and {ARG_STAR, ARG_STAR2}.isdisjoint(node.arg_kinds):

@@ -20,11 +20,21 @@ from typedp.contracts.shapes import PLAIN, Plain, Shape, Slot, slots_of
 from ... import names
 from ...findings import Finding, quote
 from ...signatures.targets import Parameter, Target
-from ...signatures.types import ANY, checked_in, is_condition, mentions_private, opened, shape_of, unit_of
+from ...signatures.types import (
+    ANY,
+    checked_in,
+    is_condition,
+    mentions_private,
+    opened,
+    shape_of,
+    unit_of,
+    with_open_results,
+)
 from ..releases import noted
 from ..rules.leaks import UNSEEN, UNSEEN_ADVICE, escape, is_unseen
 from ..spent import costlier
 from ..values.containers import allocate
+from ..values.doubts import is_doubtful
 from ..values.kinds import (
     PUBLIC,
     REPORTED,
@@ -56,6 +66,7 @@ from .filters import kept_argument
 from .fitting import check_fit
 from .side_effects import is_inert_analysis
 from .stand_ins import check_vague, refuse_wrapped
+from .stated_bounds import check_stated
 from .substitution import AlreadyReported, Negative, NotKnown, Substitution
 
 _SCALARS = ("builtins.int", "builtins.float")
@@ -237,7 +248,9 @@ def _check_function(walk: Walk, argument: Argument, expected: Target | None, out
         return
     for part in parts_of(refreshed(walk, argument.value)):
         if is_unknown(part) and _type_getter(walk)(argument) is not None:
-            part = described(checked_in(_type_getter(walk)(argument) or ANY), walk)
+            typ = _type_getter(walk)(argument) or ANY
+            is_sure = not walk.heap.narrowed or not is_doubtful(walk, argument.where)
+            part = described(checked_in(typ if is_sure else with_open_results(typ)), walk)
         if type(part) is Callee:
             inputs = [
                 Argument(
@@ -281,6 +294,9 @@ def _pass_public(walk: Walk, argument: Argument, parameter: Parameter, target: T
     if is_guarded(value):
         escape(walk, value, argument.where, f"is passed as {subject}, which is public")
     elif target.kind != "primitive":  # the library changes no argument
+        if walk.heap.narrowed and type(value) not in (Bounded, Callee) and parameter.expects is None:
+            if is_doubtful(walk, argument.where):
+                check_stated(walk, value, argument.where)
         if type(value) is Collection and parameter.is_sequence:  # the callee gets a snapshot
             value = value.item
         escape(walk, value, argument.where, "is passed on")

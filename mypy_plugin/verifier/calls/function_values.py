@@ -36,6 +36,7 @@ from ..walk import Walk
 from . import checked_calls
 from .binding import AS_DECLARED, Argument, type_of_argument
 from .helpers import follow, tentatively
+from .stated_bounds import check_stated
 from .substitution import AlreadyReported, NotKnown
 
 _OTHER_DATA = Tangle("A function that runs on each part can use no private data but that part")
@@ -81,6 +82,9 @@ def _merged(bound: Sequence[Argument], given: Sequence[Argument]) -> list[Argume
 def made_partial(walk: Walk, arguments: Sequence[Argument]) -> Value | None:
     if not arguments or type(arguments[0].value) not in CALLABLE or any(a.kind.is_star() for a in arguments):
         return None
+    if walk.heap.narrowed and not any(is_guarded(argument.value) for argument in arguments):
+        for argument in () if type(arguments[0].value) is Callee else arguments[1:]:  # its calls may not be followed
+            check_stated(walk, argument.value, argument.where)
     bound = (replace(argument, type=type_of_argument(walk.type_of, argument)) for argument in arguments[1:])
     return Partial(arguments[0].value, tuple(bound))
 

@@ -17,11 +17,24 @@ from ...mypy_api.checker import subexpressions
 from ...mypy_api.helper_types import types_in
 from ...mypy_api.syntax import locals_of
 from ...signatures.targets import Parameter, Target
-from ...signatures.types import is_vague, mentions_clipped, mentions_private, opened, takes_anything
+from ...signatures.types import has_any_bound, is_vague, mentions_clipped, mentions_private, opened, takes_anything
 from ..namespaces import TypeOf
 from ..rules.assignment import define
 from ..values.containers import allocate, frozen, with_entries
-from ..values.kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Function, Partial, Value, is_guarded, made_vague
+from ..values.kinds import (
+    NONE,
+    NOTHING,
+    PUBLIC,
+    REPORTED,
+    Collection,
+    Function,
+    Partial,
+    Value,
+    has_public_bound,
+    is_guarded,
+    made_vague,
+    parts_of,
+)
 from ..values.references import text
 from ..walk import Walk
 from .binding import AS_DECLARED, Argument, Binding, bind, type_of_argument
@@ -50,6 +63,8 @@ def follow(walk: Walk, function: Function, arguments: Sequence[Argument], where:
     found, outer_site = len(walk.findings), walk.call_site
     type_of, declared = _types(walk, function, binding)
     values = [_checked(walk, function, given, typ) for given, typ in zip(binding.given, declared, strict=True)]
+    if walk.heap.narrowed:
+        walk.heap.doubted.update(own.variable for own in definition.arguments)
     walk.call_site = outer_site or where
     with walk.inside(locals_of(definition), function.home, function=definition, type_of=type_of) as space:
         with walk.own_exits() as exits, walk.repeating():
@@ -66,6 +81,8 @@ def follow(walk: Walk, function: Function, arguments: Sequence[Argument], where:
     if len(walk.findings) > found:
         return REPORTED
     claimed = walk.type_of(where) if isinstance(where, Expression) else None
+    if any(map(has_public_bound, parts_of(result))) and has_any_bound(claimed):  # mypy leaves that bound to the walk
+        walk.heap.narrowed = walk.heap.rebound = True
     is_told = (
         (mentions_private(claimed) and claimed is not None and not is_vague(claimed))
         if result.private
@@ -128,6 +145,7 @@ def _checked(walk: Walk, function: Function, given: Sequence[Argument], declared
         if declared is not None and mentions_clipped(declared):  # mypy lets a helper take any bound
             is_held = actual is not None and not takes_anything(actual) and is_subtype(actual, erase_typevars(declared))
             walk.heap.narrowed |= not is_held
+            walk.heap.rebound |= not is_held
         values.append(value if agrees else made_vague(value))
     return values
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mypy.nodes import GDEF, CallExpr, Context, Expression, MemberExpr, Var
+from mypy.nodes import CallExpr, Context, MemberExpr, Var
 from mypy.types import AnyType, FunctionLike, Instance, Type, TypeOfAny, get_proper_type
 
 from typedp.contracts.shapes import Shape, Slot, slots_of
@@ -12,9 +12,8 @@ from typedp.contracts.shapes import Shape, Slot, slots_of
 from ... import names
 from ...findings import quote
 from ...signatures.targets import method
-from ...signatures.types import clips_in, mentions_private
-from ..values.kinds import Bounded, Callee, Collection, Public, Record, Value, is_transform, parts_of
-from ..values.references import confirms
+from ...signatures.types import mentions_private
+from ..values.kinds import Bounded, Callee, Collection, Record, Value, parts_of
 from ..walk import Walk
 from .binding import Argument, Binding, bind, bounded_parts, type_of_argument
 
@@ -53,25 +52,6 @@ def _names_schema(typ: Type | None, depth: int = 3) -> bool:
         return proper.type.fullname != names.SCHEMA
     parts = proper.args if isinstance(proper, Instance) else getattr(proper, "items", ())
     return depth > 0 and isinstance(parts, list | tuple) and any(_names_schema(part, depth - 1) for part in parts)
-
-
-def is_misstated(walk: Walk, value: Value, where: Context) -> bool:
-    """Once a variable is rebound, mypy may have too low a bound for a clipped column, or for a transform's result."""
-    if not walk.heap.narrowed or not walk.proves or value.private or not isinstance(where, Expression):
-        return False
-    held = [part for part in parts_of(value) if type(part) in (Bounded, Callee, Public)]
-    if any(map(is_transform, held)) and getattr(where, "kind", None) != GDEF:
-        return True
-    claims = clips_in(walk.type_of(where))
-    return not all(claim is not None and confirms(walk, part, claim) for claim in claims for part in held)
-
-
-def check_stated(walk: Walk, value: Value, where: Context) -> None:
-    """A value goes where only its type is kept."""
-    if is_misstated(walk, value, where):
-        message = f"Other code is given {quote(where)}, whose type may not show its bound"
-        advice = "Hand on the transform by its own name" if is_transform(value) else "Put .clip(low, high) on it there"
-        walk.report(where, "dp-sensitivity", message, advice)
 
 
 def check_vague(walk: Walk, binding: Binding) -> None:

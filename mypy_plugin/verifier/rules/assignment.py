@@ -6,19 +6,33 @@ from mypy import nodes
 from mypy.nodes import Context, Expression, ListExpr, NameExpr, StarExpr, TupleExpr
 
 from ...findings import quote
-from ...signatures.types import is_integer, is_vague, mentions_clipped, mentions_cost, mentions_private, takes_anything
+from ...signatures.types import (
+    has_any_bound,
+    is_integer,
+    is_vague,
+    mentions_clipped,
+    mentions_cost,
+    mentions_private,
+    states_bound,
+    takes_anything,
+)
+from ..calls.binding import Argument
 from ..calls.fitting import check_fit
-from ..calls.stand_ins import check_stated
+from ..calls.stated_bounds import check_item_set, check_operands, check_stated
 from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
+from ..values.doubts import is_doubtful, place_of
 from ..values.kinds import (
+    LOST,
     PUBLIC,
     REPORTED,
     Bounded,
     Callee,
     Collection,
     Function,
+    Number,
     Partial,
     Value,
+    has_public_bound,
     is_guarded,
     is_transform,
     made_vague,
@@ -26,7 +40,7 @@ from ..values.kinds import (
 )
 from ..values.lattice import join
 from ..values.records import is_stored_attribute
-from ..values.references import declared_limit
+from ..values.references import declared_limit, declared_type
 from ..values.sharing import AT_MOST_ONE_MORE, run_unknown_code, share
 from ..walk import Walk
 from .leaks import escape, evaluate_public
@@ -34,8 +48,8 @@ from .leaks import escape, evaluate_public
 
 def assign(walk: Walk, target: Expression, value: Value, source: Context) -> None:
     if isinstance(target, nodes.RefExpr | nodes.IndexExpr) and not getattr(target, "is_inferred_def", False):
-        walk.heap.narrowed |= mentions_clipped(getattr(getattr(target, "node", None), "type", walk.type_of(target)))
-        walk.heap.narrowed |= any(map(is_transform, parts_of(value)))
+        if type(value) is not Number:
+            _note_narrowing(walk, target, value, source)
     match target:
         case NameExpr():
             _assign_name(walk, target, value, source)
@@ -43,15 +57,21 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
             _unpack(walk, target.items, value, source)
         case nodes.IndexExpr():
             base = walk.evaluate(target.base)
-            evaluate_public(walk, target.index, "is used as an index")
+            index = evaluate_public(walk, target.index, "is used as an index")
+            if walk.heap.narrowed:
+                check_operands(walk, [Argument(base, target.base), Argument(index, target.index)])
             if type(base) is not Collection:
                 escape(walk, base, target.base, "is changed in place", "Compute a new value instead")
                 escape(walk, value, source, f"is stored in {quote(target.base)}, which this function did not make")
-                check_stated(walk, value, source)
+                if walk.heap.narrowed:
+                    is_slice = isinstance(target.index, nodes.SliceExpr)
+                    check_item_set(walk, target, view(walk, value, source).item if is_slice else value, source)
                 run_unknown_code(walk)
                 return
             if isinstance(target.index, nodes.SliceExpr):
                 value = view(walk, value, source).item
+            if walk.heap.narrowed and (base.foreign or not base.sites):
+                check_item_set(walk, target, value, source)
             if value.private and not base.foreign:
                 value = keeping_type(walk, value, target.base)
             # An index of unknown type may be a slice, and a key may be new.
@@ -65,17 +85,36 @@ def assign(walk: Walk, target: Expression, value: Value, source: Context) -> Non
         case nodes.MemberExpr():
             evaluate_public(walk, target.expr, "has an attribute set")
             escape(walk, value, source, f"is stored in the attribute {quote(target)}")
-            check_stated(walk, value, source)
+            check_stated(walk, value, source, declared_type(walk, target) and walk.type_of(target))
             run_unknown_code(walk, target.name if is_stored_attribute(walk, target) else None)
         case _:
             walk.report(target, "dp-unchecked", "The checker does not support this kind of assignment")
 
 
+def _note_narrowing(walk: Walk, target: Expression, value: Value, source: Context) -> None:
+    """mypy narrows the target to the type of the value, and may keep that when the target has another."""
+    heap, declared = walk.heap, getattr(getattr(target, "node", None), "type", walk.type_of(target))
+    key = walk.names.key(target.name) if type(target) is NameExpr and target.kind == nodes.LDEF else ""
+    is_again = not key or key in walk.variables or key in walk.names.held or key in heap.volatile
+    if not heap.narrowed:
+        both = (*parts_of(value), *parts_of(walk.variables.get(key, PUBLIC))) if is_again else ()
+        heap.narrowed = mentions_clipped(declared) or any(map(has_public_bound, both))
+        if is_again and type(value) is Function and isinstance(source, Expression):
+            heap.narrowed |= states_bound(walk.type_of(source))
+    if (heap.narrowed and is_again) or ((heap.narrowed or is_transform(value)) and has_any_bound(declared)):
+        heap.narrowed = heap.rebound = True
+        heap.doubted.add(place_of(target))
+
+
 def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) -> None:
     name, space = target.name.rstrip("'"), walk.names.owner(target.name)
     if _is_shared_variable(walk, name, value, source):
+        if name in space.globals:
+            check_stated(walk, value, source, declared_type(walk, target))
         return
     variable = target.node
+    if walk.heap.narrowed and (source is target or is_doubtful(walk, source)):  # a pattern is its own source
+        walk.heap.doubted.add(variable)
     if type(value) in (Function, Partial):
         value = made_vague(value) if takes_anything(getattr(variable, "type", None)) else value
     elif (
@@ -110,6 +149,8 @@ def set_variable(walk: Walk, name: str, value: Value, symbol: object = None) -> 
     walk.bind(key := walk.names.key(name), value)
     if key in walk.names.captured:
         share(walk, value)
+        if type(value) in LOST:
+            walk.names.lost[key] = value
     if type(value) in (Collection, Bounded, Callee) or is_guarded(value):
         walk.names.held.setdefault(key, []).append((symbol, value))
 

@@ -15,8 +15,8 @@ from ...mypy_api.syntax import statements_in
 from ...signatures.targets import checked_function, primitive
 from ...signatures.types import mentions_private
 from ..calls.builtin_calls import REFLECTION
-from ..calls.stand_ins import is_misstated
-from ..values.kinds import CALLABLE, PUBLIC, REPORTED, Function, Value, is_guarded
+from ..calls.stated_bounds import is_misstated
+from ..values.kinds import CALLABLE, LOST, NOTHING, PUBLIC, REPORTED, Function, Value, is_guarded
 from ..values.references import module_function
 from ..values.sharing import share
 from ..walk import Walk, rule
@@ -53,6 +53,8 @@ def _function(walk: Walk, node: Expression | Statement, what: str) -> Value:
         return _defer(walk, node, what)
     given = [(argument.variable.name, argument.initializer) for argument in node.arguments]
     defaults = {name: walk.evaluate(source) for name, source in given if source is not None}
+    if walk.heap.narrowed:
+        walk.heap.doubted.update(own.variable for own in node.arguments if own.initializer is not None)
     if (fault := _fault(walk, node, what)) is None:
         _let_go(walk, node)
         for value in defaults.values():
@@ -108,7 +110,9 @@ def _let_go(walk: Walk, node: Expression | Statement) -> None:
     for part in parts:
         if isinstance(part, NameExpr):
             walk.names.captured.setdefault(key := walk.names.key(part.name), []).append(part)
-            share(walk, walk.variables.get(key, PUBLIC))
+            share(walk, value := walk.variables.get(key, NOTHING))
+            if type(value) in LOST:
+                walk.names.lost[key] = value
 
 
 def check_captures(walk: Walk) -> None:
@@ -119,7 +123,12 @@ def check_captures(walk: Walk) -> None:
             if use is not None and is_guarded(value):
                 escape(walk, value, use, "is captured by code that runs later")
                 break
-        values = [PUBLIC] if name in walk.heap.volatile else [value for _, value in walk.names.held.get(name, ())]
+        if not walk.heap.narrowed:
+            continue
+        values = [walk.names.lost.get(name, NOTHING), *(value for _, value in walk.names.held.get(name, ()))]
+        if name in walk.heap.volatile:
+            values = [PUBLIC]
+            walk.heap.doubted.update(use.node for use in uses)
         for use in [use for use in uses if any(is_misstated(walk, value, use) for value in values)][:1]:
             message = f"{quote(use)} is read by code that runs later, when it may have another bound"
             walk.report(use, "dp-sensitivity", message, "Give each of its values a name of its own")

@@ -12,6 +12,8 @@ from mypy.nodes import ComparisonExpr, ConditionalExpr, Expression, OpExpr
 from typedp.algebra.amounts import exact
 from typedp.algebra.formula import Formula
 
+from ..calls.binding import Argument
+from ..calls.stated_bounds import check_operands
 from ..facts import AnyOf, Compare, Facts, Flag, Unsigned
 from ..values.arithmetic import count
 from ..values.kinds import (
@@ -129,6 +131,8 @@ def _comparison(walk: Walk, node: ComparisonExpr) -> Value:
     values = [walk.evaluate(operand) for operand in node.operands[:2]]
     for operand in node.operands[2:]:
         values.append(branch(walk, _UNKNOWN, partial(walk.evaluate, operand), lambda: NOTHING))
+    if walk.heap.narrowed:
+        check_operands(walk, list(map(Argument, values, node.operands)))
     test = _ALWAYS
     for place, op in enumerate(node.operators):
         left, right = values[place : place + 2]

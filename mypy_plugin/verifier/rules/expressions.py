@@ -16,7 +16,7 @@ from ...signatures.types import is_integer
 from ..calls.binding import Argument, type_of_argument
 from ..calls.builtin_calls import REFLECTION
 from ..calls.checked_calls import call
-from ..calls.stand_ins import check_stated
+from ..calls.stated_bounds import check_operands
 from ..values import arithmetic
 from ..values.arrays import elementwise
 from ..values.containers import MAX_ITEMS, concatenated, copied, frozen, item_at, length_of, sliced, view
@@ -163,7 +163,8 @@ def _index(walk: Walk, node: nodes.IndexExpr) -> Value:
     if inspect(walk, base, node.base, "is indexed") is REPORTED:
         return REPORTED
     escape(walk, index, node.index, "is used as an index")
-    check_stated(walk, index, node.index)
+    if walk.heap.narrowed:
+        check_operands(walk, [Argument(base, node.base), Argument(index, node.index)])
     return _result(walk, node, Argument(base, node.base))
 
 
@@ -286,9 +287,8 @@ _NUMBER_MODULES = ("builtins", "fractions", "numpy", "typedp")
 def _result(walk: Walk, node: Context, *operands: Argument) -> Value:
     if walk.sites.outside and any(has_own_code(type_of_argument(walk.type_of, operand)) for operand in operands):
         run_unknown_code(walk)
-    if walk.heap.narrowed and any(has_own_code(type_of_argument(walk.type_of, operand)) for operand in operands):
-        for operand in operands:
-            check_stated(walk, operand.value, operand.where)
+    if walk.heap.narrowed:
+        check_operands(walk, operands)
     sure = walk.heap.narrowed and not isinstance(node, nodes.IndexExpr)
     sure = sure and all(confirms(walk, side.value, type_of_argument(walk.type_of, side)) for side in operands)
     result = from_type(walk, node, walk.type_of(node), is_confirmed=sure) if isinstance(node, Expression) else PUBLIC

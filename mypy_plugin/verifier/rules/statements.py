@@ -16,9 +16,11 @@ from ...mypy_api.syntax import pattern_parts
 from ...signatures.types import is_immutable, shape_of
 from ..calls.binding import Argument
 from ..calls.fitting import check_fit
+from ..calls.stated_bounds import check_operands, check_stated, check_stored
 from ..values.containers import at_most_as_long, change, view
 from ..values.kinds import NONE, NOTHING, PUBLIC, REPORTED, Collection, Value, is_unknown
 from ..values.lattice import join
+from ..values.records import has_own_code
 from ..values.references import declared_limit
 from ..values.sharing import filling, resized, run_unknown_code
 from ..walk import Walk, rule
@@ -117,13 +119,19 @@ def _update(walk: Walk, node: nodes.OperatorAssignmentStmt) -> None:
             extra = view(walk, more, node.rvalue)
             growth = at_most_as_long(walk, extra.length)
             change(walk, old, added := extra.item, node.rvalue, "resize", growth)
+            if walk.heap.narrowed and old.foreign:
+                check_stored(walk, added, node.rvalue, target)
         elif (added := escape(walk, more, node.rvalue, fate := f'is an operand of "{node.op}="')) is not REPORTED:
             added = REPORTED if escape(walk, old, target, fate) is REPORTED else PUBLIC
             resized(walk, old, None)
+            if walk.heap.narrowed and node.op != "*":
+                check_stated(walk, more, node.rvalue, walk.type_of(target))
         new: Value = replace(old, item=join(old.item, added, walk.known), length=None, items=None, series=None)
     else:
         if is_unknown(old) and not is_immutable(walk.type_of(target)):
             run_unknown_code(walk)
+            if walk.heap.narrowed and not has_own_code(walk.type_of(target)):
+                check_stated(walk, more, node.rvalue)
         new = operate(walk, node.op, Argument(old, target), Argument(more, node.rvalue), node)
     assign(walk, target, new, node.rvalue)
 
@@ -139,7 +147,9 @@ def _delete_target(walk: Walk, target: Expression) -> None:
             _delete_target(walk, item)
     elif isinstance(target, nodes.IndexExpr):
         base = walk.evaluate(target.base)
-        evaluate_public(walk, target.index, "is used as an index")
+        index = evaluate_public(walk, target.index, "is used as an index")
+        if walk.heap.narrowed:
+            check_operands(walk, [Argument(base, target.base), Argument(index, target.index)])
         if type(base) is Collection:
             change(walk, base, NOTHING, target, "resize")
         else:
@@ -158,7 +168,8 @@ def _return(walk: Walk, node: nodes.ReturnStmt) -> None:
         source = fitted(node.expr) or node.expr
         value = walk.evaluate(source)
         if walk.terms.result is None or type(walk.terms.result) is Plain:
-            escape(walk, value, source, f'is returned from "{walk.name}"')
+            if escape(walk, value, source, f'is returned from "{walk.name}"') is not REPORTED and walk.heap.narrowed:
+                check_stated(walk, value, source, walk.terms.returns)
         else:
             subject = f'The result of "{walk.name}"'
             check_fit(walk, walk.terms.result, value, source, subject, lambda slot: declared_limit(walk, slot))

@@ -12,7 +12,7 @@ from mypy.nodes import ARG_POS, CallExpr, Context, Expression, ListExpr, StarExp
 
 from ...signatures.types import mentions_private
 from ..calls.binding import Argument
-from ..calls.stand_ins import check_stated
+from ..calls.stated_bounds import check_key, check_stored, note_added
 from ..rules.leaks import escape, evaluate_public, inspect
 from ..walk import Walk, rule
 from .arithmetic import as_length, binary, count, is_non_negative
@@ -233,8 +233,9 @@ def change(
         resized(walk, container, None if container.foreign else growth)
     if container.foreign or not container.sites:
         escape(walk, added, where, "is stored in a container that this function did not make")
-        check_stated(walk, added, where)
         added = added if not is_guarded(added) else NOTHING
+    if walk.heap.narrowed and container.sites and added is not NOTHING:
+        note_added(walk, where)
     heap, added = walk.heap, outliving(walk, added, 0)  # the heap lasts longer than a walk's symbols
     for site in container.sites:
         if how == "resize" and site not in heap.resized:
@@ -260,6 +261,8 @@ def call_method(
         for part in (container.item, *(argument.value for argument in arguments)):
             escape(walk, part, node, f'is compared by "{name}"')
         if name == "sort":
+            for key in (argument for argument in arguments if argument.name == "key"):
+                check_key(walk, container, getattr(node.callee, "expr", node), key)
             change(walk, container, NOTHING, node, "replace")
         return PUBLIC
     if any(argument.kind is not ARG_POS for argument in arguments) or container.kind == "iterator":
@@ -300,6 +303,8 @@ def call_method(
     assert isinstance(node.callee, nodes.MemberExpr)
     if added.private and (container.sites and not container.foreign):
         added = keeping_type(walk, added, node.callee.expr)
+    if walk.heap.narrowed and (container.foreign or not container.sites):
+        check_stored(walk, added, where, node.callee.expr)
     growth = ONE_MORE if name in ("append", "insert") else AT_MOST_ONE_MORE if name == "setdefault" else None
     growth = ONE_LESS if name == "pop" and not mapping else growth
     change(walk, container, added, where, "replace" if name == "reverse" else "resize", growth)

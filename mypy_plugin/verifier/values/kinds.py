@@ -259,6 +259,8 @@ class Either(Value):
 
 
 CALLABLE = (Callee, Function, Partial, Either)
+LOST = (Public, Column)
+"""What a clipped column may be, or be replaced by, where the walk knows no bound."""
 _PLAINLY_PUBLIC = frozenset([Public, Given, Test, Special, Number, Column])
 
 
@@ -335,6 +337,10 @@ def is_guarded(value: Value) -> bool:
 
 def is_transform(value: Value) -> bool:
     return type(value) is Callee and not value.spends
+
+
+def has_public_bound(value: Value) -> bool:
+    return is_transform(value) or (type(value) is Bounded and not value.private)
 
 
 def is_unknown(value: Value) -> bool:

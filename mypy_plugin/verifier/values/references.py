@@ -48,9 +48,10 @@ from ...constants.values import (
 from ...findings import Finding, quote
 from ...signatures.helpers import may_be_helper, private_helpers, reached_by, spends, stands_for_other_code
 from ...signatures.targets import checked_function, primitive
-from ...signatures.types import class_of, mentions_private, shape_of, with_open_clips
+from ...signatures.types import class_of, mentions_private, shape_of, with_open_clips, with_open_results
 from ..walk import Walk
 from .arithmetic import count
+from .doubts import is_doubtful
 from .kinds import (
     NONE,
     PUBLIC,
@@ -305,7 +306,7 @@ def from_type(walk: Walk, node: Expression, typ: Type | None, *, is_confirmed: b
     So once it narrows a clipped column, an inferred bound counts only if the values that it came from confirm it.
     """
     if walk.heap.narrowed and typ is not None and not is_confirmed and typ != declared_type(walk, node):
-        typ = with_open_clips(typ)
+        typ = with_open_results(with_open_clips(typ)) if not walk.proves or is_doubtful(walk, node) else typ
     proper = get_proper_type(typ)
     if type(proper) is Instance and not proper.args and not names.in_library(proper.type.fullname):
         return PUBLIC

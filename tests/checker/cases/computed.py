@@ -534,8 +534,8 @@ def fivefold(people: People) -> dp.Sensitive[int, Literal["5"]]:
 
 
 @dp.analysis(epsilon=1)
-def bad_widened_transform_is_handed_on(people: People) -> int:  # dp-sensitivity
+def bad_widened_transform_is_handed_on(people: People) -> int:  # dp-sensitivity dp-unknown-cost
     statistic, scale = once, 1
     read, _ = lambda: Holder.same(statistic), 0  # E: dp-sensitivity
     statistic = fivefold
-    return dp.laplace(read()(people), scale=scale)
+    return dp.laplace(read()(people), scale=scale)  # E: dp-unknown-cost
