@@ -151,6 +151,8 @@ class Names:
     """Each container or guarded value that a name was ever bound to, with mypy's variable for that binding."""
     captured: dict[str, list[NameExpr]] = field(default_factory=dict)
     """The names in nested functions and generators, which can be read at any later time."""
+    deferred: list[Expression] = field(default_factory=list)
+    """Every expression in those."""
     lost: dict[str, Value] = field(default_factory=dict)
     """A value without a known bound, if a name has had one since it was captured."""
     catching: int = 0

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from mypy.nodes import ARG_POS, CallExpr, Context, Expression, IndexExpr, MemberExpr
+from mypy.nodes import ARG_POS, CallExpr, Context, Expression, FuncDef, IndexExpr, MemberExpr, RefExpr
 from mypy.types import (
     AnyType,
     CallableType,
@@ -55,23 +55,47 @@ def check_stated(walk: Walk, value: Value, where: Context, wanted: Type | None =
 
 def check_passed(walk: Walk, arguments: Sequence[Argument], node: CallExpr) -> None:
     """The arguments of a call that is not followed."""
-    if not _may_be_wrong(walk) or not is_doubtful(walk, node):
+    if not _may_be_wrong(walk) or not is_doubtful(walk, node) or _only_carries(node):
         return
-    signature, found = get_proper_type(walk.type_of(node.callee)), len(walk.findings)
+    found = len(walk.findings)
+    for argument, wanted in zip(arguments, _parameter_types(walk, arguments, node), strict=True):
+        value = argument.value
+        if argument.type is not None and not _is_telling(wanted):  # it was unpacked, and `where` is its container
+            value = _container_of(walk, value, argument.where)
+        if len(walk.findings) == found:
+            check_stated(walk, value, argument.where, wanted)
+
+
+def wanted_at(walk: Walk, use: Expression, parts: Sequence[Expression]) -> Type | None:
+    """The type of the parameter that it goes to, if it is an argument of a call among `parts`."""
+    for call in parts:
+        if type(call) is CallExpr and use in call.args:
+            arguments = list(map(Argument, [Value()] * len(call.args), call.args, call.arg_kinds, call.arg_names))
+            return _parameter_types(walk, arguments, call)[call.args.index(use)]
+    return None
+
+
+def _parameter_types(walk: Walk, arguments: Sequence[Argument], node: CallExpr) -> list[Type | None]:
+    signature, found = get_proper_type(walk.type_of(node.callee)), []
     if isinstance(node.callee, MemberExpr) and type(get_proper_type(walk.type_of(node.callee.expr))) is UnionType:
         signature = None  # mypy keeps that of one alternative
     for place, argument in enumerate(arguments):
-        signature = None if argument.kind.is_star() else signature
-        wanted = None
+        signature, wanted = None if argument.kind.is_star() else signature, None
         if isinstance(signature, CallableType) and argument.kind is ARG_POS:
             wanted = signature.argument_by_position(place)
         elif isinstance(signature, CallableType):
             wanted = signature.argument_by_name(argument.name)
-        value, typ = argument.value, wanted.typ if wanted else None
-        if argument.type is not None and not _is_telling(typ):  # it was unpacked, and `where` is its container
-            value = _container_of(walk, value, argument.where)
-        if len(walk.findings) == found:
-            check_stated(walk, value, argument.where, typ)
+        found.append(wanted.typ if wanted else None)
+    return found
+
+
+def _only_carries(node: CallExpr) -> bool:
+    """Whether it is a function whose one parameter has a free type variable. Its result is doubted in turn."""
+    function = node.callee.node if isinstance(node.callee, RefExpr) else None
+    if type(function) is not FuncDef or not isinstance(signature := function.type, CallableType):
+        return False
+    own = get_proper_type(signature.arg_types[0]) if len(signature.arg_types) == 1 else None
+    return isinstance(own, TypeVarType) and not states_bound(own) and not has_own_code(own.upper_bound)
 
 
 def check_receiver(walk: Walk, receiver: Value, source: Expression, arguments: Sequence[Argument]) -> None:

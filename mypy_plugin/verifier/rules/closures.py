@@ -15,7 +15,7 @@ from ...mypy_api.syntax import statements_in
 from ...signatures.targets import checked_function, primitive
 from ...signatures.types import mentions_private
 from ..calls.builtin_calls import REFLECTION
-from ..calls.stated_bounds import is_misstated
+from ..calls.stated_bounds import is_misstated, wanted_at
 from ..values.kinds import CALLABLE, LOST, NOTHING, PUBLIC, REPORTED, Function, Value, is_guarded
 from ..values.references import module_function
 from ..values.sharing import share
@@ -107,6 +107,7 @@ def _let_go(walk: Walk, node: Expression | Statement) -> None:
     keys = list(map(walk.names.key, rebound))
     walk.sites.stale = walk.sites.stale or not walk.heap.volatile.issuperset(keys)
     walk.heap.volatile.update(keys)
+    walk.names.deferred += parts
     for part in parts:
         if isinstance(part, NameExpr):
             walk.names.captured.setdefault(key := walk.names.key(part.name), []).append(part)
@@ -129,6 +130,8 @@ def check_captures(walk: Walk) -> None:
         if name in walk.heap.volatile:
             values = [PUBLIC]
             walk.heap.doubted.update(use.node for use in uses)
-        for use in [use for use in uses if any(is_misstated(walk, value, use) for value in values)][:1]:
+        suspect = [use for use in uses if any(is_misstated(walk, value, use) for value in values)]
+        places = [(use, wanted_at(walk, use, walk.names.deferred)) for use in suspect]
+        for use in [use for use, typ in places if any(is_misstated(walk, value, use, typ) for value in values)][:1]:
             message = f"{quote(use)} is read by code that runs later, when it may have another bound"
             walk.report(use, "dp-sensitivity", message, "Give each of its values a name of its own")

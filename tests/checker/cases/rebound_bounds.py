@@ -205,6 +205,8 @@ def ok_other_code_takes_any_bound(people: People, store: Store, settings: Settin
         column, statistic = WIDE, fivefold
     store.describe(column)
     store.describe(statistic)
+    _ = lambda: store.describe(column)
+    store.describe(copy.copy(column))
     store.survey([column, NARROW])
     settings.column = column
     return column
