@@ -78,7 +78,7 @@ def main() -> None:
         example = ["typedp", "check", "example.py"], mypy("bare.ini", "only_numpy.py")
         row("Warm check of one example / mypy on `import numpy`", *in_turns(folder, *example, turns=15, warm=True))
         row("The same, cold", *in_turns(folder, *example, turns=4))
-        thousand = in_turns(folder, mypy("plugin.ini", "many_1000.py"), mypy("bare.ini", "many_1000.py"), turns=3)
+        thousand = in_turns(folder, mypy("plugin.ini", "many_1000.py"), mypy("bare.ini", "many_1000.py"), turns=12)
         row("1,000 analyses, with / without the plugin", *thousand)
         (tenfold,) = in_turns(folder, mypy("plugin.ini", "many_10000.py"), turns=1)
         row("10,000 analyses / 1,000 analyses", tenfold, thousand[0])
