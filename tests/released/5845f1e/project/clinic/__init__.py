@@ -1,0 +1,1 @@
+"""Monthly statistics on the visits to three clinics."""
