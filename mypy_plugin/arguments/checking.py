@@ -25,13 +25,19 @@ from .terms import Refusal, Term
 _MOST_REMEMBERED = 100_000
 
 
-def check_body(checker: Checker, function: FuncDef, type_of: Callable[[Expression], Type | None]) -> None:
-    """For an analysis or a transform, with the functions of its module that it calls."""
+def uses_in(checker: Checker, function: FuncDef, type_of: Callable[[Expression], Type | None]) -> Sequence[Use]:
+    """What an analysis or a transform asks of the library, with the functions of its module that it calls."""
     if not names.in_library(checker.module):
         with suppress(RecursionError):
             body = Body(checker, function, type_of)
             body.run(written_body(function))
-            checker.report(_findings(checker, body.uses))
+            return body.uses
+    return ()
+
+
+def check_uses(checker: Checker, uses: Sequence[Use]) -> None:
+    with suppress(RecursionError):
+        checker.report(_findings(checker, uses))
 
 
 def check_run(checker: Checker, call: CallExpr) -> None:

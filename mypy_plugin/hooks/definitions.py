@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from mypy.nodes import AssignmentStmt, Expression, NameExpr, ReturnStmt, TempNode
+from mypy.nodes import AssignmentStmt, Decorator, Expression, NameExpr, ReturnStmt, TempNode
 from mypy.types import AnyType, CallableType, Type, TypeOfAny, TypeVarType, get_proper_type
 
 from typedp.contracts.shapes import UNIT_OF_CLASS, Slot, slots_of
@@ -13,11 +13,13 @@ from typedp.contracts.units import Unit
 from typedp.verdicts import Verdict
 
 from .. import names
-from ..arguments.checking import check_body
+from ..arguments.checking import check_uses, uses_in
+from ..arguments.expressions import Use
 from ..findings import Finding, amount
 from ..flows.reporting import report_flows
 from ..mypy_api import is_subtype, is_trivial_body
 from ..mypy_api.checker import Checker
+from ..mypy_api.postponing import each_in_its_scope, postpone, postponed
 from ..mypy_api.syntax import statements_in
 from ..signatures.declarations import Declared, declared, marking
 from ..signatures.parameters import Own
@@ -96,21 +98,41 @@ def on_fit(checker: Checker, value: Expression, actual: Type) -> Type:
 
 def on_finish(checker: Checker) -> None:
     definition = checker.enclosing_definition()
-    if definition is not None and not checker.deferred and checker.first_finish():
+    if definition is None:
+        _verify_together(checker, postponed(checker))
+    elif not checker.deferred and checker.first_finish():
         own = declared(checker, definition)
-        if own.verifiable and not widen_rebound(checker, definition.func):
+        if own.verifiable and not widen_rebound(checker, definition.func) and not postpone(checker, definition):
             _verify(checker, own, checker.body_types(definition.func))
 
 
+def _verify_together(checker: Checker, definitions: list[Decorator]) -> None:
+    """As `_verify` on each, but stage by stage."""
+    proofs, uses = [], []
+    for definition in each_in_its_scope(checker, definitions):
+        proofs.append(_proof(checker, declared(checker, definition), checker.body_types(definition.func)))
+    for definition in each_in_its_scope(checker, definitions):
+        uses.append(uses_in(checker, definition.func, checker.body_types(definition.func)))
+    for definition, proof, used in zip(each_in_its_scope(checker, definitions), proofs, uses, strict=True):
+        _conclude(checker, declared(checker, definition), proof, used)
+
+
 def _verify(checker: Checker, own: Declared, type_of: Callable[[Expression], Type | None]) -> None:
+    _conclude(checker, own, _proof(checker, own, type_of), uses_in(checker, own.definition.func, type_of))
+
+
+def _proof(checker: Checker, own: Declared, type_of: Callable[[Expression], Type | None]) -> Proof:
     try:
-        proof = verify(own, type_of)
+        return verify(own, type_of)
     except Exception as error:  # one body that trips the checker must not hide the verdicts on the others
         if checker.shows_traceback:
             raise
         message = f'The checker failed on "{own.definition.name}" with {type(error).__name__}, so it is not verified'
-        proof = Proof([Finding(own.definition.func, "dp-unchecked", message, "Report it, with mypy --show-traceback")])
-    check_body(checker, own.definition.func, type_of)
+        return Proof([Finding(own.definition.func, "dp-unchecked", message, "Report it, with mypy --show-traceback")])
+
+
+def _conclude(checker: Checker, own: Declared, proof: Proof, uses: Sequence[Use]) -> None:
+    check_uses(checker, uses)
     checker.report(proof.findings)
     _record(checker, own, Proof([*own.findings, *proof.findings], proof.cost, walks=proof.walks))
 

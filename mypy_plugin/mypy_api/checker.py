@@ -51,6 +51,8 @@ class Session:
         """For the gate: the cost of each call of `Budget.run`, where its arguments show it."""
         self.muted = False
         """Set while a copy of a function is checked only for its types."""
+        self.waiting: dict[str, tuple[FuncDef, list[Decorator]]] = {}
+        """By module: the functions that are yet to be verified, after the reminder that mypy holds for them."""
         self.indirect: dict[str, set[str]] = {}
         self.memo: dict[object, object] = {}
         """Results about the current module, which hold until its tree changes."""
@@ -183,8 +185,8 @@ class Checker:
         if is_planted(function):
             return
         marker = self.instance(names.MARKER)
-        loosen(lambda expression: _marker_call(marker, "fit", [expression], expression))
-        finish = nodes.ExpressionStmt(_marker_call(marker, "finish", [], function))
+        loosen(lambda expression: marker_call(marker, "fit", [expression], expression))
+        finish = nodes.ExpressionStmt(marker_call(marker, "finish", [], function))
         wrapper = nodes.TryStmt(nodes.Block(function.body.body), [], [], [], None, nodes.Block([finish]))
         for node in (finish, wrapper, wrapper.body, wrapper.finally_body):
             assert node is not None
@@ -296,11 +298,11 @@ def plant_in_class(ctx: ClassDefContext) -> None:
     body, marker = ctx.cls.defs.body, ctx.api.named_type_or_none(names.MARKER)
     last = body[-1] if body else None
     if marker is not None and not (isinstance(last, nodes.ExpressionStmt) and _is_marker_call(last.expr, "finish")):
-        body.append(nodes.ExpressionStmt(_marker_call(marker, "finish", [], ctx.cls)))
+        body.append(nodes.ExpressionStmt(marker_call(marker, "finish", [], ctx.cls)))
         body[-1].set_line(ctx.cls)
 
 
-def _marker_call(marker: Instance, method: str, arguments: list[Expression], where: Context) -> nodes.CallExpr:
+def marker_call(marker: Instance, method: str, arguments: list[Expression], where: Context) -> nodes.CallExpr:
     callee = nodes.MemberExpr(nodes.TempNode(marker), method)
     call = nodes.CallExpr(callee, arguments, [nodes.ARG_POS] * len(arguments), [None] * len(arguments))
     for node in (call, callee):

@@ -1,8 +1,10 @@
 """Every case, through the gate and through mypy with the plugin."""
 
+import re
+
 import pytest
 
-from tests.checker.harness import CASE_FILES, PLUGIN_SETTINGS, failures, json_errors, run_module, write
+from tests.checker.harness import CASE_FILES, HEADER, PLUGIN_SETTINGS, failures, json_errors, run_module, write
 
 NAMES = [file.name for file in CASE_FILES]
 
@@ -27,6 +29,21 @@ def test_with_the_plugin_cold_and_then_cached(folder, flags):
     for name in NAMES:  # now the callees in common.py come from the cache
         (folder / name).write_text((folder / name).read_text() + "\n# edited\n")
     assert failures(json_errors(run_module(folder, *command)), gate=False) == []
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]], ids=["one process", "two workers"])
+def test_no_function_that_waits_for_a_later_pass_is_forgotten(folder, flags):
+    def overspends(name, condition="True"):
+        head = f"@dp.analysis(epsilon=1)\ndef {name}(people: dp.Table[Person]) -> int:\n"
+        return f"{head}    return dp.laplace(people.count(), epsilon=2) if {condition} else 0\n"
+
+    # Each name is inferred only after the function that reads it, and nothing after the exit is checked.
+    first = f"{overspends('early')}{overspends('later', 'LATE')}{overspends('cyclic', 'two.LATE')}LATE = len('a')\n"
+    second = f"{overspends('other', 'one.LATE')}LATE = one.LATE + 1\n{overspends('last')}raise SystemExit\n"
+    write(folder, {"one.py": f"{HEADER}import two\n{first}", "two.py": f"{HEADER}import one\n{second}"})
+    done = run_module(folder, "mypy", "--show-error-context", *flags, "one.py", "two.py")
+    assert done.stdout.count("[dp-budget]") == 5, done.stdout
+    assert sorted(re.findall('In function "(.*)"', done.stdout)) == ["cyclic", "early", "last", "later", "other"]
 
 
 def test_mypy_without_the_plugin_fails_and_names_it(folder):
