@@ -8,7 +8,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import cast
 
-from mypy.nodes import ARG_POS, AssignmentStmt, CallExpr, Context, MemberExpr, NameExpr, RefExpr, Statement
+from mypy.nodes import ARG_POS, AssignmentStmt, CallExpr, Context, Expression, MemberExpr, NameExpr, RefExpr, Statement
 from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
 from mypy.types import CallableType, Instance, Parameters, Type, UnionType, get_proper_type
 
@@ -21,11 +21,13 @@ from .. import names
 from ..arguments.checking import check_run
 from ..findings import Finding, TooComplex, amount, quote
 from ..flows.reporting import report_flows
+from ..mypy_api import map_actuals_to_formals
 from ..mypy_api.checker import Checker
+from ..mypy_api.inference import infer_quietly
 from ..mypy_api.syntax import bindings_in, blocks_of
 from ..signatures.declarations import outside_terms
 from ..signatures.targets import Target, checked_function, read_cost
-from ..signatures.types import ANY, any_unit, literal, opened, or_condition
+from ..signatures.types import ANY, any_unit, literal, or_condition
 from ..verifier.calls.checked_calls import checked_steps
 from ..verifier.calls.substitution import AlreadyReported, Negative, NotKnown
 from ..verifier.judging import list_spends
@@ -33,6 +35,7 @@ from ..verifier.spent import FREE, Spent, spend
 from ..verifier.values.kinds import Number
 from ..verifier.walk import RunsWalk
 from .argument_values import arguments, is_inside, peek
+from .call_signatures import open_unless_too_large
 
 _MAX_RUNS = 200
 
@@ -61,13 +64,23 @@ def run_signature(checker: Checker, ctx: MethodSigContext) -> CallableType:
     if not isinstance(own, Parameters):
         return ctx.default_signature
     truth = ctx.api.named_generic_type("builtins.bool", [])
-    return ctx.default_signature.copy_modified(
-        arg_types=[ANY, *(or_condition(any_unit(opened(typ)), truth) for typ in own.arg_types)],
+    written = ctx.default_signature.copy_modified(
+        arg_types=[ANY, *own.arg_types],
         arg_kinds=[ARG_POS, *own.arg_kinds],
         arg_names=[None, *own.arg_names],
         ret_type=analysis.args[1],
         variables=own.variables,
     )
+    types = open_unless_too_large(checker, written, _by_parameter(checker, written, ctx.context)).arg_types
+    return written.copy_modified(arg_types=[or_condition(any_unit(typ), truth) for typ in types])
+
+
+def _by_parameter(checker: Checker, signature: CallableType, call: Context) -> list[list[Expression]]:
+    args, kinds, keywords = (call.args, call.arg_kinds, call.arg_names) if isinstance(call, CallExpr) else ([], [], [])
+    places = map_actuals_to_formals(
+        kinds, keywords, signature.arg_kinds, signature.arg_names, lambda at: infer_quietly(checker, args[at])
+    )
+    return [[args[at] for at in given] for given in places]
 
 
 def on_run(checker: Checker, ctx: MethodContext) -> None:

@@ -6,7 +6,7 @@ import operator
 from fractions import Fraction
 from functools import lru_cache
 
-from mypy.nodes import ARG_NAMED, ARG_POS, CallExpr, Context
+from mypy.nodes import ARG_NAMED, ARG_POS, CallExpr, Context, Expression
 from mypy.plugin import FunctionSigContext, MethodSigContext
 from mypy.types import CallableType, Instance, ProperType, Type, TypeVarType, get_proper_type
 
@@ -34,14 +34,14 @@ def open_parameters(signature: CallableType) -> CallableType:
     return signature if types is None else signature.copy_modified(arg_types=types)
 
 
-def open_unless_too_large(checker: Checker, ctx: MethodSigContext) -> CallableType:
+def open_unless_too_large(checker: Checker, written: CallableType, args: list[list[Expression]]) -> CallableType:
     """The verifier sees no clipped column inside a generic object. So mypy refuses one whose bound may be too large."""
-    written, signature = ctx.default_signature, open_parameters(ctx.default_signature)
+    signature = open_parameters(written)
     if not (hidden := _hidden_bounds(tuple(written.arg_types), tuple(map(id, written.arg_types)))):
         return signature
     types = list(signature.arg_types)
     for place, stated in hidden.items():
-        for given in ctx.args[place]:
+        for given in args[place]:
             held = constant_bounds(infer_quietly(checker, given))
             pairs = zip(held, stated, strict=False)
             if len(held) != len(stated) or any(top is not None and (own is None or own > top) for own, top in pairs):

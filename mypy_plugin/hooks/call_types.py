@@ -60,7 +60,7 @@ CallContext = FunctionContext | MethodContext
 
 def open_analysis(checker: Checker, ctx: MethodSigContext) -> CallableType:
     """`open_parameters` for a checked function, which mypy's messages should call by its own name."""
-    signature = open_unless_too_large(checker, ctx)
+    signature = open_unless_too_large(checker, ctx.default_signature, ctx.args)
     name = getattr(getattr(ctx.context, "callee", None), "name", signature.name)
     spends = isinstance(ctx.type, Instance) and ctx.type.type.fullname == names.ANALYSIS
     types = [any_unit(typ) for typ in signature.arg_types] if spends else signature.arg_types

@@ -1,5 +1,6 @@
 """All use of mypy's internals. Other folders import only mypy's tree, its types and its interface for plugins."""
 
+from mypy.argmap import map_actuals_to_formals
 from mypy.erasetype import erase_typevars
 from mypy.expandtype import expand_type, expand_type_by_instance
 from mypy.maptype import map_instance_to_supertype
@@ -15,6 +16,7 @@ __all__ = [
     "fill_typevars",
     "is_subtype",
     "is_trivial_body",
+    "map_actuals_to_formals",
     "map_instance_to_supertype",
     "op_methods",
     "reverse_op_methods",

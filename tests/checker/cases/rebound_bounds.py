@@ -198,6 +198,15 @@ def ok_smaller_column_inside_a_generic_object(people: People) -> int:
     return sum_of_cell(people, Cell(Person.age.clip(0, 5)))
 
 
+def bad_generic_object_given_to_a_run(people: People, budget: dp.Budget) -> None:  # arg-type
+    budget.run(sum_of_cell, people, Cell(WIDE))  # E: arg-type
+    budget.run(sum_of_cell, cell=Cell(WIDE), people=people)  # E: arg-type
+
+
+def ok_smaller_generic_object_given_to_a_run(people: People, budget: dp.Budget) -> int:
+    return budget.run(sum_of_cell, people, cell=Cell(Person.age.clip(0, 5)))
+
+
 @dp.analysis(epsilon=1)
 def ok_other_code_takes_any_bound(people: People, store: Store, settings: Settings, more: bool) -> Open:
     column, statistic = NARROW, once
