@@ -156,9 +156,9 @@ def _outside(binding: Binding, given: list[Argument], ctx: CallContext) -> list[
     if any(type(a.value) is Bounded and a.value.has_norms and isinstance(a.where, CallExpr | OpExpr) for a in given):
         return []  # reported where that argument is computed
     if target.spends:
-        advice = (
-            "Start it with Budget.run" if target.kind == "analysis" else "Move this into a function under @dp.analysis"
-        )
+        advice = "Move this into a function under @dp.analysis"
+        if target.kind == "analysis":
+            advice = "Start it with Budget.run, or call it from a function under @dp.analysis"
         return [Finding(ctx.context, "dp-scope", f'"{target.name}" spends privacy outside any analysis', advice)]
     if any(slot.norm is not None for slot in target.result_slots):
         message = "This computes an un-noised value outside any analysis"

@@ -86,6 +86,16 @@ HINTS = {
         top="import numpy as np",
     ),
     "Write .clip(low, high).sum()": program("print(Person.age<< ~ .clip(0, 9)>>.sum())\nreturn 0"),
+    "Its type is Any. Put the column in a variable": program(
+        "column<< ~ : dp.Col[float, Person]>> = getattr(Person, name)\n"
+        "return dp.stats.mean(people, column.clip(0, 99), epsilon=1)",
+        more=", name: str",
+    ),
+    "or call it from a function under @dp.analysis": program(
+        "return [step(people) for step in STEPS.values()]",
+        top="<< ~ @dp.analysis(epsilon=1)>>\ndef size(people: dp.Table[Person]) -> float:\n"
+        "    return dp.stats.count(people, epsilon=1)\nSTEPS = {'size': size}",
+    ),
     "Limit it with .clip": program("return dp.laplace(people.sum(Person.age<< ~ .clip(0, 99)>>), epsilon=1)"),
     "Limit them first with .limit_rows": program(
         "return dp.laplace(ratings<< ~ .limit_rows(5)>>.count(), epsilon=1)", more=RATINGS

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mypy.nodes import Context, Expression
-from mypy.types import Instance, get_proper_type
+from mypy.types import AnyType, Instance, get_proper_type
 
 from typedp.contracts.bounds import MissingNorm, comparisons, require_norm
 from typedp.contracts.matching import Fit
@@ -66,6 +66,8 @@ def _misfit(walk: Walk, wanted: Slot, value: Value, where: Context, subject: str
         sure = type(value) is Column or (isinstance(typ, Instance) and typ.type.fullname == names.COLUMN)
         message = f"{subject} needs a column with a bound, but {quote(where)} {'has' if sure else 'may have'} none"
         advice = "Limit it with .clip(low, high)"
+        if isinstance(typ, AnyType):
+            advice = "Its type is Any. Put the column in a variable of type dp.Col[float, YourSchema], and clip that"
         walk.findings.append(Finding(where, "dp-sensitivity", message, advice, echo=not sure))
 
 
