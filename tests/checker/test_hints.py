@@ -96,6 +96,12 @@ HINTS = {
         top="<< ~ @dp.analysis(epsilon=1)>>\ndef size(people: dp.Table[Person]) -> float:\n"
         "    return dp.stats.count(people, epsilon=1)\nSTEPS = {'size': size}",
     ),
+    "Make it a @dataclass(frozen=True) whose fields are known": program(
+        "return Releaser(1).count(people)",
+        top="@dataclass<< ~ (frozen=True)>>\nclass Releaser:\n    eps: float\n"
+        "    @dp.analysis(epsilon='self.eps')\n    def count(self, people: dp.Table[Person]) -> int:\n"
+        "        return dp.laplace(people.count(), epsilon=self.eps)",
+    ),
     "Limit it with .clip": program("return dp.laplace(people.sum(Person.age<< ~ .clip(0, 99)>>), epsilon=1)"),
     "Limit them first with .limit_rows": program(
         "return dp.laplace(ratings<< ~ .limit_rows(5)>>.count(), epsilon=1)", more=RATINGS

@@ -139,6 +139,7 @@ class Substitution(BoundRules[Formula | None]):
         parts = split_symbol(symbol)
         shape, rest = follow(shape, parts.path)
         fields = parts.path if type(shape) is Plain else parts.path[: len(parts.path) - len(rest)]
+        is_untracked = bool(fields) and type(value) is not Record
         value = field_of(value, fields)
 
         def what() -> str:
@@ -154,6 +155,8 @@ class Substitution(BoundRules[Formula | None]):
         why = None if parts.sum_of else why_unknown(value)
         if why is not None and ". " not in why and "; " not in why:  # a cause without a way out
             why = f"{why}. {HOW_TO_MAKE_KNOWN}"
+        elif why is None and is_untracked:
+            why = "Make it a @dataclass(frozen=True) whose fields are known, or spend inside dp.at_most(...)"
         raise NotKnown(
             f"The {'sum' if parts.sum_of else 'value'} of {what()} is known only at run time", why or HOW_TO_MAKE_KNOWN
         )
