@@ -257,13 +257,18 @@ class Checker:
         function = self._checker.scope.top_level_function()
         return function is not None and function.line <= where.line <= (function.end_line or function.line)
 
-    def _has_error(self, where: Context, code: errorcodes.ErrorCode | None = None) -> bool:
+    def _errors_at(self, where: Context) -> list[ErrorInfo]:
+        """One about a whole function, such as a missing return, spans its lines but is about none of them."""
+        head = 0 if (function := self.function) is None or function.line >= where.line else function.line
         errors = self._checker.errors.error_info_map.get(self.path, [])
-        return any(item.severity == "error" and code in (None, item.code) and _overlaps(item, where) for item in errors)
+        return [error for error in errors if error.line > head and _overlaps(error, where)]
+
+    def _has_error(self, where: Context, code: errorcodes.ErrorCode | None = None) -> bool:
+        return any(error.severity == "error" and code in (None, error.code) for error in self._errors_at(where))
 
     def _drop_errors(self, codes: Container[errorcodes.ErrorCode | None], where: Context) -> None:
-        by_file = self._checker.errors.error_info_map
-        kept = [error for error in by_file.get(self.path, []) if error.code not in codes or not _overlaps(error, where)]
+        by_file, here = self._checker.errors.error_info_map, self._errors_at(where)
+        kept = [error for error in by_file.get(self.path, []) if error.code not in codes or error not in here]
         if kept:
             by_file[self.path] = kept
         else:

@@ -53,9 +53,9 @@ def may_be_helper(function: FuncDef) -> bool:
 
 def private_helpers(checker: Checker) -> frozenset[FuncDef]:
     """Those that take private data, and that only marked functions and other such helpers name."""
-    if "helpers" not in checker.session.memo or checker.in_daemon:
-        checker.session.memo["helpers"] = _find(checker)
-    return cast("frozenset[FuncDef]", checker.session.memo["helpers"])
+    if (key := ("helpers", checker.module)) not in checker.session.memo or checker.in_daemon:
+        checker.session.memo[key] = _find(checker)
+    return cast("frozenset[FuncDef]", checker.session.memo[key])
 
 
 def _find(checker: Checker) -> frozenset[FuncDef]:

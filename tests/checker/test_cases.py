@@ -46,6 +46,24 @@ def test_no_function_that_waits_for_a_later_pass_is_forgotten(folder, flags):
     assert sorted(re.findall('In function "(.*)"', done.stdout)) == ["cyclic", "early", "last", "later", "other"]
 
 
+def test_an_error_about_a_whole_function_hides_no_finding_in_it(folder):
+    head = "@dp.analysis(epsilon=1)\ndef f(people: dp.Table[Person]) -> int:\n"
+    write(folder, {"one.py": f"{HEADER}{head}    if n := dp.laplace(people.count(), epsilon=0):\n        return n\n"})
+    errors = json_errors(run_module(folder, "mypy", "--output", "json", "one.py"))
+    assert sorted(error["code"] for error in errors) == ["dp-argument", "return"]
+
+
+@pytest.mark.parametrize(("keeps", "spends"), [("one", "two"), ("two", "one")])
+def test_each_module_of_a_cycle_has_its_own_helpers(folder, keeps, spends):
+    keeping = "def keep(people: dp.Table[Person]) -> None:\n    print()\nPEOPLE: dp.Table[Person]\nkeep(PEOPLE)\n"
+    helper = "def size(people: dp.Table[Person]) -> int:\n    return dp.laplace(people.count(), epsilon=1)\n"
+    study = "@dp.analysis(epsilon=1)\ndef study(people: dp.Table[Person]) -> int:\n    return size(people)\n"
+    write(folder, {f"{keeps}.py": f"{HEADER}import {spends}\n{keeping}"})
+    write(folder, {f"{spends}.py": f"{HEADER}import {keeps}\n{helper}{study}"})
+    done = run_module(folder, "mypy", "one.py", "two.py")
+    assert done.returncode == 0, done.stdout
+
+
 def test_mypy_without_the_plugin_fails_and_names_it(folder):
     (folder / "mypy.ini").write_text("[mypy]\n")
     (folder / "only.py").write_text("import typedp as dp\n@dp.transform\ndef same(x: int) -> int:\n    return x\n")
