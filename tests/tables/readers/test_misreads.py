@@ -73,6 +73,12 @@ def test_unquoted_row_names_are_not_nulls_in_silence(tmp_path):
         read(tmp_path, "who\tpay\nx\ta\t5\ny\tb\t6\n", PAY, on_bad_cell="null")
 
 
+@pytest.mark.parametrize("blank", ["\xa0", "\x0c", "\u3000"])
+def test_a_line_that_splits_into_no_cells(tmp_path, blank):
+    rows = read(tmp_path, f"x y\n{blank}\n1 2\n3 4\n", "x:int y:int", separator=" ", on_bad_cell="null")
+    assert rows == [(None, None), (1, 2), (3, 4)]
+
+
 def test_subtotals_are_pointed_out(tmp_path):
     with pytest.warns(UserWarning, match="line 3: 'a Total,5' may be a subtotal"):
         read(tmp_path, "who,pay\na,5\na Total,5\nGrand Total,5\n", PAY, totals_row=True)

@@ -18,7 +18,7 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 def check_table(text: StoredText, layout: Layout, table: pl.DataFrame, options: Options) -> None:
     lines = (line for _, _, line in islice(text.lines(layout.start), HEAD_LINES) if not is_blank(line))
-    rows = [split(line, layout.separator, options.quoting is not False) for line in lines]
+    rows = [cells for line in lines if (cells := split(line, layout.separator, options.quoting is not False))]
     for doubt in (_top_row(rows, layout, options), _thousands(rows, layout, options), _sums(table, options)):
         if doubt:
             warn(f"{text.path}: {doubt}")
