@@ -258,8 +258,7 @@ def with_open_clips(typ: Type) -> Type:
     """The type without the bounds of its clipped columns. It is `typ` itself if it has none."""
 
     def open_one(instance: Instance) -> Instance:
-        is_clipped = instance.type.fullname == names.CLIPPED
-        return with_argument(instance, places(instance.type)[0], ANY) if is_clipped else instance
+        return _without_bound(instance) if instance.type.fullname == names.CLIPPED else instance
 
     return rewrite(typ, open_one, checked=False)
 

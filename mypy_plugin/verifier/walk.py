@@ -107,7 +107,7 @@ class Heap:
     rebound: bool = False
     """Whether such a target may have had a second value, so that its own type may be wrong."""
     doubted: set[object] = field(default_factory=set)
-    """The targets whose types may be wrong for that reason, or were inferred from such a type. See `place_of`."""
+    """The targets whose types may be wrong for that reason, or were inferred from such a type. See `target_key`."""
     doubts_all: bool = False
     """Whether that may be so for any expression, since a value of such a type was added to a container."""
     repeated: bool = False

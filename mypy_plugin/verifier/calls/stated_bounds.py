@@ -48,9 +48,13 @@ from .binding import Argument
 def check_stated(walk: Walk, value: Value, where: Context, wanted: Type | None = None) -> None:
     """A value goes where only a type is kept: `wanted`, or its own if that is not known."""
     if is_misstated(walk, value, where, wanted):
-        message = f"Other code is given {quote(where)}, whose type may not show its bound"
-        advice = "Hand on the transform by its own name" if is_transform(value) else "Put .clip(low, high) on it there"
-        walk.report(where, "dp-sensitivity", message, advice)
+        _report(walk, value, where)
+
+
+def _report(walk: Walk, value: Value, where: Context) -> None:
+    message = f"Other code is given {quote(where)}, whose type may not show its bound"
+    advice = "Hand on the transform by its own name" if is_transform(value) else "Put .clip(low, high) on it there"
+    walk.report(where, "dp-sensitivity", message, advice)
 
 
 def check_passed(walk: Walk, arguments: Sequence[Argument], node: CallExpr) -> None:
@@ -131,8 +135,8 @@ def check_stored(walk: Walk, value: Value, where: Context, container: Expression
         places = inner_types(typ)
         if isinstance(typ, UnionType):
             places = [item for option in places for item in inner_types(option)[-1:]]
-    for wanted in [wanted for wanted in places if is_misstated(walk, value, where, wanted)][:1]:
-        check_stated(walk, value, where, wanted)
+    if any(is_misstated(walk, value, where, wanted) for wanted in places):
+        _report(walk, value, where)
 
 
 def check_item_set(walk: Walk, target: IndexExpr, value: Value, where: Context) -> None:

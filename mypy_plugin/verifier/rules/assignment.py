@@ -20,7 +20,7 @@ from ..calls.binding import Argument
 from ..calls.fitting import check_fit
 from ..calls.stated_bounds import check_item_set, check_operands, check_stated
 from ..values.containers import allocate, at_most_as_long, change, frozen, keeping_type, view
-from ..values.doubts import is_doubtful, place_of
+from ..values.doubts import is_doubtful, target_key
 from ..values.kinds import (
     LOST,
     PUBLIC,
@@ -103,7 +103,7 @@ def _note_narrowing(walk: Walk, target: Expression, value: Value, source: Contex
             heap.narrowed |= states_bound(walk.type_of(source))
     if (heap.narrowed and is_again) or ((heap.narrowed or is_transform(value)) and has_any_bound(declared)):
         heap.narrowed = heap.rebound = True
-        heap.doubted.add(place_of(target))
+        heap.doubted.add(target_key(target))
 
 
 def _assign_name(walk: Walk, target: NameExpr, value: Value, source: Context) -> None:

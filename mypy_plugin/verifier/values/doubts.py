@@ -10,7 +10,7 @@ from ...signatures.types import mentions_private, states_bound
 from ..walk import Walk
 
 
-def place_of(node: Expression) -> object:
+def target_key(node: Expression) -> object:
     """What stands for a target in `Heap.doubted`. Attributes of one name count as one, and so do all items."""
     if type(node) is NameExpr and node.kind == LDEF:
         return node.node
@@ -26,7 +26,7 @@ def is_doubtful(walk: Walk, where: Context) -> bool:
             return True
         if not isinstance(part, RefExpr | IndexExpr) or (typ is not None and not states_bound(typ)):
             continue
-        if place_of(part) in walk.heap.doubted:
+        if target_key(part) in walk.heap.doubted:
             return True
         if type(part) is NameExpr and part.kind == LDEF:
             is_function = isinstance(get_proper_type(typ), FunctionLike)

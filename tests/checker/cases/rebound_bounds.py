@@ -21,6 +21,7 @@ Statistic = dp.Transform[[People], dp.Sensitive[int]]
 NARROW, WIDE = Person.age.clip(0, 10), Person.age.clip(0, 100)
 CHOSEN = Person.age.clip(0, 10)
 QUEUE = deque([NARROW])
+KEPT = [Person.age.clip(0, 10)]
 
 
 class Options(TypedDict):
@@ -253,3 +254,91 @@ def bad_two_locals_widen_at_once(people: People) -> int:  # dp-budget
     x, y = people.count(), people.count()
     x, y = x + y, x + y + y
     return dp.laplace(x, scale=1)  # E: dp-budget
+
+
+class Holder:
+    def __init__(self, column: Narrow) -> None:
+        self.column = column
+
+    def __matmul__(self, column: Narrow) -> Narrow:
+        return column
+
+    @staticmethod
+    def same(statistic: Single) -> Single:
+        return statistic
+
+
+@dataclass(frozen=True)
+class Choice:
+    column: Narrow
+
+
+@dp.analysis(epsilon=1)
+def sum_of_choice(people: People, choice: Choice) -> int:
+    return dp.laplace(people.sum(choice.column), scale=10)
+
+
+@dp.analysis(epsilon=1)
+def bad_closure_hands_on_a_widened_column(people: People) -> int:  # dp-sensitivity
+    ages, _ = Person.age.clip(0, 10), 0
+
+    def chosen() -> Choice:
+        return Choice(ages)  # E: dp-sensitivity
+
+    ages = Person.age.clip(0, 100)
+    return sum_of_choice(people, chosen())
+
+
+@dp.analysis(epsilon=1)
+def bad_lambda_stores_a_rebound_column(people: People) -> None:  # dp-sensitivity
+    ages: dp.Clipped[int, str, Person]
+    ages = Person.age.clip(0, 10)
+    keep, _ = lambda: KEPT.append(ages), 0  # E: dp-sensitivity
+    ages = Person.age.clip(0, 100)
+    keep()
+
+
+@dp.analysis(epsilon=1)
+def ok_closure_spends_on_a_widened_column(people: People) -> int:
+    ages, top = Person.age.clip(0, 10), 100
+
+    def release() -> int:
+        return dp.laplace(people.sum(ages), scale=top)
+
+    ages = Person.age.clip(0, 100)
+    return release()
+
+
+@dp.analysis(epsilon=1)
+def bad_column_widens_late_in_a_loop(people: People, holder: Holder) -> None:  # dp-sensitivity
+    a: Open
+    b: Open
+    c: Open
+    d: Open
+    e: Open
+    a = b = c = d = e = Person.age.clip(0, 10)
+    for _ in range(9):
+        a, b, c, d, e = b, c, d, e, Person.age.clip(0, 100)
+    Holder(a)  # E: dp-sensitivity
+    _ = holder @ a  # E: dp-sensitivity
+    KEPT.append(a)  # E: dp-sensitivity
+    KEPT[0] = a  # E: dp-sensitivity
+    holder.column = a  # E: dp-sensitivity
+    sum_of_choice(people, Choice(a))  # E: dp-sensitivity
+
+
+@dp.analysis(epsilon=1)
+def ok_grown_column_is_clipped_again(people: People) -> int:
+    step, ages = Person.age.clip(0, 1), Person.age.clip(0, 1)
+    ages = ages + step
+    for _ in range(100):
+        ages = ages + step
+    return sum_of_choice(people, Choice(ages.clip(0, 10)))
+
+
+@dp.analysis(epsilon=1)
+def bad_widened_transform_is_handed_on(people: People) -> int:  # dp-sensitivity dp-unknown-cost
+    statistic, scale = once, 1
+    read, _ = lambda: Holder.same(statistic), 0  # E: dp-sensitivity
+    statistic = fivefold
+    return dp.laplace(read()(people), scale=scale)  # E: dp-unknown-cost

@@ -11,6 +11,9 @@ from typedp.loading.graphs.parsed import Options
 BLANKS, ARROWS, BRACKETS = "blanks", "arrows", "brackets and commas"
 NUMBERS = re.compile(r"\s*-?\d+(?:\s+-?\d+(?:\s|$)| *([,;|]) *-?\d+ *(?:\1|$))")
 NO_TIE, TIE = ("", "-", ".", "na", "n/a", "nan", "false", "no"), ("true", "yes", "x")
+# The first cell of the attributes that networkx writes after an edge.
+BRACES = re.compile(r"\{(\}|'\w+':)")
+HAS_BRACES = "has attributes in braces. Read it with networkx, and pass the graph to dp.graph"
 
 _ENCLOSED = re.compile(r'"[^"]*"| \{.*\}\s*$')
 _ARROW = re.compile(r"[ \t](?:<?[-=]{1,2}>|--?|→)[ \t]|^[^\s>]+?(?:-{1,2}>|→)\S+$")

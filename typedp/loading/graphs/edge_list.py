@@ -32,10 +32,10 @@ def read_edge_list(text: Text, options: Options) -> ParsedGraph:
         misreads.check_hashtags(text)
     if not (reader := _Reader(text, options)).lines:
         return replace(from_columns([], []), columns={name: [] for name in options.other_columns})
-    layout = reader.layout
+    layout, sample = reader.layout, reader.sample(20)
     if options.format is None and options.columns is None and not options.edge_fields:
-        misreads.check_shape(text.path, reader.names, reader.sample(20))
-    misreads.check_braces(text.path, reader.sample(20), options)
+        misreads.check_shape(text.path, reader.names, sample)
+    misreads.check_braces(text.path, sample, options)
     cells = reader.read()
     for count, line in enumerate(rivals(reader.lines, layout, options)):
         others = text.data[: line.offset] + text.data[text.after_line(line.offset) :]

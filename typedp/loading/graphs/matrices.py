@@ -12,7 +12,7 @@ import polars as pl
 from typedp.core.errors import InputError
 from typedp.loading.files.delimited import is_numbering
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.cells import NO_TIE, TIE, cells_of, data_lines, listed_ids, own_separator
+from typedp.loading.graphs.cells import BRACES, HAS_BRACES, NO_TIE, TIE, cells_of, data_lines, listed_ids, own_separator
 from typedp.loading.graphs.edge_layout import MAY_BE_HEADER, read_head
 from typedp.loading.graphs.id_columns import from_columns
 from typedp.loading.graphs.parsed import Options, ParsedGraph
@@ -133,8 +133,8 @@ def read_adjacency_list(text: Text, options: Options) -> ParsedGraph:
     if options.header is None and rows[1:] and rows[0][1:] and not {*rows[0]} & {*chain.from_iterable(rows[1:])}:
         if as_numbers([rows[0][0].rstrip(":")]).has_nulls() and ": " not in rows[0][0]:
             raise InputError(f"{text.path}: the first row {MAY_BE_HEADER}")
-    if any(":" not in row[0] and re.match(r"\{(\}|'\w+':)", cell) for row in rows for cell in row[1:2]):
-        raise InputError(f"{text.path} has attributes in braces. Read it with networkx, and pass the graph to dp.graph")
+    if any(":" not in row[0] and BRACES.match(cell) for row in rows for cell in row[1:2]):
+        raise InputError(f"{text.path} {HAS_BRACES}")
     if options.separator is None and any(" " in cell for row in rows for cell in row):
         _check_lone_ids(text, options)
     for cells in rows:

@@ -14,7 +14,7 @@ from typedp.core.errors import InputError
 from typedp.loading.files.delimited import is_numbering, is_total, plain_name
 from typedp.loading.files.notices import warn
 from typedp.loading.files.text import Text, shown
-from typedp.loading.graphs.cells import NO_TIE, TIE, listed_ids
+from typedp.loading.graphs.cells import BRACES, HAS_BRACES, NO_TIE, TIE, listed_ids
 from typedp.loading.graphs.end_columns import named_ends
 from typedp.loading.graphs.parsed import Options
 from typedp.primitives.graphs.edge_set import EdgeSet
@@ -45,8 +45,8 @@ def check_hashtags(text: Text, has_hashtag_ids: bool = False) -> None:
 def check_braces(path: str, rows: list[list[str]], options: Options) -> None:
     """networkx writes an edge's attributes in braces, after two ids that it does not quote."""
     if options.edge_fields and any(re.fullmatch(r"\{'\w+':", cell) for row in rows for cell in row):
-        raise InputError(f"{path} has attributes in braces. Read it with networkx, and pass the graph to dp.graph")
-    places = {next((at for at, cell in enumerate(row) if re.match(r"\{(\}|'\w+':)", cell)), 0) for row in rows}
+        raise InputError(f"{path} {HAS_BRACES}")
+    places = {next((at for at, cell in enumerate(row) if BRACES.match(cell)), 0) for row in rows}
     if options.columns is None and 0 not in places and max(places, default=0) > 2:
         warn(f"{path}: over two cells precede the braces, so ids may hold spaces. Write tabs, or else set columns=")
 
